@@ -1,0 +1,181 @@
+// Package buildtag reasons about when a Go file is built.
+package buildtag
+
+import (
+	"go/ast"
+	"go/build"
+	"go/build/constraint"
+	"maps"
+	"math/bits"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The systems and processors of the go command, the likeliest first.
+var (
+	systems = strings.Fields("linux windows darwin freebsd netbsd openbsd dragonfly android ios solaris illumos aix plan9 js wasip1 zos hurd nacl")
+	unixes  = strings.Fields("linux darwin freebsd netbsd openbsd dragonfly android ios solaris illumos aix hurd")
+	arches  = strings.Fields("amd64 arm64 386 arm ppc64le ppc64 riscv64 s390x loong64 mips64le mips64 mipsle mips wasm sparc64")
+)
+
+// Of returns the condition under which a file is built, from its name, its
+// //go:build line and its import of "C". Nil means always.
+func Of(path string, file *ast.File) constraint.Expr {
+	var all, legacy constraint.Expr
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			if comment.Pos() > file.Package {
+				break
+			}
+			if x, err := constraint.Parse(comment.Text); err == nil && constraint.IsGoBuild(comment.Text) {
+				all = x
+			} else if err == nil && group != file.Doc {
+				legacy = and(legacy, x)
+			}
+		}
+	}
+	if all == nil {
+		all = legacy
+	}
+	stem, _, _ := strings.Cut(filepath.Base(path), ".")
+	words := strings.Split(strings.TrimSuffix(stem, "_test"), "_")[1:]
+	for _, names := range [][]string{arches, systems} {
+		if n := len(words); n > 0 && slices.Contains(names, words[n-1]) {
+			all, words = and(all, &constraint.TagExpr{Tag: words[n-1]}), words[:n-1]
+		}
+	}
+	if slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` }) {
+		all = and(all, &constraint.TagExpr{Tag: "cgo"})
+	}
+	return all
+}
+
+func and(x, y constraint.Expr) constraint.Expr {
+	if x == nil {
+		return y
+	}
+	if Implies(x, y) {
+		return x
+	}
+	return &constraint.AndExpr{X: x, Y: y}
+}
+
+// Union returns a condition that holds when any of the given ones does.
+func Union(conditions []constraint.Expr) constraint.Expr {
+	var kept []constraint.Expr
+	for _, x := range conditions {
+		if !slices.ContainsFunc(kept, func(k constraint.Expr) bool { return Implies(x, k) }) {
+			kept = append(slices.DeleteFunc(kept, func(k constraint.Expr) bool { return Implies(k, x) }), x)
+		}
+	}
+	var all constraint.Expr
+	for _, x := range kept {
+		if all == nil {
+			all = x
+		} else {
+			all = &constraint.OrExpr{X: all, Y: x}
+		}
+	}
+	if Implies(nil, all) {
+		return nil
+	}
+	return all
+}
+
+// maxTags bounds the searches over sets of tags.
+const maxTags = 12
+
+// Implies reports whether y is sure to hold when x does.
+func Implies(x, y constraint.Expr) bool {
+	if y == nil || x != nil && x.String() == y.String() {
+		return true
+	}
+	names := tags(x, y)
+	if len(names) > maxTags {
+		return false
+	}
+	for set := range 1 << len(names) {
+		has := func(tag string) bool { return set>>slices.Index(names, tag)&1 == 1 }
+		if (x == nil || x.Eval(has)) && !y.Eval(has) {
+			return false
+		}
+	}
+	return true
+}
+
+func tags(conditions ...constraint.Expr) []string {
+	seen := map[string]bool{}
+	for _, x := range conditions {
+		if x != nil {
+			x.Eval(func(tag string) bool { seen[tag] = true; return true })
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// A Config is one way to build.
+type Config struct {
+	OS, Arch string
+	Cgo      bool
+	Tags     []string
+}
+
+func (c Config) String() string {
+	s := c.OS + "/" + c.Arch
+	if !c.Cgo {
+		s += " without cgo"
+	}
+	return strings.TrimSpace(s + " " + strings.Join(c.Tags, ","))
+}
+
+// Builds reports whether a file with a condition is built.
+func (c Config) Builds(x constraint.Expr) bool { return x == nil || x.Eval(c.has) }
+
+func (c Config) has(tag string) bool {
+	switch tag {
+	case c.OS, c.Arch, "gc":
+		return true
+	case "cgo":
+		return c.Cgo
+	case "unix":
+		return slices.Contains(unixes, c.OS)
+	}
+	return slices.Contains(c.Tags, tag) || slices.Contains(build.Default.ReleaseTags, tag) ||
+		slices.Contains(build.Default.ToolTags, tag) ||
+		map[string]string{"android": "linux", "ios": "darwin", "illumos": "solaris"}[c.OS] == tag
+}
+
+// Nearest returns the configuration closest to c that meets all conditions. It
+// finds none for a file that is switched off with "ignore", or that needs
+// another Go release or compiler.
+func (c Config) Nearest(conditions ...constraint.Expr) (Config, bool) {
+	free := slices.DeleteFunc(tags(conditions...), func(tag string) bool {
+		return c.has(tag) && tag != "cgo" || slices.Contains(systems, tag) || slices.Contains(arches, tag) ||
+			strings.Contains(tag, ".") || slices.Contains([]string{"ignore", "unix", "gccgo"}, tag)
+	})
+	free = free[:min(len(free), maxTags)]
+	sets := make([]uint, 1<<len(free))
+	for i := range sets {
+		sets[i] = uint(i)
+	}
+	slices.SortStableFunc(sets, func(a, b uint) int { return bits.OnesCount(a) - bits.OnesCount(b) })
+	for _, arch := range append([]string{c.Arch}, arches...) {
+		for _, os := range append([]string{c.OS}, systems...) {
+			for _, set := range sets {
+				try := Config{OS: os, Arch: arch, Cgo: c.Cgo, Tags: slices.Clone(c.Tags)}
+				for i, tag := range free {
+					if set>>i&1 == 1 && tag == "cgo" {
+						try.Cgo = !c.Cgo
+					} else if set>>i&1 == 1 {
+						try.Tags = append(try.Tags, tag)
+					}
+				}
+				if !slices.ContainsFunc(conditions, func(x constraint.Expr) bool { return !try.Builds(x) }) {
+					return try, true
+				}
+			}
+		}
+	}
+	return c, false
+}

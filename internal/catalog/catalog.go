@@ -1,0 +1,234 @@
+// Package catalog knows the GPU APIs by name: their status codes, their
+// functions and their other constants and types. It holds data and no analysis.
+//
+// A family is two files. families/ID.txt is written by hand, and data/ID.txt
+// is generated from the family's headers. CONTRIBUTING.md gives their format.
+package catalog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpucheck/gpucheck/internal/cdecl"
+)
+
+//go:generate go run ./gen
+
+// A Family is one API's set of status codes.
+type Family struct {
+	ID       string   // as typed in commands and directives
+	Title    string   // as written in prose
+	Helper   string   // how the names in its check helper start
+	Type     string   // the C type of a status
+	Prefixes []string // how its names start
+	Headers  []string
+	CFlags   []string // what a C compiler needs to accept Headers
+
+	// Negative is set if failures are negative numbers. The status type is
+	// then a plain integer, which many other things share.
+	Negative bool
+	// NotCodes matches the negative macros that are no codes, if Negative.
+	NotCodes string
+	// CodePattern matches the codes that are outside the enum Type.
+	CodePattern string
+
+	spec   string // the part of families/ID.txt that tables reads
+	tables func() *tables
+}
+
+// A Const is a named integer of a family's headers.
+type Const struct {
+	Name   string
+	Value  int64
+	Family *Family
+	IsCode bool
+	Recent bool // missing from headers that are still in common use
+}
+
+// Report says how a function reports failure.
+type Report string
+
+// The ways to report.
+const (
+	Nothing   Report = "none"
+	ByResult  Report = "status"
+	ByErrcode Report = "errcode" // through its last parameter, a pointer
+)
+
+// A Func is a function of a family.
+type Func struct {
+	Name   string
+	Family *Family
+	Params int
+	Report Report
+	Result string // the name of its result type, or "*" for a pointer
+}
+
+type tables struct {
+	sources []string
+	funcs   map[string]*Func
+	consts  map[string]*Const
+	types   map[string]cdecl.Kind
+	codes   []*Const
+	byValue map[int64][]*Const
+	marks   map[string][]string // the names on lines such as "quiet"
+	meant   map[string]string
+	allowed []allowance
+}
+
+// An allowance is a code that is no failure for the functions it matches.
+type allowance struct {
+	code   string
+	funcs  *regexp.Regexp
+	normal bool
+}
+
+// Families returns all families, sorted by ID.
+func Families() []*Family { return families() }
+
+var families = sync.OnceValue(readFamilies)
+
+// ByID returns the family with an ID, or nil.
+func ByID(id string) *Family {
+	for _, f := range Families() {
+		if f.ID == id {
+			return f
+		}
+	}
+	return nil
+}
+
+// IDs returns the families' IDs as a list for a message.
+func IDs() string {
+	var ids []string
+	for _, f := range Families() {
+		ids = append(ids, f.ID)
+	}
+	return strings.Join(ids, ", ")
+}
+
+// ByType returns the family whose statuses, and nothing else, have a C type.
+func ByType(name string) *Family {
+	for _, f := range Families() {
+		if !f.Negative && (f.Type == name || f.Type+"_t" == name || f.Type == name+"_t") {
+			return f
+		}
+	}
+	return nil
+}
+
+// ByPrefix returns the family that a name belongs to by its looks, or nil. It
+// reads no tables, so it is cheap enough to ask of every name in a program.
+func ByPrefix(name string) *Family {
+	if len(name) < 4 {
+		return nil
+	}
+	var best *Family
+	longest := 0
+	for _, f := range byInitial()[name[0]] {
+		if n := f.prefixLen(name); n > longest {
+			best, longest = f, n
+		}
+	}
+	return best
+}
+
+var byInitial = sync.OnceValue(func() *[256][]*Family {
+	var index [256][]*Family
+	for _, f := range Families() {
+		for _, p := range f.Prefixes {
+			if !slices.Contains(index[p[0]], f) {
+				index[p[0]] = append(index[p[0]], f)
+			}
+		}
+	}
+	return &index
+})
+
+// prefixLen returns the length of the family's prefix in name, or 0. A prefix
+// ends where a word does: "cl" starts clFinish but not close.
+func (f *Family) prefixLen(name string) int {
+	for _, p := range f.Prefixes {
+		if len(name) > len(p) && strings.HasPrefix(name, p) {
+			if last := p[len(p)-1]; last == '_' || isLower(last) != isLower(name[len(p)]) {
+				return len(p)
+			}
+		}
+	}
+	return 0
+}
+
+// LookupFunc returns the function with a name, or nil. It accepts the name
+// with or without a suffix that the headers' macros add.
+func LookupFunc(name string) *Func {
+	f := ByPrefix(name)
+	if f == nil {
+		return nil
+	}
+	if fn := f.tables().funcs[name]; fn != nil {
+		return fn
+	}
+	return f.tables().funcs[plainName(name)]
+}
+
+var macroSuffix = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(_v\d+|_spt|_ptsz|_ptds|R0\d00)+$`)
+})
+
+func plainName(name string) string { return macroSuffix().ReplaceAllString(name, "") }
+
+// LookupConst returns the code or other constant with a name, or nil.
+func LookupConst(name string) *Const {
+	if f := ByPrefix(name); f != nil {
+		return f.tables().consts[name]
+	}
+	return nil
+}
+
+// LookupType returns the kind of the type with a name, if a family has it.
+func LookupType(name string) cdecl.Kind {
+	if f := ByPrefix(name); f != nil {
+		return f.tables().types[name]
+	}
+	return ""
+}
+
+// Sources names the header versions that the family's data came from.
+func (f *Family) Sources() []string { return f.tables().sources }
+
+// Funcs returns the family's functions by name. The caller must not change it.
+func (f *Family) Funcs() map[string]*Func { return f.tables().funcs }
+
+// Consts returns the family's codes and other constants by name. The caller
+// must not change it.
+func (f *Family) Consts() map[string]*Const { return f.tables().consts }
+
+// Codes returns the family's codes, success first.
+func (f *Family) Codes() []*Const { return f.tables().codes }
+
+// Success returns the code 0.
+func (f *Family) Success() *Const { return f.tables().byValue[0][0] }
+
+// Named returns the codes with a value, the usual name first. A status has 32
+// bits, so 0xfffffffb is -5.
+func (f *Family) Named(value int64) []*Const {
+	if value < -1<<31 || value >= 1<<32 {
+		return nil
+	}
+	return f.tables().byValue[f.wrap(value)]
+}
+
+func (f *Family) wrap(value int64) int64 {
+	value &= 1<<32 - 1
+	if f.Negative && value >= 1<<31 {
+		value -= 1 << 32
+	}
+	return value
+}
+
+// Is reports whether a number, cut to 32 bits, is the constant's value.
+func (c *Const) Is(value int64) bool {
+	return c.Value == value || c.IsCode && slices.Contains(c.Family.Named(value), c)
+}

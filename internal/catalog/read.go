@@ -1,0 +1,126 @@
+package catalog
+
+import (
+	"cmp"
+	"embed"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gpucheck/gpucheck/internal/cdecl"
+)
+
+//go:embed families data descriptions.txt causes.txt
+var files embed.FS
+
+// text returns an embedded file, or "" for a family that has no data yet.
+func text(name string) string {
+	data, _ := files.ReadFile(name)
+	return string(data)
+}
+
+// eachLine calls f with the first word and the rest of each line that is
+// neither blank nor a comment.
+func eachLine(text string, f func(key, rest string)) {
+	for line := range strings.Lines(text) {
+		if key, rest, _ := strings.Cut(strings.TrimSpace(line), " "); key != "" && key[0] != '#' {
+			f(key, rest)
+		}
+	}
+}
+
+// readFamilies reads the first paragraph of each family's file. The tables wait
+// until a name has the family's prefix: most packages never get that far.
+func readFamilies() []*Family {
+	entries, _ := fs.ReadDir(files, "families")
+	var all []*Family
+	for _, entry := range entries {
+		f := &Family{ID: strings.TrimSuffix(entry.Name(), ".txt")}
+		f.tables = sync.OnceValue(f.readTables)
+		head, spec, _ := strings.Cut(text("families/"+entry.Name()), "\n\n")
+		f.spec = spec
+		eachLine(head, func(key, rest string) {
+			switch key {
+			case "title":
+				f.Title = rest
+			case "helper":
+				f.Helper = rest
+			case "type":
+				f.Type = rest
+			case "prefix":
+				f.Prefixes = strings.Fields(rest)
+			case "header":
+				f.Headers = strings.Fields(rest)
+			case "cflags":
+				f.CFlags = strings.Fields(rest)
+			case "negative":
+				f.Negative, f.NotCodes = true, rest
+			case "codes":
+				f.CodePattern = rest
+			}
+		})
+		all = append(all, f)
+	}
+	return all
+}
+
+func (f *Family) readTables() *tables {
+	t := &tables{
+		funcs: map[string]*Func{}, consts: map[string]*Const{}, types: map[string]cdecl.Kind{},
+		byValue: map[int64][]*Const{}, marks: map[string][]string{}, meant: map[string]string{},
+	}
+	eachLine(text("data/"+f.ID+".txt"), func(key, rest string) { t.add(f, key, rest, false) })
+	eachLine(f.spec, func(key, rest string) { t.add(f, key, rest, true) })
+	for _, name := range t.marks["omit"] {
+		delete(t.consts, name)
+	}
+	for _, c := range t.consts {
+		if c.IsCode {
+			t.codes = append(t.codes, c)
+		}
+	}
+	// Of two names for a value, the usual one is the one that describes it.
+	rank := func(c *Const) int {
+		if c.Recent || descriptions()[c.Core()] == "" {
+			return 1
+		}
+		return 0
+	}
+	slices.SortFunc(t.codes, func(a, b *Const) int {
+		if by := cmp.Compare(max(a.Value, -a.Value), max(b.Value, -b.Value)); by != 0 {
+			return by
+		}
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
+	})
+	for _, c := range t.codes {
+		t.byValue[c.Value] = append(t.byValue[c.Value], c)
+	}
+	return t
+}
+
+func (t *tables) add(f *Family, key, rest string, byHand bool) {
+	name, arg, _ := strings.Cut(rest, " ")
+	switch key {
+	case "source":
+		t.sources = append(t.sources, rest)
+	case "code", "const":
+		value, _ := strconv.ParseInt(arg, 10, 64)
+		t.consts[name] = &Const{Name: name, Value: value, Family: f, IsCode: key == "code", Recent: byHand}
+	case "func":
+		count, arg, _ := strings.Cut(arg, " ")
+		report, result, _ := strings.Cut(arg, " ")
+		params, _ := strconv.Atoi(count)
+		t.funcs[name] = &Func{Name: name, Family: f, Params: params, Report: Report(report), Result: result}
+	case "typedef":
+		t.types[name] = cdecl.Kind(arg)
+	case "meant":
+		t.meant[name] = arg
+	case "normal", "tolerated":
+		t.allowed = append(t.allowed, allowance{name, regexp.MustCompile(arg), key == "normal"})
+	default:
+		t.marks[key] = append(t.marks[key], strings.Fields(rest)...)
+	}
+}

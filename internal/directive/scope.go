@@ -1,0 +1,72 @@
+package directive
+
+import (
+	"go/ast"
+
+	"github.com/gpucheck/gpucheck/internal/source"
+)
+
+// A Placed directive knows the lines that it covers.
+type Placed struct {
+	Directive
+	Comment  *ast.Comment
+	From, To int
+
+	// Used holds the names that have had an effect. Whoever acts on the
+	// directive fills it.
+	Used map[string]bool
+}
+
+// In returns the directives of a file.
+//
+// A comment after code covers its line. One on a line of its own covers the
+// line below its comment block. Either covers the whole of a function that
+// starts on that line. As in golangci-lint, a //nolint above any other
+// statement or declaration covers all of it too.
+func In(f *source.File) []*Placed {
+	var all []*Placed
+	growing := map[int][]*Placed{}
+	for _, group := range f.Syntax.Comments {
+		for _, comment := range group.List {
+			d, ok := Parse(comment.Text)
+			if !ok {
+				continue
+			}
+			line := f.Line(comment.Pos())
+			p := &Placed{Directive: d, Comment: comment, From: line, To: line, Used: map[string]bool{}}
+			if f.StartsLine(comment.Pos()) {
+				p.To = f.Line(group.End()) + 1
+			}
+			all, growing[p.To] = append(all, p), append(growing[p.To], p)
+		}
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	ast.Inspect(f.Syntax, func(n ast.Node) bool {
+		if n == nil {
+			return false
+		}
+		line := f.Line(n.Pos())
+		for _, p := range growing[line] {
+			if p.covers(n, p.From < line) {
+				p.To = max(p.To, f.Line(n.End()))
+			}
+		}
+		return true
+	})
+	return all
+}
+
+func (p *Placed) covers(n ast.Node, above bool) bool {
+	if p.Verb == NoLint {
+		return above
+	}
+	switch n.(type) {
+	case *ast.FuncDecl, *ast.FuncLit:
+		return true
+	case *ast.ExprStmt, *ast.AssignStmt, *ast.ReturnStmt, *ast.BinaryExpr:
+		return above // a statement or test that runs over several lines
+	}
+	return false
+}

@@ -1,0 +1,35 @@
+// Package sdktest lets tests ask for the SDKs and tools that they need.
+package sdktest
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// Absent skips the test for lack of something, or fails it in CI, where
+// everything is installed.
+func Absent(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("CI must have %s", what)
+	}
+	t.Skipf("needs %s; see CONTRIBUTING.md", what)
+}
+
+// Headers makes sure that the C compiler finds the headers.
+func Headers(t testing.TB, headers ...string) {
+	t.Helper()
+	for _, header := range headers {
+		cc := exec.CommandContext(t.Context(), "cc", "-E", "-D__HIP_PLATFORM_AMD__", "-x", "c", "-")
+		cc.Stdin = strings.NewReader("#include <" + header + ">\n")
+		if cc.Run() != nil {
+			Absent(t, "a C compiler and <"+header+">")
+		}
+	}
+}
+
+// Unpackaged lists the families whose headers neither Debian nor conda-forge
+// has in a package of their own.
+var Unpackaged = []string{"amdsmi", "hipblas", "hipfft", "miopen", "nccl", "rocblas"}
