@@ -24,14 +24,14 @@ var (
 func Of(path string, file *ast.File) constraint.Expr {
 	var all, legacy constraint.Expr
 	for _, group := range file.Comments {
+		if group.Pos() > file.Package {
+			break
+		}
 		for _, comment := range group.List {
-			if comment.Pos() > file.Package {
-				break
-			}
 			if x, err := constraint.Parse(comment.Text); err == nil && constraint.IsGoBuild(comment.Text) {
 				all = x
 			} else if err == nil && group != file.Doc {
-				legacy = and(legacy, x)
+				legacy = And(legacy, x)
 			}
 		}
 	}
@@ -42,16 +42,17 @@ func Of(path string, file *ast.File) constraint.Expr {
 	words := strings.Split(strings.TrimSuffix(stem, "_test"), "_")[1:]
 	for _, names := range [][]string{arches, systems} {
 		if n := len(words); n > 0 && slices.Contains(names, words[n-1]) {
-			all, words = and(all, &constraint.TagExpr{Tag: words[n-1]}), words[:n-1]
+			all, words = And(all, &constraint.TagExpr{Tag: words[n-1]}), words[:n-1]
 		}
 	}
 	if slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` }) {
-		all = and(all, &constraint.TagExpr{Tag: "cgo"})
+		all = And(all, &constraint.TagExpr{Tag: "cgo"})
 	}
 	return all
 }
 
-func and(x, y constraint.Expr) constraint.Expr {
+// And returns a condition that holds when both do.
+func And(x, y constraint.Expr) constraint.Expr {
 	if x == nil {
 		return y
 	}

@@ -28,6 +28,17 @@ func (c *C) Package(compiled *types.Package) *types.Package {
 			b.declare(name)
 		}
 	}
+	// A fix may need to declare an errcode_ret.
+	for _, f := range catalog.Families() {
+		if !f.Negative || b.pkg.Scope().Lookup(f.Type) != nil {
+			continue
+		}
+		if obj := b.fromCgo(f.Type, compiled); obj != nil {
+			b.pkg.Scope().Insert(obj)
+		} else {
+			b.named(f.Type)
+		}
+	}
 	b.pkg.MarkComplete()
 	return b.pkg
 }

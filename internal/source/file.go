@@ -16,16 +16,23 @@ type File struct {
 	Syntax *ast.File
 	Path   string
 
-	pkg  *Package
-	tok  *token.File
-	text []byte
+	pkg       *Package
+	tok       *token.File
+	text      []byte
+	condition *constraint.Expr
 }
 
 // IsTest reports whether the file is a test file.
 func (f *File) IsTest() bool { return strings.HasSuffix(f.Path, "_test.go") }
 
 // Condition returns the condition under which the file is built.
-func (f *File) Condition() constraint.Expr { return buildtag.Of(f.Path, f.Syntax) }
+func (f *File) Condition() constraint.Expr {
+	if f.condition == nil {
+		condition := buildtag.Of(f.Path, f.Syntax)
+		f.condition = &condition
+	}
+	return *f.condition
+}
 
 // Text returns the text that Syntax was parsed from. It is empty if that cannot
 // be had, as when an editor has patched up half-typed code.

@@ -263,3 +263,13 @@ func GoFiles(dir string) []string {
 	}
 	return paths
 }
+
+// CType returns the type C.name of a status, or nil.
+func (p *Package) CType(name string) types.Type {
+	for _, pkg := range p.Types.Imports() {
+		if obj, ok := pkg.Scope().Lookup(name).(*types.TypeName); ok && pkg.Path() == "C" {
+			return obj.Type()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package fix
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// An action is what fixed code does on a failure.
+type action int
+
+const (
+	logs action = iota
+	returns
+	failsTest
+	panics
+)
+
+// actions returns what suits the place of a call, the best first.
+func (pl *planner) actions(c *status.Call) []action {
+	switch fn := c.At.Func; {
+	case pl.mustGoOn(c):
+		return []action{logs}
+	case fn.ReturnsError():
+		return []action{returns}
+	case pl.failTest(c.At) != "":
+		return []action{failsTest}
+	case pl.Types.Name() == "main":
+		return []action{panics}
+	case pl.driver == Editor:
+		return []action{logs, panics}
+	}
+	return []action{logs}
+}
+
+// mustGoOn reports whether a return or a panic after a call would do harm.
+func (pl *planner) mustGoOn(c *status.Call) bool {
+	switch c.At.Stmt.(type) {
+	case *ast.DeferStmt, *ast.GoStmt:
+		return true
+	}
+	fn := c.At.Func
+	// An error may stand for "not ready", and there is no telling from outside.
+	if c.Release || c.Kind == status.Error && c.Normal+c.Tolerated != "" || fn.RunBy() != token.ILLEGAL || isExported(fn.Top()) {
+		return true
+	}
+	if pl.info(fn).holdsLock(c.Expr.Pos()) {
+		return true
+	}
+	for at := c.At.Parent; at != nil; at = at.Parent {
+		switch at.Stmt.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			if pl.outlivesFailure(at) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isExported reports whether C calls a function.
+func isExported(fn *status.Func) bool {
+	decl, ok := fn.Node.(*ast.FuncDecl)
+	return ok && decl.Doc != nil && slices.ContainsFunc(decl.Doc.List, func(c *ast.Comment) bool {
+		return strings.HasPrefix(c.Text, "//export ")
+	})
+}
+
+// outlivesFailure reports whether a loop retries, or skips what fails.
+func (pl *planner) outlivesFailure(loop *status.Place) bool {
+	outlives, done := pl.loops[loop]
+	if done {
+		return outlives
+	}
+	ast.Inspect(loop.Stmt, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.Ident:
+			name := strings.ToLower(n.Name)
+			outlives = outlives || slices.Contains([]string{"try", "tries"}, name) ||
+				strings.Contains(name, "retr") && !strings.Contains(name, "retriev") || strings.Contains(name, "attempt")
+		case *ast.CallExpr:
+			outlives = outlives || status.CalleeName(n) == "Sleep"
+		case *ast.ForStmt:
+			outlives = outlives || n.Cond != nil && pl.testsStatus(loop, pl.Tests(n.Cond, true), status.IsFailure)
+		case *ast.IfStmt:
+			leaves := pl.Leaves(n.Body.List)
+			skips := leaves && isContinue(n.Body.List[len(n.Body.List)-1])
+			tests := pl.Tests(n.Cond, true)
+			outlives = outlives || (skips || !leaves) && pl.testsStatus(loop, tests, status.IsFailure) ||
+				n.Else == nil && !skips && pl.testsStatus(loop, tests, status.IsSuccess)
+		case *ast.CaseClause:
+			outlives = outlives || len(n.Body) > 0 && isContinue(n.Body[len(n.Body)-1]) &&
+				pl.testsStatus(loop, loop.Of(n).Entry(), status.IsFailure)
+		}
+		return !outlives
+	})
+	pl.loops[loop] = outlives
+	return outlives
+}
+
+func isContinue(s ast.Stmt) bool {
+	branch, ok := s.(*ast.BranchStmt)
+	return ok && branch.Tok == token.CONTINUE
+}
+
+// testsStatus reports whether tests find success, or else any failure, of a
+// status or an error.
+func (pl *planner) testsStatus(at *status.Place, tests []status.Test, outcome status.Outcome) bool {
+	return slices.ContainsFunc(tests, func(t status.Test) bool {
+		value := at.Value(t.X)
+		if value.Kind == status.Handle {
+			return (t.Outcome == status.IsSuccess) != (outcome == status.IsSuccess)
+		}
+		return (t.Outcome == outcome || outcome == status.IsFailure && t.Outcome == status.IsCode) &&
+			(value.IsStatus() || status.IsError(pl.TypeOf(t.X)))
+	})
+}
+
+// failTest returns the method that fails the test around a place, or "". Fatal
+// must be called by the test's own goroutine, so a closure gets Error.
+func (pl *planner) failTest(at *status.Place) string {
+	method := ".Fatal"
+	for fn := at.Func; fn.Type != nil; fn = fn.Outer.Func {
+		for _, field := range fn.Type.Params.List {
+			switch strings.TrimPrefix(types.ExprString(field.Type), "*") {
+			case "testing.T", "testing.B", "testing.F", "testing.TB":
+				if len(field.Names) > 0 && at.Lookup(field.Names[0].Name) == pl.Info.Defs[field.Names[0]] &&
+					!slices.Contains([]string{"_", "st", "err"}, field.Names[0].Name) {
+					return field.Names[0].Name + method
+				}
+			}
+		}
+		if method = ".Error"; fn.Outer == nil {
+			break
+		}
+	}
+	return ""
+}

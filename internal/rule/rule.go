@@ -1,0 +1,88 @@
+// Package rule defines what a rule is and what it finds.
+package rule
+
+import (
+	"go/ast"
+	"go/token"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// A Severity is a SARIF level.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// A Rule finds one kind of fault.
+type Rule struct {
+	Name     string
+	Severity Severity
+	Doc      string // the text of the rule's doc.go
+	Find     func(*status.Package) []Finding
+}
+
+// Summary returns the first paragraph of the rule's page, on one line.
+func (r *Rule) Summary() string {
+	return strings.ReplaceAll(strings.SplitN(r.Page(), "\n\n", 3)[1], "\n", " ")
+}
+
+// Page returns the rule's package comment as Markdown: a title, a summary
+// paragraph, then the rest.
+func (r *Rule) Page() string {
+	_, page, _ := strings.Cut(r.Doc, "// # ")
+	page, _, _ = strings.Cut("// # "+page, "\npackage ")
+	var b strings.Builder
+	inCode := false
+	lines := strings.Split(page, "\n")
+	for i, line := range lines {
+		code, isCode := strings.CutPrefix(line, "//\t")
+		if line == "//" && inCode && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "//\t") {
+			code, isCode = "", true
+		}
+		if isCode != inCode {
+			b.WriteString(map[bool]string{true: "```go\n", false: "```\n"}[isCode])
+		}
+		if inCode = isCode; !isCode {
+			code = strings.TrimPrefix(strings.TrimPrefix(line, "//"), " ")
+			if i > 0 && strings.HasPrefix(code, "# ") {
+				code = "#" + code
+			}
+		}
+		b.WriteString(code + "\n")
+	}
+	if inCode {
+		b.WriteString("```\n")
+	}
+	return b.String()
+}
+
+// A Finding is one fault.
+type Finding struct {
+	Rule    *Rule // filled in by the suite
+	File    *source.File
+	Node    ast.Node
+	Message string
+	Blank   bool // it is reported only under the blank option
+
+	// The remedy is a check of Call, or Edits, or nothing.
+	Call  *status.Call
+	Title string
+	Edits []Edit
+}
+
+// An Edit replaces text in the file of its finding.
+type Edit struct {
+	Pos, End token.Pos
+	Text     string
+}
+
+// Replace gives the finding a fix that replaces one node.
+func (f *Finding) Replace(n ast.Node, text string) {
+	f.Title, f.Edits = "Change to "+text, []Edit{{n.Pos(), n.End(), text}}
+}

@@ -1,0 +1,217 @@
+// Package spell writes Go objects, types and status codes as they must be
+// written at a place in the user's code. Each function returns "" for what
+// cannot safely be written there.
+package spell
+
+import (
+	"go/ast"
+	"go/types"
+	"strconv"
+
+	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// A Speller spells for one package.
+type Speller struct {
+	p     *status.Package
+	codes map[*types.Package][]*types.Const
+}
+
+// New returns a speller for a package.
+func New(p *status.Package) *Speller {
+	return &Speller{p: p, codes: map[*types.Package][]*types.Const{}}
+}
+
+// Object spells a package-level object.
+func (s *Speller) Object(at *status.Place, obj types.Object) string {
+	if obj.Pkg() == nil || obj.Pkg() == s.p.Types {
+		if at.Lookup(obj.Name()) == obj && s.InSight(at, obj) {
+			return obj.Name()
+		}
+		return ""
+	}
+	for _, spec := range at.Func.File.Syntax.Imports {
+		name := s.p.Info.PkgNameOf(spec)
+		if name != nil && name.Imported() == obj.Pkg() && obj.Exported() && at.Lookup(name.Name()) == name {
+			return name.Name() + "." + obj.Name()
+		}
+	}
+	return ""
+}
+
+// InSight reports whether an object's file is built whenever that of a place is.
+func (s *Speller) InSight(at *status.Place, obj types.Object) bool {
+	if obj.Pkg() != s.p.Types {
+		return true
+	}
+	home, here := s.p.FileAt(obj.Pos()), at.Func.File
+	return home != nil && (here.IsTest() || !home.IsTest()) && buildtag.Implies(here.Condition(), home.Condition())
+}
+
+// Type spells a named or basic type.
+func (s *Speller) Type(at *status.Place, t types.Type) string {
+	if name := preamble.TypeName(t); name != "" {
+		if pkg := t.(interface{ Obj() *types.TypeName }).Obj().Pkg(); preamble.Imported(at.Func.File.Syntax) &&
+			(pkg.Path() == "C" || pkg.Path() == s.p.Types.Path()) && s.usesC(at, name) {
+			return "C." + name
+		}
+		return ""
+	}
+	switch t := t.(type) {
+	case *types.Basic:
+		if obj := types.Universe.Lookup(t.Name()); obj != nil {
+			return s.Object(at, obj)
+		}
+	case interface{ Obj() *types.TypeName }:
+		return s.Object(at, t.Obj())
+	}
+	return ""
+}
+
+// usesC reports whether C.name is known to compile in the file of a place.
+func (s *Speller) usesC(at *status.Place, name string) bool {
+	if f := catalog.ByPrefix(name); f != nil && s.p.C.Declares(at.Func.File.Syntax, f.Success()) {
+		return true
+	}
+	for n := range ast.Preorder(at.Func.File.Syntax) {
+		if sel, ok := n.(*ast.SelectorExpr); ok && preamble.Name(sel) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// Code spells a code by name, to compare with a value of type t. It takes the
+// header's name for a C type, and otherwise prefers a binding's constant.
+func (s *Speller) Code(at *status.Place, code *catalog.Const, t types.Type) string {
+	file := at.Func.File.Syntax
+	inC := ""
+	if preamble.Imported(file) && s.p.C.Declares(file, code) && (code.Value >= 0 || !status.IsUnsigned(t)) {
+		inC = "C." + code.Name
+	}
+	if inC != "" && (!status.Known(t) || preamble.TypeName(t) != "") {
+		return inC
+	}
+	for _, pkg := range append([]*types.Package{s.p.Types}, s.p.Types.Imports()...) {
+		for _, c := range s.codesOf(pkg) {
+			known := s.p.KnownConst(c)
+			basic, _ := c.Type().(*types.Basic)
+			fits := basic != nil && basic.Info()&types.IsUntyped != 0 && (code.Value >= 0 || !status.IsUnsigned(t)) ||
+				t != nil && types.Identical(c.Type(), t)
+			if fits && known.Family == code.Family && known.Value == code.Value {
+				if name := s.Object(at, c); name != "" {
+					return name
+				}
+			}
+		}
+	}
+	return inC
+}
+
+// CodeOrNumber is like Code, but falls back on the number.
+func (s *Speller) CodeOrNumber(at *status.Place, code *catalog.Const, t types.Type) string {
+	if name := s.Code(at, code, t); name != "" {
+		return name
+	}
+	if code.Value == 0 {
+		return "0"
+	}
+	return strconv.FormatInt(code.Value, 10) + " /* " + code.Name + " */"
+}
+
+func (s *Speller) codesOf(pkg *types.Package) []*types.Const {
+	codes, done := s.codes[pkg]
+	if !done && pkg.Path() != "C" && s.p.ReachesGPU(pkg) {
+		for _, name := range pkg.Scope().Names() {
+			if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok {
+				if known := s.p.KnownConst(c); known != nil && known.IsCode {
+					codes = append(codes, c)
+				}
+			}
+		}
+	}
+	s.codes[pkg] = codes
+	return codes
+}
+
+// Zeros spells the zero values of all but the last result of a place's
+// function, each followed by a comma. It reports false if a type is unknown.
+func (s *Speller) Zeros(at *status.Place) (string, bool) {
+	var exprs []ast.Expr
+	for _, field := range at.Func.Type.Results.List {
+		for range max(len(field.Names), 1) {
+			exprs = append(exprs, field.Type)
+		}
+	}
+	text := ""
+	for _, e := range exprs[:len(exprs)-1] {
+		zero := s.zero(at, e)
+		if zero == "" {
+			return "", false
+		}
+		text += zero + ", "
+	}
+	return text, true
+}
+
+func (s *Speller) zero(at *status.Place, e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.StarExpr, *ast.MapType, *ast.ChanType, *ast.FuncType, *ast.InterfaceType:
+		return "nil"
+	case *ast.ArrayType:
+		if e.Len == nil {
+			return "nil"
+		}
+	}
+	t := s.p.TypeOf(e)
+	_, generic := t.(*types.TypeParam)
+	if status.Known(t) && !generic {
+		switch under := t.Underlying().(type) {
+		case *types.Basic:
+			switch {
+			case under.Info()&types.IsBoolean != 0:
+				return "false"
+			case under.Info()&types.IsString != 0:
+				return `""`
+			case under.Info()&types.IsNumeric != 0:
+				return "0"
+			}
+			return "nil"
+		case *types.Struct, *types.Array:
+		default:
+			return "nil"
+		}
+	}
+	if s.shadowed(at, e) {
+		return ""
+	}
+	text := at.Func.File.Source(e)
+	_, named := t.(*types.Named)
+	switch {
+	case status.Known(t) && !generic:
+		return text + "{}"
+	case (generic || named || preamble.Name(e) != "") && at.Lookup("new") == types.Universe.Lookup("new"):
+		return "*new(" + text + ")" // right for any type
+	}
+	return ""
+}
+
+// shadowed reports whether a name in a type would mean something else at a
+// place, or inside a check there.
+func (s *Speller) shadowed(at *status.Place, e ast.Expr) bool {
+	hidden := false
+	ast.Inspect(e, func(n ast.Node) bool {
+		if sel, ok := n.(*ast.SelectorExpr); ok {
+			n = sel.X
+		}
+		id, ok := n.(*ast.Ident)
+		if ok && s.p.Info.Uses[id] != nil {
+			hidden = hidden || at.Lookup(id.Name) != s.p.Info.Uses[id] || id.Name == "err" || id.Name == "st"
+		}
+		return !ok
+	})
+	return hidden
+}

@@ -1,0 +1,290 @@
+package status
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/source"
+)
+
+// Summary returns the summary of what a call calls.
+func (p *Package) Summary(call *ast.CallExpr) *Summary { return p.summaryOfCall(call) }
+
+func (p *Package) summaryOfCall(call *ast.CallExpr) *Summary {
+	if s := p.callByAddress(call); s != nil {
+		return s
+	}
+	if name := preamble.Name(call.Fun); name != "" && p.C != nil {
+		return p.summaryOfC(name, call)
+	}
+	if s := p.summaryOfExpr(call.Fun); !s.Address {
+		return s
+	}
+	return nothing
+}
+
+func (p *Package) summaryOfC(name string, call *ast.CallExpr) *Summary {
+	s := p.cSummaries[name]
+	if s != nil {
+		return s
+	}
+	r := p.C.Report(name)
+	if results := p.Results(call); !r.Any() && len(results) == 1 && !p.C.Defines(name) && p.converted(call) == nil {
+		r = preamble.ByResultType(name, preamble.TypeName(results[0]))
+	}
+	s = summaryOfReport(r)
+	p.cSummaries[name] = s
+	return s
+}
+
+// summaryOfExpr returns the summary of the function that an expression denotes.
+func (p *Package) summaryOfExpr(e ast.Expr) *Summary {
+	e = p.Bare(e)
+	if lit, ok := e.(*ast.FuncLit); ok {
+		return p.summaryOfFunc(lit)
+	}
+	if obj := p.Object(e); obj != nil {
+		return p.SummaryOf(obj)
+	}
+	return nothing
+}
+
+// SummaryOf returns the summary of a function, a method, or a variable or field
+// that holds one.
+func (p *Package) SummaryOf(obj types.Object) *Summary {
+	if decl := p.decls[obj]; decl != nil && p.declared[obj] == nil {
+		return p.summaryOfFunc(decl)
+	}
+	switch obj.(type) {
+	case *types.Func, *types.Var:
+	default:
+		return nothing
+	}
+	return p.memo(summaryKey{obj: obj}, func() *Summary {
+		s := p.fact(obj).summary()
+		if declared := p.declared[obj]; declared != nil {
+			return declared
+		}
+		if fn := p.symbols[obj]; fn != nil {
+			return summaryOfSymbol(fn, obj.Type())
+		}
+		for _, e := range p.bound[obj] {
+			s = s.join(p.summaryOfExpr(e))
+		}
+		if key, iface := interfaceOf(obj); iface != nil {
+			s = s.join(p.imported.implementations(key)).join(p.implementations(obj, iface))
+		}
+		if _, variable := obj.(*types.Var); s.empty() && (variable || isAbstract(obj)) {
+			return p.summaryOfType(obj.Type())
+		}
+		return s
+	})
+}
+
+// summaryOfType returns what a function's type says when no body is in sight.
+func (p *Package) summaryOfType(t types.Type) *Summary {
+	sig, ok := t.Underlying().(*types.Signature)
+	if !ok || sig.Results().Len() == 0 {
+		return nothing
+	}
+	n := sig.Results().Len()
+	last := sig.Results().At(n - 1).Type()
+	f := p.FamilyOfType(last)
+	if f == nil {
+		return nothing
+	}
+	s := &Summary{Results: make([]Result, n)}
+	s.Results[n-1].Origin = Origin{Kind: Code, FamilyID: f.ID, Impure: true}
+	return s
+}
+
+func isAbstract(obj types.Object) bool {
+	fn, ok := obj.(*types.Func)
+	return ok && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type())
+}
+
+// interfaceOf returns the interface that declares a method, and a name for the
+// method that holds across packages. The standard library's interfaces are left
+// out: that a GPU buffer is an io.Closer says nothing of other closers.
+func interfaceOf(obj types.Object) (key string, iface *types.Interface) {
+	if !isAbstract(obj) || obj.Pkg() == nil || source.IsStandard(obj.Pkg().Path()) {
+		return "", nil
+	}
+	fn := obj.(*types.Func)
+	iface, _ = fn.Signature().Recv().Type().Underlying().(*types.Interface)
+	return fn.FullName(), iface
+}
+
+// implementations joins the summaries of a method in the types that implement
+// its interface, of those that this package declares or imports.
+func (p *Package) implementations(method types.Object, iface *types.Interface) *Summary {
+	s := nothing
+	for _, t := range p.concreteTypes()[method.Name()] {
+		if !implements(t, iface) {
+			continue
+		}
+		if impl, _, _ := types.LookupFieldOrMethod(t, true, method.Pkg(), method.Name()); impl != nil && !isAbstract(impl) {
+			if fn, ok := impl.(*types.Func); ok {
+				s = s.join(p.SummaryOf(fn.Origin()))
+			}
+		}
+	}
+	return s
+}
+
+// implements is types.Implements for *t. It goes by the methods' names and
+// shapes where generics or missing types would make the exact answer "no".
+func implements(t *types.Named, iface *types.Interface) bool {
+	for want := range iface.Methods() {
+		obj, _, _ := types.LookupFieldOrMethod(t, true, want.Pkg(), want.Name())
+		have, ok := obj.(*types.Func)
+		if !ok || !sameTypes(have.Signature().Params(), want.Signature().Params()) ||
+			!sameTypes(have.Signature().Results(), want.Signature().Results()) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameTypes(a, b *types.Tuple) bool {
+	if a.Len() != b.Len() {
+		return false
+	}
+	for i := range a.Len() {
+		x, y := a.At(i).Type(), b.At(i).Type()
+		if !types.Identical(x, y) && !isOpen(x) && !isOpen(y) && x.String() != y.String() {
+			return false
+		}
+	}
+	return true
+}
+
+// isOpen reports whether a type is or holds a type parameter or a missing type.
+func isOpen(t types.Type) bool {
+	switch t := types.Unalias(t).(type) {
+	case *types.TypeParam:
+		return true
+	case *types.Named:
+		return t.TypeArgs().Len() > 0
+	case interface{ Elem() types.Type }:
+		return isOpen(t.Elem())
+	}
+	return !Known(t)
+}
+
+// gpuPackages returns this package and its imports that have GPU code.
+func (p *Package) gpuPackages() []*types.Package {
+	return append([]*types.Package{p.Types}, slices.DeleteFunc(slices.Clone(p.Types.Imports()), func(pkg *types.Package) bool {
+		return !p.ReachesGPU(pkg)
+	})...)
+}
+
+// ReachesGPU reports whether this package or one of its imports can reach GPU code.
+func (p *Package) ReachesGPU(pkg *types.Package) bool {
+	return pkg == p.Types || p.reaching[pkg]
+}
+
+// namedTypes returns the types of gpuPackages that this package can name.
+func (p *Package) namedTypes() []*types.Named {
+	var all []*types.Named
+	for _, pkg := range p.gpuPackages() {
+		for _, name := range pkg.Scope().Names() {
+			obj, ok := pkg.Scope().Lookup(name).(*types.TypeName)
+			if ok && (pkg == p.Types || obj.Exported()) {
+				if named, ok := obj.Type().(*types.Named); ok {
+					all = append(all, named)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// concreteTypes indexes the namedTypes that are no interfaces by method name.
+func (p *Package) concreteTypes() map[string][]*types.Named {
+	if p.byMethod == nil {
+		p.byMethod = map[string][]*types.Named{}
+		for _, t := range p.namedTypes() {
+			if !types.IsInterface(t) {
+				for sel := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+					p.byMethod[sel.Obj().Name()] = append(p.byMethod[sel.Obj().Name()], t)
+				}
+			}
+		}
+	}
+	return p.byMethod
+}
+
+// summaryOfSymbol returns the summary of a variable of type t that is bound to
+// a function of an API.
+func summaryOfSymbol(fn *catalog.Func, t types.Type) *Summary {
+	s := summaryOfReport(preamble.Of(fn))
+	s.Symbol = fn.Name
+	sig, ok := t.Underlying().(*types.Signature)
+	if s.Address = !ok; s.Address {
+		return s
+	}
+	if fn.Report == catalog.ByErrcode && sig.Params().Len() != fn.Params {
+		return nothing
+	}
+	if fn.Report == catalog.ByResult && (sig.Results().Len() != 1 || kindOf(sig.Results().At(0).Type()) == None) {
+		return nothing
+	}
+	return s
+}
+
+// callByAddress returns the summary of a call that goes through a symbol's
+// address, or nil:
+//
+//	proc.Call(args...)    purego.SyscallN(addr, args...)    trampoline(addr, args...)
+func (p *Package) callByAddress(call *ast.CallExpr) *Summary {
+	name, shift := CalleeName(call), 0
+	var target ast.Expr
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && name == "Call" && p.qualifier(call) == "" {
+		target = sel.X
+	} else if len(call.Args) > 0 && p.isTrampoline(call) {
+		target, shift = call.Args[0], 1
+		if strings.HasPrefix(name, "Syscall") && name != "SyscallN" {
+			shift++ // the number of arguments
+		}
+	} else {
+		return nil
+	}
+	fn := p.symbolOf(target)
+	if fn == nil {
+		return nil
+	}
+	s := summaryOfReport(preamble.Of(fn))
+	s.Symbol, s.OutParam = fn.Name, s.OutParam+shift
+	if s.OutParam >= len(call.Args) {
+		s.Out = Origin{}
+	}
+	return s
+}
+
+// isTrampoline reports whether a call could be one that jumps to its first
+// argument: it takes an address, then words, and returns a word.
+func (p *Package) isTrampoline(call *ast.CallExpr) bool {
+	if p.converted(call) != nil {
+		return false
+	}
+	sig, ok := p.TypeOf(call.Fun).(*types.Signature)
+	if !ok {
+		return strings.HasPrefix(CalleeName(call), "Syscall")
+	}
+	if sig.Results().Len() == 0 || !IsInteger(sig.Results().At(0).Type()) {
+		return false
+	}
+	if name := preamble.Name(call.Fun); name != "" {
+		return !p.C.Report(name).Any() && !strings.HasPrefix(name, "dl")
+	}
+	if sig.Params().Len() == 0 || !sig.Variadic() && sig.Params().Len() < 2 && !strings.Contains(strings.ToLower(CalleeName(call)), "call") {
+		return false
+	}
+	basic, ok := sig.Params().At(0).Type().Underlying().(*types.Basic)
+	return ok && (basic.Kind() == types.Uintptr || basic.Kind() == types.UnsafePointer)
+}

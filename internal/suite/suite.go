@@ -1,0 +1,171 @@
+// Package suite puts the rules together: it gives each fault one finding,
+// applies the options and directives, and attaches the fixes. Every driver goes
+// through it.
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/gpucheck/gpucheck/internal/fix"
+	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/passes/badcheck"
+	"github.com/gpucheck/gpucheck/passes/cleanup"
+	"github.com/gpucheck/gpucheck/passes/directive"
+	"github.com/gpucheck/gpucheck/passes/errtable"
+	"github.com/gpucheck/gpucheck/passes/unchecked"
+	"github.com/gpucheck/gpucheck/passes/unread"
+	"github.com/gpucheck/gpucheck/passes/wrongconst"
+)
+
+// Rules lists the rules. Of two that fit one fault, the earlier reports it.
+var Rules = []*rule.Rule{
+	unchecked.Rule, cleanup.Rule, unread.Rule, errtable.Rule, wrongconst.Rule, badcheck.Rule, directive.Rule,
+}
+
+// RuleNames returns the names of the rules.
+func RuleNames() []string {
+	var names []string
+	for _, r := range Rules {
+		names = append(names, r.Name)
+	}
+	return names
+}
+
+// CheckRuleNames returns an error for a name that no rule has.
+func CheckRuleNames(names []string) error {
+	for _, name := range names {
+		if !slices.Contains(RuleNames(), name) {
+			return fmt.Errorf("unknown rule %q; the rules are %s", name, strings.Join(RuleNames(), ", "))
+		}
+	}
+	return nil
+}
+
+// A Config says what to report and for whom. The analyzers read it when they run.
+type Config struct {
+	Blank   bool
+	Disable []string
+	Driver  fix.Driver
+	Host    source.Host // for fix.Command
+}
+
+// A Result holds the findings of one package.
+type Result struct {
+	Package  *status.Package // nil if it cannot reach GPU code
+	Findings []rule.Finding
+	Fixes    [][]fix.Fix // for each finding
+}
+
+// NewAnalyzer returns the analyzer whose result is a *Result. It reports nothing.
+func NewAnalyzer(config *Config) *analysis.Analyzer {
+	statuses := status.NewAnalyzer(config.Host)
+	return &analysis.Analyzer{
+		Name:             "gpufindings",
+		Doc:              "apply the rules of gpucheck",
+		Requires:         []*analysis.Analyzer{statuses},
+		RunDespiteErrors: true,
+		ResultType:       reflect.TypeFor[*Result](),
+		Run: func(pass *analysis.Pass) (any, error) {
+			p, _ := pass.ResultOf[statuses].(*status.Package)
+			if p == nil {
+				return new(Result), nil
+			}
+			return config.run(p)
+		},
+	}
+}
+
+func (config *Config) run(p *status.Package) (*Result, error) {
+	var kept, leftToDriver []rule.Finding
+	seen := map[token.Pos]bool{}
+	generated := map[*source.File]bool{}
+	for _, f := range p.Files {
+		generated[f] = ast.IsGenerated(f.Syntax)
+		rejectUnknownRules(p.Directives[f])
+	}
+	for _, r := range Rules {
+		for _, f := range r.Find(p) {
+			if f.Rule = r; seen[f.Node.Pos()] {
+				continue
+			}
+			seen[f.Node.Pos()] = true
+			switch by := silencedBy(p, f); {
+			case generated[f.File] || f.Blank && !config.Blank || slices.Contains(config.Disable, r.Name):
+			case by == nobody:
+				kept = append(kept, f)
+			case by == golangciToo && config.Driver == fix.Golangci:
+				// Or nolintlint would call the comment unused, and delete it.
+				leftToDriver = append(leftToDriver, f)
+			}
+		}
+	}
+	if err := p.CheckSize(); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(kept, func(a, b rule.Finding) int { return cmp.Compare(a.Node.Pos(), b.Node.Pos()) })
+	fixes := append(fix.Plan(p, kept, config.Driver), make([][]fix.Fix, len(leftToDriver))...)
+	return &Result{Package: p, Findings: append(kept, leftToDriver...), Fixes: fixes}, nil
+}
+
+// Analyzers returns an analyzer for each rule, which reports its findings.
+func Analyzers(config *Config) []*analysis.Analyzer {
+	findings := NewAnalyzer(config)
+	var all []*analysis.Analyzer
+	for _, r := range Rules {
+		all = append(all, &analysis.Analyzer{
+			Name:             r.Name,
+			Doc:              strings.SplitN(r.Page(), "\n\n", 2)[1],
+			URL:              DocURL(r),
+			Requires:         []*analysis.Analyzer{findings},
+			RunDespiteErrors: true,
+			Run: func(pass *analysis.Pass) (any, error) {
+				result, _ := pass.ResultOf[findings].(*Result)
+				for i, f := range result.Findings {
+					if f.Rule == r {
+						pass.Report(config.diagnostic(f, result.Fixes[i]))
+					}
+				}
+				return nil, nil
+			},
+		})
+	}
+	return all
+}
+
+// DocURL returns the address of a rule's page.
+func DocURL(r *rule.Rule) string {
+	return "https://github.com/gpucheck/gpucheck/blob/main/docs/rules/" + r.Name + ".md"
+}
+
+func (config *Config) diagnostic(f rule.Finding, fixes []fix.Fix) analysis.Diagnostic {
+	d := analysis.Diagnostic{Pos: f.Node.Pos(), End: f.Node.End(), Message: f.Message}
+	if config.Driver != fix.Golangci { // which puts the analyzer's name in front
+		d.Message += " (" + f.Rule.Name + ")"
+	}
+	for _, one := range fixes {
+		suggested := analysis.SuggestedFix{Message: one.Title}
+		for _, e := range one.Edits {
+			suggested.TextEdits = append(suggested.TextEdits, analysis.TextEdit{Pos: e.Pos, End: e.End, NewText: []byte(e.Text)})
+		}
+		d.SuggestedFixes = append(d.SuggestedFixes, suggested)
+	}
+	return d
+}
+
+// Enabled returns the Analyzers of the rules that are not disabled.
+func Enabled(config *Config) ([]*analysis.Analyzer, error) {
+	if err := CheckRuleNames(config.Disable); err != nil {
+		return nil, fmt.Errorf("gpucheck: disable: %w", err)
+	}
+	return slices.DeleteFunc(Analyzers(config), func(a *analysis.Analyzer) bool { return slices.Contains(config.Disable, a.Name) }), nil
+}

@@ -1,0 +1,44 @@
+// Package badcheck defines the rule of that name.
+//
+// # badcheck
+//
+// A GPU status is tested, but the test or its branch is wrong.
+//
+// The rule reports four faults.
+//
+// The test is inverted, or is always or never true: `status > 0` in OpenCL,
+// `status < 0` in HIP, or a second test of a status that is known to be success.
+//
+// On any failure, the branch returns a literal nil error. It is silent if the
+// branch uses the status, logs, does other work, or has a comment line above the
+// return.
+//
+// The branch returns or reports a stale or overwritten value in place of the
+// status that failed.
+//
+// A status whose type implements `error` is used as an `error` untested, so that
+// success is not nil.
+//
+// # Example
+//
+//	if status := gpu.Finish(q); status != gpu.CL_SUCCESS {
+//		return fmt.Errorf("finish: %w", err)
+//	}
+//
+// # Use instead
+//
+//	if status := gpu.Finish(q); status != gpu.CL_SUCCESS {
+//		return fmt.Errorf("finish: %d", status)
+//	}
+//
+// # What the fix changes
+//
+// It corrects the operator, puts in the right variable where the types agree, or
+// tests the status before it is returned. A swallowed failure gets no fix, since
+// only its author knows whether it was meant.
+package badcheck
+
+import _ "embed"
+
+//go:embed doc.go
+var doc string

@@ -1,0 +1,81 @@
+package directive
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/buildtag"
+	comments "github.com/gpucheck/gpucheck/internal/directive"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// Rule is the rule. Package analyzer makes an analyzer of it. It must run after
+// the others, when each directive knows what it has silenced.
+var Rule = &rule.Rule{Name: "directive", Severity: rule.Warning, Doc: doc, Find: find}
+
+func find(p *status.Package) []rule.Finding {
+	var found []rule.Finding
+	for _, file := range p.Files {
+		for _, d := range p.Directives[file] {
+			if message := problem(p, file, d); message != "" {
+				found = append(found, rule.Finding{File: file, Node: d.Comment, Message: message})
+			}
+		}
+	}
+	return found
+}
+
+func problem(p *status.Package, file *source.File, d *comments.Placed) string {
+	if d.Problem != "" {
+		return d.Problem
+	}
+	if d.Verb == comments.Status && len(d.Used) == 0 {
+		return "//gpucheck:status has no effect here; put it on a function, function variable or interface method that returns an integer or an error"
+	}
+	if d.Verb != comments.Ignore {
+		return ""
+	}
+	for _, name := range d.Names {
+		if !d.Used[name] && name != "directive" && !inDoubt(p, file, d) {
+			return fmt.Sprintf("//gpucheck:ignore %s silences nothing; remove it", name)
+		}
+	}
+	return ""
+}
+
+// inDoubt reports whether a directive covers a call that might be a GPU call on
+// another machine, or under other build tags.
+func inDoubt(p *status.Package, file *source.File, d *comments.Placed) bool {
+	doubt := false
+	ast.Inspect(file.Syntax, func(n ast.Node) bool {
+		if n == nil || doubt || file.Line(n.End()) < d.From || file.Line(n.Pos()) > d.To {
+			return false
+		}
+		if call, ok := n.(*ast.CallExpr); ok && p.Bare(call) == call && !p.Summary(call).Gives() {
+			doubt = mayBeGPU(p, file, call)
+		}
+		return true
+	})
+	return doubt
+}
+
+func mayBeGPU(p *status.Package, file *source.File, call *ast.CallExpr) bool {
+	callee := p.Object(call.Fun)
+	if name := preamble.Name(call.Fun); name != "" || callee == nil {
+		_, literal := call.Fun.(*ast.FuncLit)
+		return callee == nil && !literal && !strings.HasPrefix(name, "C") && name != "free"
+	}
+	if callee.Pkg() == nil || source.IsStandard(callee.Pkg().Path()) ||
+		!slices.ContainsFunc(p.Results(call), func(t types.Type) bool { return status.IsError(t) || status.IsInteger(t) }) {
+		return false
+	}
+	return callee.Pkg() != p.Types || slices.ContainsFunc(p.Files, func(other *source.File) bool {
+		return !preamble.Imported(other.Syntax) && !buildtag.Implies(file.Condition(), other.Condition())
+	})
+}

@@ -1,0 +1,112 @@
+package errtable
+
+import (
+	"fmt"
+	"go/ast"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// An entry is a row whose name is a code's.
+type entry struct {
+	row
+	code  *catalog.Const
+	exact bool
+}
+
+// checkTable checks rows. family is that of the numbers, if their type tells.
+func (c *checker) checkTable(table ast.Node, rows []row, family *catalog.Family) {
+	var entries []entry
+	for _, r := range rows {
+		f, named := family, r.keys[0].IsCode()
+		if named {
+			f = r.keys[0].Known.Family
+		}
+		e := entry{row: r, code: catalog.LookupConst(r.name), exact: true}
+		if e.code == nil && f != nil {
+			e.code, e.exact = f.ByCore(r.name), false
+		}
+		// A table may translate between families, or name states and not codes.
+		if e.code != nil && e.code.IsCode && (f == nil || f == e.code.Family) && (named || r.keys[0].Known == nil) {
+			entries = append(entries, e)
+		}
+	}
+
+	// OpenCL's codes are often indexed by their negation.
+	var plain, negated tally
+	for _, e := range entries {
+		plain.add(e.code.Value, e.matches(1))
+		negated.add(e.code.Value, e.matches(-1))
+	}
+	count, sign := plain, int64(1)
+	if negated.right > plain.right {
+		count, sign = negated, -1
+	}
+	for _, e := range entries {
+		if e.matches(sign) {
+			continue
+		}
+		if e.exact && e.keys[0].IsCode() || count.blames(e.exact) && (e.key != nil || count.right > 0) && !c.groupedOnPurpose(e) {
+			c.reportEntry(table, e, entries, sign)
+		}
+		if e.key == nil && len(e.keys) == 1 && e.keys[0].Name == "" {
+			break // in a list, one missing line shifts all that follow: say it once
+		}
+	}
+}
+
+func (e entry) matches(sign int64) bool {
+	return slices.ContainsFunc(e.keys, func(k status.Constant) bool {
+		return e.code.Is(k.Value*sign) || k.Obj != nil && (e.code.Is(k.Value) || k.Obj.Name() == e.name)
+	})
+}
+
+// groupedOnPurpose reports whether an entry gives an error variable to a code
+// that has none of its own.
+func (c *checker) groupedOnPurpose(e entry) bool {
+	if e.text != nil {
+		return false
+	}
+	own := e.code.Family.Named(e.keys[0].Value)
+	return own == nil || !slices.ContainsFunc(c.Types.Scope().Names(), func(name string) bool {
+		return status.ImplementsError(c.Types.Scope().Lookup(name).Type()) && strings.HasPrefix(name, e.name[:1]) && e.code.Family.ByCore(name) == own[0]
+	})
+}
+
+func (c *checker) reportEntry(table ast.Node, e entry, all []entry, sign int64) {
+	key := e.keys[0]
+	value := key.Value
+	if key.Obj == nil {
+		value *= sign
+	}
+	own := e.code.Family.Named(value)
+	message := fmt.Sprintf("%d is paired with the name %s, which is %d", value, e.name, e.code.Value)
+	if own != nil {
+		message = fmt.Sprintf("%s (%d) is paired with the name %s, which is %d", own[0].Name, value, e.name, e.code.Value)
+	}
+	finding := rule.Finding{File: c.file, Node: e.node, Message: message}
+	nameIsElsewhere := slices.ContainsFunc(all, func(other entry) bool { return other.code.Value == e.code.Value && other.matches(sign) })
+	numberIsTaken := slices.ContainsFunc(keysOf(table), func(key ast.Expr) bool {
+		k, ok := c.Const(key)
+		return ok && k.Value == e.code.Value*sign
+	}) || slices.ContainsFunc(all, func(other entry) bool { return other.node != e.node && other.code.Value == e.code.Value })
+	switch {
+	case e.key == nil || !e.exact:
+	case own == nil && key.Obj == nil && !numberIsTaken && c.fits(c.TypeOf(e.key), e.code.Value*sign) && c.takesNegative(table, e.code.Value*sign):
+		finding.Replace(e.key, strconv.FormatInt(e.code.Value*sign, 10))
+	case own != nil && (key.Obj != nil || nameIsElsewhere) && e.key.Pos() < e.text.Pos():
+		finding.Replace(e.text, strings.Replace(e.text.Value, e.name, own[0].Name, 1))
+	}
+	c.found = append(c.found, finding)
+}
+
+// takesNegative reports false for a negative value as the index of a list.
+func (c *checker) takesNegative(table ast.Node, value int64) bool {
+	lit, ok := table.(*ast.CompositeLit)
+	return !ok || value >= 0 || !c.isList(lit) || len(keysOf(lit)) == 0
+}

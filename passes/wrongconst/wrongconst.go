@@ -1,0 +1,192 @@
+package wrongconst
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strconv"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/spell"
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// Rule is the rule. Package analyzer makes an analyzer of it.
+var Rule = &rule.Rule{Name: "wrongconst", Severity: rule.Error, Doc: doc, Find: find}
+
+type checker struct {
+	*status.Package
+	speller *spell.Speller
+	found   []rule.Finding
+}
+
+// A comparison is an operator or one expression of a case.
+type comparison struct {
+	at       *status.Place
+	node     ast.Node
+	x, with  ast.Expr
+	equality bool
+	taken    map[int64]bool // the values of the switch's cases
+}
+
+func find(p *status.Package) []rule.Finding {
+	c := checker{Package: p, speller: spell.New(p)}
+	for _, fn := range p.Funcs {
+		for _, at := range fn.Places {
+			if sw, ok := at.Stmt.(*ast.SwitchStmt); ok && sw.Tag != nil {
+				c.checkSwitch(at, sw)
+			}
+			status.Inspect(at.Stmt, func(n ast.Node) bool {
+				if e, ok := n.(*ast.BinaryExpr); ok && e.Op.Precedence() == token.EQL.Precedence() {
+					x, op, y := p.Operands(e.X, e.Op, e.Y)
+					c.check(comparison{at: at, node: e, x: x, with: y, equality: op == token.EQL || op == token.NEQ})
+				}
+				return true
+			})
+		}
+	}
+	return c.found
+}
+
+func (c *checker) checkSwitch(at *status.Place, sw *ast.SwitchStmt) {
+	var cases []comparison
+	taken := map[int64]bool{}
+	for _, clause := range sw.Body.List {
+		if clause, ok := clause.(*ast.CaseClause); ok {
+			for _, e := range clause.List {
+				if k, ok := c.Const(e); ok {
+					taken[k.Value] = true
+					cases = append(cases, comparison{at.Of(clause), e, sw.Tag, e, true, taken})
+				}
+			}
+		}
+	}
+	for _, one := range cases {
+		c.check(one)
+	}
+}
+
+func (c *checker) check(cmp comparison) {
+	k, ok := c.Const(cmp.with)
+	if !ok || k.Known == nil && (k.Value == 0 || !cmp.equality) {
+		return
+	}
+	value := cmp.at.Status(cmp.x)
+	f := value.Family()
+	if value.Kind != status.Code || value.Other || f == nil {
+		return
+	}
+	var what string
+	var meant *catalog.Const
+	switch {
+	case k.IsCode() && k.Known.Family == f:
+		return
+	case k.IsCode():
+		what, meant = fmt.Sprintf("%s, a code of %s", k.Name, k.Known.Family.Title), f.Meant(k.Known)
+	case k.Known != nil:
+		what, meant = k.Name+", which is no status", f.Meant(k.Known)
+	case value.Impure || f.Named(k.Value) != nil || c.mayBeCode(k):
+		return
+	default:
+		if what = strconv.FormatInt(k.Value, 10); k.Name != "" {
+			what = k.Name
+		}
+		if negated := f.Named(-k.Value); negated != nil {
+			meant = negated[0]
+		}
+	}
+	finding := rule.Finding{
+		File: cmp.at.Func.File, Node: cmp.node,
+		Message: fmt.Sprintf("%s is compared with %s; %s", c.subject(cmp, value), what, consequence(f, k.Value, meant)),
+	}
+	if meant != nil && (cmp.equality || meant.Value == k.Value) {
+		c.fix(&finding, cmp, k, meant)
+	}
+	c.found = append(c.found, finding)
+}
+
+// mayBeCode reports whether a constant that the catalogue lacks looks like a
+// code all the same: a newer one, or one that a binding has added.
+func (c *checker) mayBeCode(k status.Constant) bool {
+	if k.Obj == nil {
+		return false
+	}
+	named, _ := c.NamedLike(k.Obj)
+	_, typed := types.Unalias(k.Obj.Type()).(*types.Named)
+	return named != nil || typed || k.Obj.Pkg() != c.Types || catalog.ByPrefix(k.Obj.Name()) != nil
+}
+
+func (c *checker) subject(cmp comparison, value status.Value) string {
+	title := value.Family().Title
+	if value.Call != nil {
+		return fmt.Sprintf("the %s status of %s", title, types.ExprString(value.Call.Fun))
+	}
+	return fmt.Sprintf("the %s status %s", title, types.ExprString(cmp.x))
+}
+
+func consequence(f *catalog.Family, value int64, meant *catalog.Const) string {
+	var text string
+	switch here := f.Named(value); {
+	case meant != nil && meant.Is(value):
+		return fmt.Sprintf("the values happen to agree (%d), but %s was meant", value, meant.Name)
+	case here != nil:
+		text = fmt.Sprintf("in %s, %d means %s", f.Title, value, here[0].Name)
+	default:
+		text = fmt.Sprintf("%s has no code %d, so they are never equal", f.Title, value)
+	}
+	if meant != nil {
+		text += fmt.Sprintf("; %s (%d) was meant", meant.Name, meant.Value)
+	}
+	return text
+}
+
+func (c *checker) fix(finding *rule.Finding, cmp comparison, k status.Constant, meant *catalog.Const) {
+	if meant.Value != k.Value && cmp.taken[meant.Value] || c.lastUseOfImport(cmp, k) {
+		return
+	}
+	t := c.TypeOf(cmp.x)
+	if meant.Value < 0 && status.IsUnsigned(t) {
+		return
+	}
+	if cmp.taken != nil {
+		cmp.taken[meant.Value] = true
+	}
+	finding.Replace(cmp.with, c.speller.CodeOrNumber(cmp.at, meant, t))
+}
+
+// lastUseOfImport reports whether the constant's package is imported for nothing
+// but constants of the catalogue. Fixes might then leave the import unused.
+func (c *checker) lastUseOfImport(cmp comparison, k status.Constant) bool {
+	imports := map[types.Object]bool{}
+	for n := range ast.Preorder(cmp.with) {
+		if id, ok := n.(*ast.Ident); ok && id.Name != "C" {
+			if name, ok := c.Info.Uses[id].(*types.PkgName); ok {
+				imports[name] = true
+			}
+		}
+	}
+	if k.Obj != nil && len(imports) == 0 && k.Obj.Pkg() != c.Types && k.Obj.Pkg().Path() != "C" {
+		return true // a dot import
+	}
+	for n := range ast.Preorder(cmp.at.Func.File.Syntax) {
+		if len(imports) == 0 {
+			break
+		}
+		if sel, ok := n.(*ast.SelectorExpr); ok {
+			switch c.Info.Uses[sel.Sel].(type) {
+			case *types.Func, *types.Var:
+				delete(imports, c.Object(sel.X))
+			}
+		}
+		if field, ok := n.(*ast.Field); ok {
+			for m := range ast.Preorder(field.Type) {
+				if id, ok := m.(*ast.Ident); ok {
+					delete(imports, c.Info.Uses[id])
+				}
+			}
+		}
+	}
+	return len(imports) > 0
+}
