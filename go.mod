@@ -3,7 +3,10 @@ module github.com/gpucheck/gpucheck
 go 1.26.0
 
 require (
-	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
-	github.com/golangci/plugin-module-register v0.1.2 // indirect
-	golang.org/x/tools v0.53.0 // indirect
+	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/golangci/plugin-module-register v0.1.2
+	golang.org/x/mod v0.43.0
+	golang.org/x/tools v0.53.0
 )
+
+require golang.org/x/sync v0.25.0 // indirect

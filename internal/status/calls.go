@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // A Fate is what a statement does with the status of a call.
@@ -50,6 +51,7 @@ func (p *Package) CallsIn(s ast.Stmt) []*Call { return p.byStmt[s] }
 
 func (p *Package) findCalls() {
 	p.passed, p.byStmt = map[*types.Var]Value{}, map[ast.Stmt][]*Call{}
+	p.GPUCalls = map[*source.File]int{}
 	for _, fn := range p.Funcs {
 		for _, at := range fn.Places {
 			fn.unit.callsOf(at)
@@ -73,7 +75,7 @@ func (u *unit) callsOf(at *Place) {
 		case *ast.CallExpr:
 			summary := u.summaryOfCall(n)
 			if summary.Gives() {
-				u.GPUCalls++
+				u.GPUCalls[at.Func.File]++
 			}
 			u.notePassed(n)
 			u.noteOut(at, n, summary, assignedTo[n])

@@ -10,6 +10,7 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
+	"runtime/debug"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -38,7 +39,7 @@ type Package struct {
 	Funcs      []*Func // declared functions and literals, outer before inner
 	Calls      []*Call // the calls whose status is dropped or stored
 	Directives map[*source.File][]*directive.Placed
-	GPUCalls   int // how many calls give a status
+	GPUCalls   map[*source.File]int // how many calls give a status
 
 	pass     *analysis.Pass
 	imported packageFact
@@ -60,7 +61,16 @@ const maxRounds = 20
 // maxSteps bounds the work on one function, in blocks visited for a variable.
 const maxSteps = 4_000_000
 
-func run(pass *analysis.Pass, host source.Host) (*Package, error) {
+// Recover, when deferred, turns a panic into an error. A bug of ours must not
+// take an editor's language server down with it.
+func Recover(pass *analysis.Pass, err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("internal error in gpucheck on %s; please report it: %v\n%s", pass.Pkg.Path(), r, debug.Stack())
+	}
+}
+
+func run(pass *analysis.Pass, host source.Host) (_ *Package, err error) {
+	defer Recover(pass, &err)
 	imported, reaching := importFacts(pass)
 	src, err := source.Load(pass, host, len(reaching) > 0)
 	if src == nil {

@@ -75,7 +75,8 @@ func NewAnalyzer(config *Config) *analysis.Analyzer {
 		Requires:         []*analysis.Analyzer{statuses},
 		RunDespiteErrors: true,
 		ResultType:       reflect.TypeFor[*Result](),
-		Run: func(pass *analysis.Pass) (any, error) {
+		Run: func(pass *analysis.Pass) (_ any, err error) {
+			defer status.Recover(pass, &err)
 			p, _ := pass.ResultOf[statuses].(*status.Package)
 			if p == nil {
 				return new(Result), nil

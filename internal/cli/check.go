@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/apply"
+	"github.com/gpucheck/gpucheck/internal/baseline"
+	"github.com/gpucheck/gpucheck/internal/check"
+	"github.com/gpucheck/gpucheck/internal/load"
+	"github.com/gpucheck/gpucheck/internal/report"
+)
+
+// A checkRun is the main job with its flags.
+type checkRun struct {
+	*Command
+	options       check.Options
+	request       load.Request
+	fix, diff     bool
+	format        string
+	baseline      string
+	writeBaseline string
+
+	tree  *load.Tree
+	known *baseline.Baseline
+	stale []baseline.Entry
+	quiet int // how many findings the baseline holds back
+}
+
+func (c *Command) check(ctx context.Context, args []string) (int, error) {
+	r := &checkRun{Command: c, request: load.Request{Dir: c.Dir}}
+	if err := r.parseFlags(args); err != nil {
+		return 0, err
+	}
+	if err := r.readBaseline(); err != nil {
+		return 0, err
+	}
+	progress := startProgress(c.Stderr)
+	defer progress.stop()
+	r.request.Progress = progress.set
+	var err error
+	if r.tree, err = load.Open(ctx, r.request); err != nil {
+		return 0, err
+	}
+	found, err := r.run(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var fixed *apply.Outcome
+	if (r.fix || r.diff) && len(found.Fatal) == 0 {
+		if fixed, err = apply.Fix(ctx, r.tree, found, r.run); err != nil {
+			return 0, err
+		}
+	}
+	progress.stop()
+	return r.finish(found, fixed)
+}
+
+func (r *checkRun) parseFlags(args []string) (err error) {
+	flags := flag.NewFlagSet("gpucheck", flag.ContinueOnError)
+	flags.BoolVar(&r.fix, "fix", false, "")
+	flags.BoolVar(&r.diff, "diff", false, "")
+	flags.BoolVar(&r.options.Blank, "blank", false, "")
+	flags.Var(ruleList{&r.options.Disable}, "disable", "")
+	flags.StringVar(&r.format, "format", "text", "")
+	flags.StringVar(&r.baseline, "baseline", "", "")
+	flags.StringVar(&r.writeBaseline, "write-baseline", "", "")
+	flags.Func("tags", "", func(list string) error {
+		r.request.Tags = append([]string{}, splitList(list)...)
+		return nil
+	})
+	if r.request.Patterns, err = parse(flags, args); len(r.request.Patterns) == 0 {
+		r.request.Patterns = []string{"./..."}
+	}
+	switch {
+	case err != nil:
+		return err
+	case !slices.Contains([]string{"text", "json", "sarif"}, r.format):
+		return fmt.Errorf("unknown format %q; the formats are text, json and sarif", r.format)
+	case r.diff && r.format != "text":
+		return errors.New("-diff prints a patch, so it does not go with -format")
+	case r.writeBaseline != "" && (r.baseline != "" || r.fix || r.diff):
+		return errors.New("-write-baseline records all findings as they are, so it does not go with -baseline, -fix or -diff")
+	}
+	return nil
+}
+
+func (r *checkRun) readBaseline() (err error) {
+	if r.baseline != "" {
+		if r.known, err = baseline.Read(r.abs(r.baseline)); err != nil {
+			return fmt.Errorf("baseline %s: %w", r.baseline, err)
+		}
+	}
+	if info, err := os.Stat(r.abs(r.writeBaseline)); r.writeBaseline != "" && err == nil && info.Size() > 0 {
+		if _, err := baseline.Read(r.abs(r.writeBaseline)); err != nil {
+			return fmt.Errorf("will not overwrite %s: %w; remove the file to start afresh", r.writeBaseline, err)
+		}
+	}
+	return nil
+}
+
+// run checks the tree as it now stands, and takes out what the baseline has.
+func (r *checkRun) run(ctx context.Context) (*check.Report, error) {
+	found, err := check.Run(ctx, r.tree, r.options)
+	if err == nil && r.known != nil {
+		all := len(found.Findings)
+		found.Findings, r.stale = r.known.Filter(found.Findings)
+		r.quiet = all - len(found.Findings)
+	}
+	return found, err
+}
+
+func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error) {
+	done := ""
+	var err error
+	switch {
+	case r.diff && fixed != nil:
+		found.Notes = append(found.Notes, fixed.Notes...)
+		_, err = io.WriteString(r.Stdout, apply.Patch(fixed.Changes, r.show))
+		done = "; the patch changes " + report.Count(len(fixed.Changes), "file")
+	case r.writeBaseline != "" && len(found.Fatal) == 0:
+		err = r.saveBaseline(found.Findings)
+		done = "; wrote " + r.writeBaseline
+	case fixed != nil:
+		if err := apply.Write(fixed.Changes, r.show); err != nil {
+			return 0, err
+		}
+		found = fixed.Left
+		found.Notes = append(found.Notes, fixed.Notes...)
+		done = fmt.Sprintf(" left; fixed %d in %s", fixed.Fixed, report.Count(len(fixed.Changes), "file"))
+		fallthrough
+	case !r.diff:
+		err = r.print(found)
+	}
+	if err != nil {
+		return 0, err
+	}
+	for _, line := range slices.Concat(found.Notes, r.staleNotes(found), found.Fatal) {
+		r.say(line)
+	}
+	if r.known != nil {
+		done += fmt.Sprintf("; %d more in the baseline", r.quiet)
+	}
+	if len(found.Fatal) > 0 {
+		done += "; incomplete, and no file was changed"
+	}
+	r.say(fmt.Sprintf("%s, %s, %s (%d fixable)%s", report.Count(found.Packages, "package"), report.Count(found.GPUCalls, "GPU call"),
+		report.Count(len(found.Findings), "finding"), report.Fixable(found.Findings), done))
+	switch {
+	case len(found.Fatal) > 0:
+		return exitTrouble, nil
+	case len(found.Findings) > 0 && r.writeBaseline == "":
+		return exitFindings, nil
+	}
+	return exitClean, nil
+}
+
+func (r *checkRun) print(found *check.Report) error {
+	run := report.Run{Report: found, Dir: r.Dir, Show: r.show, Version: r.version()}
+	switch r.format {
+	case "json":
+		return report.JSON(r.Stdout, run)
+	case "sarif":
+		return report.SARIF(r.Stdout, run)
+	}
+	terminal := isTerminal(r.Stdout)
+	return report.Text(r.Stdout, run, report.Style{Source: terminal, Colour: terminal && os.Getenv("NO_COLOR") == ""})
+}
+
+func (r *checkRun) saveBaseline(findings []*check.Finding) error {
+	path := r.abs(r.writeBaseline)
+	text, err := baseline.Encode(findings, path)
+	if err != nil {
+		return err
+	}
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return apply.Write([]apply.Change{{Path: path, Old: old, New: text}}, r.show)
+}
+
+// staleNotes lists the baseline's entries that this run would have found.
+func (r *checkRun) staleNotes(found *check.Report) []string {
+	var notes []string
+	for _, e := range r.stale {
+		_, err := os.Stat(e.File)
+		if len(found.Fatal) > 0 || slices.Contains(r.options.Disable, e.Rule) || err == nil && !found.Checked(e.File) {
+			continue
+		}
+		where := filepath.ToSlash(r.show(e.File))
+		if e.Function != "" {
+			where += ": " + e.Function
+		}
+		notes = append(notes, fmt.Sprintf("stale baseline entry: %s: %s (%s, %d gone)", where, e.Code, e.Rule, e.Count))
+	}
+	return notes
+}

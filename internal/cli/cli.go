@@ -1,0 +1,189 @@
+// Package cli is the gpucheck command: its flags, subcommands and exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/goplsbuild"
+	"github.com/gpucheck/gpucheck/internal/suite"
+)
+
+// The exit codes.
+const (
+	exitClean    = 0
+	exitFindings = 1
+	exitTrouble  = 2
+)
+
+// A Command is one run of gpucheck.
+type Command struct {
+	Stdout, Stderr io.Writer
+	Dir            string // the working directory; "" for that of the process
+	Version        string // "" to take it from the build
+	Source         fs.FS  // of the rules, for gopls
+}
+
+// Run runs the command and returns its exit code.
+func (c *Command) Run(ctx context.Context, args []string) int {
+	code, err := c.dispatch(ctx, args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		_, _ = io.WriteString(c.Stdout, usage())
+		return exitClean
+	case ctx.Err() != nil && err != nil:
+		c.say("interrupted")
+		return exitTrouble
+	case err != nil:
+		c.say(err.Error())
+		return exitTrouble
+	}
+	return code
+}
+
+func (c *Command) dispatch(ctx context.Context, args []string) (code int, err error) {
+	if c.Dir, err = filepath.Abs(c.Dir); err != nil {
+		return 0, err
+	}
+	if len(args) == 0 {
+		return c.check(ctx, nil)
+	}
+	switch args[0] {
+	case "explain":
+		return exitClean, c.explain(args[1:])
+	case "helper":
+		return exitClean, c.helper(args[1:])
+	case "gopls":
+		return exitClean, c.gopls(ctx, args[1:])
+	case "version", "-version", "--version":
+		_, err := fmt.Fprintln(c.Stdout, "gpucheck", c.version())
+		return exitClean, err
+	case "help":
+		if len(args) > 1 && slices.Contains(suite.RuleNames(), args[1]) {
+			return exitClean, c.explain(args[1:])
+		}
+		return exitClean, flag.ErrHelp
+	}
+	return c.check(ctx, args)
+}
+
+func (c *Command) say(line string) { _, _ = fmt.Fprintln(c.Stderr, "gpucheck: "+line) }
+
+func (c *Command) version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && c.Version == "" {
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == "github.com/gpucheck/gpucheck" && m.Version != "" {
+				return m.Version
+			}
+		}
+		return "(devel)"
+	}
+	return c.Version
+}
+
+// abs resolves a path that the user has typed.
+func (c *Command) abs(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.Dir, path)
+}
+
+// show returns a path relative to the working directory.
+func (c *Command) show(path string) string {
+	if rel, err := filepath.Rel(c.Dir, path); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}
+
+// parse parses flags, before or after the other arguments, which it returns.
+func parse(flags *flag.FlagSet, args []string) ([]string, error) {
+	flags.SetOutput(io.Discard)
+	var rest []string
+	for {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			return nil, err
+		} else if err != nil {
+			return nil, fmt.Errorf("%w; see gpucheck -h", err)
+		}
+		if flags.NArg() == 0 {
+			return rest, nil
+		}
+		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
+	}
+}
+
+func splitList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// A ruleList is the value of -disable, which may be given more than once.
+type ruleList struct{ names *[]string }
+
+func (l ruleList) String() string {
+	if l.names == nil {
+		return ""
+	}
+	return strings.Join(*l.names, ",")
+}
+
+func (l ruleList) Set(list string) error {
+	*l.names = append(*l.names, splitList(list)...)
+	return suite.CheckRuleNames(*l.names)
+}
+
+// isTerminal reports whether a person is likely to be watching w.
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0 && os.Getenv("TERM") != "dumb"
+}
+
+func usage() string {
+	var rules strings.Builder
+	for _, r := range suite.Rules {
+		fmt.Fprintf(&rules, "  %-11s %s\n", r.Name, r.Summary())
+	}
+	return `gpucheck finds and fixes unchecked GPU status codes in Go code.
+
+Usage:
+  gpucheck [flags] [packages]     check packages, directories or files (default ./...)
+  gpucheck explain CODE|NAME|RULE say what a status code or a rule means
+  gpucheck helper FAMILY...       write the check helper into the current package
+  gpucheck gopls -o FILE          build a gopls that contains the rules
+      [-version VERSION] [-blank] (default version ` + goplsbuild.DefaultVersion + `)
+  gpucheck version
+  go vet -vettool=$(which gpucheck) [-blank] [-disable RULES] [-fix] [packages]
+
+Flags:
+  -fix                  apply the fixes
+  -diff                 print the fixes as a patch for git apply, and change nothing
+  -format FORMAT        text (default), json or sarif
+  -disable RULE,RULE    switch rules off
+  -blank                also report a status that is assigned to _
+  -tags LIST            check only these build tags; the default is every configuration
+  -baseline FILE        report only the findings that FILE lacks
+  -write-baseline FILE  record the findings in FILE
+
+Rules:
+` + rules.String() + `
+Families:
+  ` + strings.Replace(catalog.IDs(), " hipfft,", "\n  hipfft,", 1) + `
+
+Exit status: 0 clean, 1 findings (after -fix: findings left), 2 could not do the job.
+`
+}

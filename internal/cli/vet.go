@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"flag"
+	"strings"
+
+	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/gpucheck/gpucheck/internal/fix"
+	"github.com/gpucheck/gpucheck/internal/suite"
+)
+
+// IsVet reports whether the arguments are those that go vet gives to its tool.
+func IsVet(args []string) bool {
+	return len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") ||
+		len(args) > 0 && strings.HasSuffix(args[len(args)-1], "vet.cfg")
+}
+
+// Vet runs as the tool of go vet, and exits.
+func Vet() {
+	config := &suite.Config{Driver: fix.Vet}
+	flag.BoolVar(&config.Blank, "blank", false, "also report a status that is assigned to _")
+	flag.Var(ruleList{&config.Disable}, "disable", "the `rules` to switch off, with commas between")
+	unitchecker.Main(suite.Analyzers(config)...)
+}

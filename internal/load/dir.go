@@ -1,0 +1,167 @@
+package load
+
+import (
+	"bytes"
+	"go/ast"
+	"go/build/constraint"
+	"go/parser"
+	"go/token"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/source"
+)
+
+// A dir is a directory of Go files, under all build tags.
+type dir struct {
+	space      *space
+	path       string
+	importPath string
+	module     *packages.Module
+	standard   bool
+	root       bool
+	only       map[string]bool // the files that were asked for; nil for all
+
+	files          []*file
+	linked, listed bool
+
+	seed, testSeed      bool // it has GPU code of its own, or its tests have
+	reaches, testsReach bool // that, or it imports such code
+}
+
+// A file is a Go file of which the head has been read.
+type file struct {
+	dir       *dir
+	path      string
+	pkg       string
+	imports   []string
+	condition constraint.Expr
+	test      bool
+	mentions  bool  // its text has a GPU name or a directive
+	err       error // why it cannot be read or parsed
+
+	parse  sync.Once
+	syntax *ast.File
+}
+
+// read reads the heads of the directory's files, and the whole of those that
+// were asked for or that may have GPU code.
+func (d *dir) read() {
+	d.files, d.listed = nil, true
+	for _, path := range d.space.GoFiles(d.path) {
+		f := &file{dir: d, path: path, test: strings.HasSuffix(path, "_test.go")}
+		if d.root || !f.test {
+			f.readHead()
+			d.files = append(d.files, f)
+		}
+	}
+	if !d.standard || d.root {
+		d.seed, d.testSeed = d.usesGPU(false), d.usesGPU(true)
+	}
+}
+
+func (f *file) readHead() {
+	text, err := f.dir.space.ReadFile(f.path)
+	if err != nil {
+		f.err, f.mentions = err, true
+		return
+	}
+	mode := parser.ParseComments | parser.SkipObjectResolution
+	if !f.dir.root {
+		mode |= parser.ImportsOnly
+	}
+	head, err := parser.ParseFile(token.NewFileSet(), f.path, text, mode)
+	f.err, f.pkg, f.condition = err, head.Name.Name, buildtag.Of(f.path, head)
+	for _, spec := range head.Imports {
+		if path, err := strconv.Unquote(spec.Path.Value); err == nil {
+			f.imports = append(f.imports, path)
+		}
+	}
+	f.mentions = !f.dir.standard && (catalog.Mentioned(text) || bytes.Contains(text, []byte("gpucheck:")))
+}
+
+// tree returns the file's syntax. It is incomplete if f.err is set.
+func (f *file) tree() *ast.File {
+	f.parse.Do(func() {
+		text, _ := f.dir.space.ReadFile(f.path)
+		var err error
+		f.syntax, err = parser.ParseFile(f.dir.space.fset, f.path, append([]byte{}, text...), parser.ParseComments|parser.SkipObjectResolution)
+		if f.err == nil {
+			f.err = err
+		}
+	})
+	return f.syntax
+}
+
+func (f *file) cgo() bool { return slices.Contains(f.imports, "C") }
+
+// usesGPU reports whether the test files, or the others, have GPU code.
+func (d *dir) usesGPU(tests bool) bool {
+	if d.standard || (d.module == nil || d.module.Path == "std") && source.IsStandard(d.importPath) {
+		return false
+	}
+	var cgo []*ast.File
+	for _, f := range d.files {
+		if f.test != tests || !f.mentions && !f.cgo() {
+			continue
+		}
+		if f.mentions && (source.UsesGPU([]*ast.File{f.tree()}, nil) || f.err != nil) {
+			return true
+		}
+		if f.cgo() {
+			cgo = append(cgo, f.tree())
+		}
+	}
+	c := preamble.Read(cgo, d.path)
+	return c != nil && c.UsesGPU()
+}
+
+func (f *file) importsGPU() bool {
+	return slices.ContainsFunc(f.imports, func(imp string) bool {
+		d := f.dir.space.byImport[imp]
+		return d != nil && d.reaches
+	})
+}
+
+// buildable reports whether the request can have a configuration with the file.
+func (f *file) buildable() bool {
+	t := f.dir.space.Tree
+	if t.base.Builds(f.condition) || f.dir.only[f.path] {
+		return true
+	}
+	_, ok := t.base.Nearest(f.condition)
+	return ok && t.Tags == nil
+}
+
+// built returns the files of a configuration, by package name.
+func (d *dir) built(config buildtag.Config) map[string][]*file {
+	if !d.listed {
+		d.read()
+	}
+	byName := map[string][]*file{}
+	for _, f := range d.files {
+		if f.pkg != "" && config.Builds(f.condition) {
+			byName[f.pkg] = append(byName[f.pkg], f)
+		}
+	}
+	return byName
+}
+
+// importable returns the files that an importer gets in a configuration.
+func (d *dir) importable(config buildtag.Config) []*file {
+	var best []*file
+	for name, files := range d.built(config) {
+		files = slices.DeleteFunc(files, func(f *file) bool { return f.test })
+		if name != "main" && len(files) > 0 && (len(files) > len(best) || len(files) == len(best) && name < best[0].pkg) {
+			best = files
+		}
+	}
+	return best
+}

@@ -1,0 +1,151 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"go/scanner"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Gaps says what could not be checked.
+type Gaps struct {
+	Notes      []string       // one line a package
+	Fatal      []string       // GPU files that cannot be read or parsed
+	TypeErrors map[string]int // by directory
+
+	tree    *Tree
+	covered map[*file]bool
+	clauses map[*dir][]string
+	unknown map[*dir][]string
+	seen    map[string]bool
+}
+
+func newGaps(t *Tree) *Gaps {
+	return &Gaps{
+		tree: t, TypeErrors: map[string]int{}, covered: map[*file]bool{},
+		clauses: map[*dir][]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{},
+	}
+}
+
+// add records what a loaded root lacks. It reports whether it can be analysed.
+func (g *Gaps) add(n *node, first bool) bool {
+	for _, f := range n.files {
+		g.covered[f] = true
+	}
+	if slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil }) {
+		return false
+	}
+	d := n.dir
+	for _, err := range n.errs {
+		pos := err.Fset.PositionFor(err.Pos, false)
+		if key := pos.String() + err.Msg; !g.seen[key] {
+			g.seen[key] = true
+			g.TypeErrors[d.path]++
+		}
+		// A configuration that we have put together may be one that nobody builds.
+		if key := "noted " + d.path; !g.seen[key] && (first || !g.builtBefore(n, pos.Filename)) {
+			g.seen[key] = true
+			message, _, _ := strings.Cut(err.Msg, "\n")
+			g.clauses[d] = append(g.clauses[d], fmt.Sprintf("it has type errors (%s:%d: %s)", filepath.Base(pos.Filename), pos.Line, message))
+		}
+	}
+	if c := g.tree.C(n.pkg.Types); c != nil {
+		g.unknown[d] = append(g.unknown[d], c.Unknown()...)
+	}
+	return true
+}
+
+func (g *Gaps) builtBefore(n *node, path string) bool {
+	return slices.ContainsFunc(n.files, func(f *file) bool { return f.path == path && g.tree.base.Builds(f.condition) })
+}
+
+func (g *Gaps) finish() {
+	t := g.tree
+	g.Notes = slices.Clone(t.notes)
+	for _, key := range slices.Sorted(maps.Keys(t.spaces)) {
+		s := t.spaces[key]
+		if s.listErr != nil {
+			g.Notes = append(g.Notes, "other modules' packages are not followed: "+strings.Join(strings.Fields(s.listErr.Error()), " "))
+		}
+		for _, d := range s.dirs {
+			for _, f := range d.files {
+				if f.err != nil && (d.reaches || d.testsReach) && f.buildable() {
+					g.Fatal = append(g.Fatal, g.describe(f))
+				}
+			}
+		}
+	}
+	broken := 0
+	for _, d := range t.roots {
+		clauses := g.clausesOf(d)
+		if i := slices.IndexFunc(d.files, func(f *file) bool { return f.err != nil && f.buildable() }); i >= 0 && !d.testsReach {
+			if broken++; broken == len(t.roots) {
+				g.Fatal = append(g.Fatal, g.describe(d.files[i]))
+				break
+			}
+			clauses = append(clauses, "it does not parse, and shows no sign of GPU code ("+g.describe(d.files[i])+")")
+		}
+		if len(clauses) > 0 {
+			g.Notes = append(g.Notes, t.Rel(d.path)+": not fully checked: "+strings.Join(clauses, "; "))
+		}
+	}
+	slices.Sort(g.Fatal)
+}
+
+func (g *Gaps) clausesOf(d *dir) []string {
+	var missing, unbuilt []string
+	for _, f := range d.files {
+		for _, imp := range f.imports {
+			if to, asked := d.space.byImport[imp]; asked && to == nil && d.space.listErr == nil && f.buildable() {
+				missing = append(missing, imp)
+			}
+		}
+		if d.testsReach && !g.covered[f] && f.err == nil && (f.mentions || f.cgo() || f.importsGPU()) && g.tree.Covers(f.path) {
+			unbuilt = append(unbuilt, filepath.Base(f.path))
+		}
+	}
+	clauses := g.clauses[d]
+	if len(missing) > 0 {
+		clauses = append(clauses, "cannot find "+some(missing))
+	}
+	if names := g.unknown[d]; len(names) > 0 {
+		clauses = append(clauses, "the catalogue lacks C."+some(names))
+	}
+	if len(unbuilt) > 0 {
+		clauses = append(clauses, "build constraints exclude "+some(unbuilt))
+	}
+	return clauses
+}
+
+// some names the first of a list, and counts the rest.
+func some(list []string) string {
+	slices.Sort(list)
+	if list = slices.Compact(list); len(list) > 1 {
+		return fmt.Sprintf("%s and %d more", list[0], len(list)-1)
+	}
+	return list[0]
+}
+
+func (g *Gaps) describe(f *file) string {
+	if list, ok := errors.AsType[scanner.ErrorList](f.err); ok && len(list) > 0 {
+		return fmt.Sprintf("%s:%d:%d: syntax error: %s", g.tree.Rel(f.path), list[0].Pos.Line, list[0].Pos.Column, list[0].Msg)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](f.err); ok {
+		return fmt.Sprintf("%s: %v", g.tree.Rel(f.path), pathErr.Err)
+	}
+	return f.err.Error()
+}
+
+// Checked reports whether a finding in a file would have been reported.
+func (g *Gaps) Checked(path string) bool {
+	for _, d := range g.tree.roots {
+		if d.path == filepath.Dir(path) && g.tree.Covers(path) {
+			return slices.ContainsFunc(d.files, func(f *file) bool { return f.path == path && f.buildable() })
+		}
+	}
+	return false
+}

@@ -1,0 +1,188 @@
+// Package load finds, parses and type-checks the packages for the command. It
+// needs no SDK, no C compiler and no compiled code.
+//
+// It reads the head of every file itself, so that it sees all build
+// configurations at once, and asks the go command only where other modules'
+// packages are. Packages that can reach GPU code are type-checked in full. Of
+// their other imports it reads only the declarations, and of those packages'
+// imports nothing: the analysis tolerates missing types.
+package load
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/source"
+)
+
+// A Request says what to load.
+type Request struct {
+	Dir      string // the working directory
+	Patterns []string
+	Tags     []string // if not nil, only this configuration is loaded
+	Progress func(stage string)
+}
+
+// A Tree holds the packages of a request. It is a source.Host.
+type Tree struct {
+	Request
+	env     goEnv
+	base    buildtag.Config
+	fset    *token.FileSet
+	spaces  map[string]*space
+	roots   []*dir
+	overlay map[string][]byte
+	nodes   map[string]*node
+	cSides  sync.Map // *types.Package to *preamble.C
+	notes   []string
+	lastID  int
+}
+
+type goEnv struct{ GOROOT, GOOS, GOARCH, GOMOD, GOWORK, GOFLAGS string }
+
+// Open finds the packages of a request and those that they import.
+func Open(ctx context.Context, r Request) (*Tree, error) {
+	if r.Progress == nil {
+		r.Progress = func(string) {}
+	}
+	t := &Tree{Request: r, fset: token.NewFileSet(), spaces: map[string]*space{}, overlay: map[string][]byte{}, nodes: map[string]*node{}}
+	if err := t.readEnv(ctx); err != nil {
+		return nil, err
+	}
+	r.Progress("finding packages")
+	if err := t.expand(ctx); err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.spaces)) {
+		t.spaces[key].resolveAll(ctx)
+	}
+	return t, ctx.Err()
+}
+
+func (t *Tree) readEnv(ctx context.Context) error {
+	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOFLAGS")
+	cmd.Dir = t.Dir
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return fmt.Errorf("go env: %s", strings.TrimSpace(string(exit.Stderr)))
+	} else if err != nil {
+		return fmt.Errorf("the go command is needed to find packages: %w", err)
+	}
+	if err := json.Unmarshal(out, &t.env); err != nil {
+		return fmt.Errorf("go env: %w", err)
+	}
+	// The go command switches cgo off when it finds no C compiler. We need none.
+	t.base = buildtag.Config{OS: t.env.GOOS, Arch: t.env.GOARCH, Cgo: t.Tags == nil || os.Getenv("CGO_ENABLED") != "0", Tags: t.Tags}
+	for flag := range strings.FieldsSeq(t.env.GOFLAGS) {
+		if list, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok && t.Tags == nil {
+			t.base.Tags = strings.Split(list, ",")
+		}
+	}
+	return nil
+}
+
+// Packages returns how many directories were asked for.
+func (t *Tree) Packages() int { return len(t.roots) }
+
+// Covers reports whether findings in a file are wanted.
+func (t *Tree) Covers(path string) bool {
+	for _, s := range t.spaces {
+		if d := s.dirs[filepath.Dir(path)]; d != nil && d.root && (d.only == nil || d.only[path]) {
+			return true
+		}
+	}
+	return false
+}
+
+// SetOverlay makes the tree see other contents for some files, which need not exist.
+func (t *Tree) SetOverlay(overlay map[string][]byte) {
+	changed := map[string]bool{}
+	for _, m := range []map[string][]byte{t.overlay, overlay} {
+		for path := range m {
+			changed[filepath.Dir(path)] = changed[filepath.Dir(path)] || !slices.Equal(t.overlay[path], overlay[path])
+		}
+	}
+	t.overlay = maps.Clone(overlay)
+	for _, s := range t.spaces {
+		for _, d := range s.dirs {
+			if changed[d.path] {
+				d.read()
+				s.link(d)
+			}
+		}
+		s.markReach()
+	}
+	maps.DeleteFunc(t.nodes, func(_ string, n *node) bool {
+		if n.full {
+			n.release()
+		}
+		return n.full
+	})
+}
+
+// C implements source.Host.
+func (t *Tree) C(pkg *types.Package) *preamble.C {
+	value, _ := t.cSides.Load(pkg)
+	c, _ := value.(*preamble.C)
+	return c
+}
+
+// ReadFile implements source.Host.
+func (t *Tree) ReadFile(path string) ([]byte, error) {
+	if text, ok := t.overlay[path]; ok {
+		return text, nil
+	}
+	return os.ReadFile(path)
+}
+
+// GoFiles implements source.Host.
+func (t *Tree) GoFiles(dir string) []string {
+	paths := source.GoFiles(dir)
+	for path := range t.overlay {
+		if filepath.Dir(path) == dir && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// Rel returns a path as it is shown: relative to the working directory.
+func (t *Tree) Rel(path string) string {
+	if rel, err := filepath.Rel(t.Dir, path); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}
+
+// parallel calls f for each item, on all processors.
+func parallel[T any](items []T, f func(T)) {
+	var wg sync.WaitGroup
+	next := make(chan T)
+	for range runtime.GOMAXPROCS(0) {
+		wg.Go(func() {
+			for item := range next {
+				f(item)
+			}
+		})
+	}
+	for _, item := range items {
+		next <- item
+	}
+	close(next)
+	wg.Wait()
+}

@@ -1,0 +1,291 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/gpucheck/gpucheck/internal/source"
+)
+
+// A space is where import paths have one meaning: a module, a workspace, or a
+// tree without go.mod.
+type space struct {
+	*Tree
+	root     string
+	goEnv    []string
+	modules  []*packages.Module // the main ones
+	dirs     map[string]*dir    // by path
+	byImport map[string]*dir    // nil for an import that cannot be found
+	listErr  error
+	direct   map[*dir]bool // what the packages that reach GPU code import
+}
+
+// findModule returns the module around a directory, or nil.
+func findModule(dir string) (*packages.Module, error) {
+	for {
+		file := filepath.Join(dir, "go.mod")
+		text, err := os.ReadFile(file)
+		if err == nil {
+			mod, err := modfile.ParseLax(file, text, nil)
+			if err != nil {
+				return nil, err
+			}
+			if mod.Module == nil {
+				return nil, fmt.Errorf("%s has no module line", file)
+			}
+			m := &packages.Module{Path: mod.Module.Mod.Path, Dir: dir, GoMod: file, Main: true, GoVersion: "1.16"}
+			if mod.Go != nil {
+				m.GoVersion = mod.Go.Version
+			}
+			return m, nil
+		}
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, fmt.Errorf("cannot read %s", file)
+		}
+		if filepath.Dir(dir) == dir {
+			return nil, nil
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// workspace returns the directories of the workspace's modules.
+func (t *Tree) workspace() []string {
+	text, _ := os.ReadFile(t.env.GOWORK)
+	work, err := modfile.ParseWork(t.env.GOWORK, text, nil)
+	if err != nil {
+		return nil // go env has refused it already
+	}
+	var dirs []string
+	for _, use := range work.Use {
+		if filepath.IsAbs(use.Path) {
+			dirs = append(dirs, filepath.Clean(use.Path))
+		} else {
+			dirs = append(dirs, filepath.Join(filepath.Dir(t.env.GOWORK), use.Path))
+		}
+	}
+	return dirs
+}
+
+// spaceOf returns the space and the module of a directory, which a pattern has
+// found below top.
+func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
+	m, err := findModule(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := &space{Tree: t, root: top, goEnv: []string{"GO111MODULE=off"}, dirs: map[string]*dir{}, byImport: map[string]*dir{}}
+	var members []string
+	switch {
+	case m == nil:
+		if rel, err := filepath.Rel(t.Dir, path); err == nil && filepath.IsLocal(rel) {
+			s.root = t.Dir
+		}
+	case slices.Contains(t.workspace(), m.Dir):
+		s.root, s.goEnv, members = filepath.Dir(t.env.GOWORK), nil, t.workspace()
+	default:
+		s.root, s.goEnv, members = m.Dir, []string{"GOWORK=off"}, []string{m.Dir}
+	}
+	key := fmt.Sprint(s.root, s.goEnv)
+	if old := t.spaces[key]; old != nil {
+		return old, m, nil
+	}
+	t.spaces[key] = s
+	for _, dir := range members {
+		if member, err := findModule(dir); err == nil && member != nil {
+			s.modules = append(s.modules, member)
+		}
+	}
+	slices.SortFunc(s.modules, func(a, b *packages.Module) int { return len(b.Path) - len(a.Path) })
+	return s, m, nil
+}
+
+// dir returns the directory with a path, which is in a module if m is not nil.
+func (s *space) dir(dirPath string, m *packages.Module) *dir {
+	d := s.dirs[dirPath]
+	if d == nil {
+		d = &dir{space: s, path: dirPath, module: m, importPath: "tree" + filepath.ToSlash(dirPath)}
+		if m != nil {
+			if rel, err := filepath.Rel(m.Dir, dirPath); err == nil {
+				d.importPath = strings.TrimPrefix(path.Join(m.Path, filepath.ToSlash(rel)), "std/")
+			}
+		}
+		s.dirs[dirPath] = d
+	}
+	return d
+}
+
+func (s *space) list(ctx context.Context, mode packages.LoadMode, patterns []string) ([]*packages.Package, error) {
+	config := &packages.Config{
+		Context: ctx, Mode: mode, Dir: s.root,
+		Env:        slices.Concat(os.Environ(), s.goEnv, []string{"CGO_ENABLED=1", "GOPACKAGESDRIVER=off"}),
+		BuildFlags: []string{"-tags=" + strings.Join(s.base.Tags, ",")},
+	}
+	return packages.Load(config, patterns...)
+}
+
+// resolveAll reads the roots and all that they import, in rounds. A round asks
+// the go command once, for the imports that no directory explains.
+func (s *space) resolveAll(ctx context.Context) {
+	unread := func() []*dir {
+		return slices.DeleteFunc(slices.Collect(maps.Values(s.dirs)), func(d *dir) bool { return d.linked || d.standard && !d.root })
+	}
+	for todo := unread(); len(todo) > 0 && ctx.Err() == nil; todo = unread() {
+		s.Progress(fmt.Sprintf("reading %d packages", len(todo)))
+		parallel(todo, (*dir).read)
+		if s.modules == nil {
+			s.guessModule(todo)
+		}
+		var missing []string
+		for _, d := range todo {
+			missing = append(missing, s.link(d)...)
+		}
+		if len(missing) > 0 {
+			s.Progress("asking the go command for other modules' packages")
+			s.ask(ctx, missing)
+		}
+	}
+	s.markReach()
+}
+
+// link finds the directories of what d imports. It returns the import paths to
+// ask the go command for.
+func (s *space) link(d *dir) []string {
+	d.linked = true
+	var missing []string
+	for _, f := range d.files {
+		for _, imp := range f.imports {
+			if _, done := s.byImport[imp]; done || imp == "C" || imp == "unsafe" {
+				continue
+			}
+			if found := s.onDisk(imp, d); found != nil {
+				s.byImport[imp] = found
+			} else if module.CheckImportPath(imp) == nil && (d.root || d.seed || d.module != nil && d.module.Main) && f.buildable() {
+				// What other modules import in the usual configuration comes with them.
+				s.byImport[imp], missing = nil, append(missing, imp)
+			}
+		}
+	}
+	return missing
+}
+
+// onDisk finds a package of the standard library, of a main module, or of the
+// importer's own module.
+func (s *space) onDisk(imp string, importer *dir) *dir {
+	for _, m := range append(slices.Clip(s.modules), importer.module) {
+		if m == nil || m.Dir == "" {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(imp+"/", m.Path+"/"); ok {
+			dirPath := filepath.Join(m.Dir, rest)
+			if owner, _ := findModule(dirPath); len(source.GoFiles(dirPath)) > 0 && (owner == nil || owner.Dir == m.Dir) {
+				return s.dir(dirPath, m)
+			}
+		}
+	}
+	if dirPath := filepath.Join(s.env.GOROOT, "src", imp); source.IsStandard(imp) && isDir(dirPath) {
+		d := s.dir(dirPath, nil)
+		d.importPath, d.standard = imp, true
+		return d
+	}
+	return nil
+}
+
+func (s *space) ask(ctx context.Context, imports []string) {
+	const mode = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule
+	pkgs, err := s.list(ctx, mode, slices.DeleteFunc(imports, func(imp string) bool {
+		return slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, imp)
+	}))
+	s.listErr = cmp.Or(s.listErr, err)
+	for pkg := range packages.Postorder(pkgs) {
+		if pkg.Dir != "" && (pkg.Module != nil || !source.IsStandard(pkg.PkgPath)) && s.byImport[pkg.PkgPath] == nil && isDir(pkg.Dir) {
+			d := s.dir(pkg.Dir, pkg.Module)
+			d.importPath, s.byImport[pkg.PkgPath] = pkg.PkgPath, d
+		}
+	}
+}
+
+// guessModule gives a tree without go.mod the import path by which its own
+// packages most often import each other.
+func (s *space) guessModule(dirs []*dir) {
+	votes := map[string]int{"tree": 0}
+	for _, d := range dirs {
+		for _, f := range d.files {
+			for _, imp := range f.imports {
+				for prefix := imp; strings.Contains(prefix, "/") && !source.IsStandard(imp); prefix = path.Dir(prefix) {
+					if rest := imp[len(prefix):]; rest != "" && s.dirs[filepath.Join(s.root, rest)] != nil ||
+						path.Base(prefix) == filepath.Base(s.root) && isDir(filepath.Join(s.root, rest)) {
+						votes[prefix]++
+					}
+				}
+			}
+		}
+	}
+	best := slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return votes[a] - votes[b] })
+	m := &packages.Module{Path: best, Dir: s.root, Main: true}
+	s.modules = []*packages.Module{m}
+	for _, d := range dirs {
+		if rel, err := filepath.Rel(s.root, d.path); err == nil && filepath.IsLocal(rel) {
+			d.module, d.importPath = m, path.Join(best, filepath.ToSlash(rel))
+		}
+	}
+}
+
+// markReach works out which directories can reach GPU code.
+func (s *space) markReach() {
+	importers := map[*dir][]*dir{}
+	var queue []*dir
+	for _, d := range s.dirs {
+		if d.reaches = d.seed; d.seed {
+			queue = append(queue, d)
+		}
+		for _, f := range d.files {
+			for _, imp := range f.imports {
+				if to := s.byImport[imp]; to != nil && !f.test && !d.standard {
+					importers[to] = append(importers[to], d)
+				}
+			}
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, d := range importers[queue[0]] {
+			if !d.reaches {
+				d.reaches, queue = true, append(queue, d)
+			}
+		}
+	}
+	s.direct = map[*dir]bool{}
+	for _, d := range s.dirs {
+		d.testsReach = d.root && (d.reaches || d.testSeed || slices.ContainsFunc(d.files, (*file).importsGPU))
+		for _, f := range d.files {
+			for _, imp := range f.imports {
+				if to := s.byImport[imp]; to != nil && (d.reaches || d.testsReach) {
+					s.direct[to] = true
+				}
+			}
+		}
+	}
+}
+
+// GoVersion returns the language version of the module around a directory, such
+// as "go1.22", or "" if there is none.
+func GoVersion(dir string) (string, error) {
+	m, err := findModule(dir)
+	if m == nil {
+		return "", err
+	}
+	return "go" + m.GoVersion, nil
+}
