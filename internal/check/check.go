@@ -76,14 +76,19 @@ func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error)
 	}
 	found := map[place]*Finding{}
 	calls := map[string]int{}
-	gaps, err := tree.Each(ctx, func(pkgs []*packages.Package) error {
+	gaps, err := tree.Each(ctx, func(pkgs []*packages.Package) (exports []load.Export, _ error) {
 		graph, err := checker.Analyze([]*analysis.Analyzer{analyzer}, pkgs, nil)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for act := range graph.All() {
 			if act.Err != nil {
-				return act.Err
+				return nil, act.Err
+			}
+			if len(act.Analyzer.FactTypes) > 0 {
+				for name, key := range status.Exports(act.Package.Types, act.AllObjectFacts(), act.AllPackageFacts()) {
+					exports = append(exports, load.Export{Name: name, Key: key})
+				}
 			}
 			result, ok := act.Result.(*suite.Result)
 			if !ok || result.Package == nil {
@@ -100,7 +105,7 @@ func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error)
 				}
 			}
 		}
-		return nil
+		return exports, nil
 	})
 	if err != nil {
 		return nil, err

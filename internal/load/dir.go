@@ -47,8 +47,9 @@ type file struct {
 	mentions  bool  // its text has a GPU name or a directive
 	err       error // why it cannot be read or parsed
 
-	parse  sync.Once
-	syntax *ast.File
+	parse    sync.Once
+	syntax   *ast.File
+	selected map[string]bool // the names after a dot
 }
 
 // read reads the heads of the directory's files, and the whole of those that

@@ -18,49 +18,37 @@ type Gaps struct {
 	TypeErrors map[string]int // by directory
 
 	tree    *Tree
-	covered map[*file]bool
-	clauses map[*dir][]string
+	covered map[*file]string // its first type error; "" if some configuration has none
 	unknown map[*dir][]string
 	seen    map[string]bool
 }
 
 func newGaps(t *Tree) *Gaps {
-	return &Gaps{
-		tree: t, TypeErrors: map[string]int{}, covered: map[*file]bool{},
-		clauses: map[*dir][]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{},
-	}
+	return &Gaps{tree: t, TypeErrors: map[string]int{}, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{}}
 }
 
 // add records what a loaded root lacks. It reports whether it can be analysed.
-func (g *Gaps) add(n *node, first bool) bool {
-	for _, f := range n.files {
-		g.covered[f] = true
-	}
-	if slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil }) {
-		return false
-	}
-	d := n.dir
-	for _, err := range n.errs {
+func (g *Gaps) add(n *node) bool {
+	first := map[string]string{}
+	for _, err := range slices.Backward(n.errs) {
 		pos := err.Fset.PositionFor(err.Pos, false)
-		if key := pos.String() + err.Msg; !g.seen[key] {
+		message, _, _ := strings.Cut(err.Msg, "\n")
+		first[pos.Filename] = fmt.Sprintf("%s:%d: %s", filepath.Base(pos.Filename), pos.Line, message)
+		if key := pos.String() + message; !g.seen[key] {
 			g.seen[key] = true
-			g.TypeErrors[d.path]++
+			g.TypeErrors[n.dir.path]++
 		}
-		// A configuration that we have put together may be one that nobody builds.
-		if key := "noted " + d.path; !g.seen[key] && (first || !g.builtBefore(n, pos.Filename)) {
-			g.seen[key] = true
-			message, _, _ := strings.Cut(err.Msg, "\n")
-			g.clauses[d] = append(g.clauses[d], fmt.Sprintf("it has type errors (%s:%d: %s)", filepath.Base(pos.Filename), pos.Line, message))
+	}
+	// A configuration that we have put together may be one that nobody builds.
+	for _, f := range n.files {
+		if _, before := g.covered[f]; !before || first[f.path] == "" {
+			g.covered[f] = first[f.path]
 		}
 	}
 	if c := g.tree.C(n.pkg.Types); c != nil {
-		g.unknown[d] = append(g.unknown[d], c.Unknown()...)
+		g.unknown[n.dir] = append(g.unknown[n.dir], c.Unknown()...)
 	}
-	return true
-}
-
-func (g *Gaps) builtBefore(n *node, path string) bool {
-	return slices.ContainsFunc(n.files, func(f *file) bool { return f.path == path && g.tree.base.Builds(f.condition) })
+	return !slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil })
 }
 
 func (g *Gaps) finish() {
@@ -97,18 +85,21 @@ func (g *Gaps) finish() {
 }
 
 func (g *Gaps) clausesOf(d *dir) []string {
-	var missing, unbuilt []string
+	var clauses, missing, unbuilt []string
 	for _, f := range d.files {
+		typeError, covered := g.covered[f]
+		if typeError != "" && len(clauses) == 0 && !slices.ContainsFunc(d.files, func(f *file) bool { return f.err != nil }) {
+			clauses = append(clauses, "it has type errors ("+typeError+")")
+		}
 		for _, imp := range f.imports {
 			if to, asked := d.space.byImport[imp]; asked && to == nil && d.space.listErr == nil && f.buildable() {
 				missing = append(missing, imp)
 			}
 		}
-		if d.testsReach && !g.covered[f] && f.err == nil && (f.mentions || f.cgo() || f.importsGPU()) && g.tree.Covers(f.path) {
+		if d.testsReach && !covered && f.err == nil && (f.mentions || f.cgo() || f.importsGPU()) && g.tree.Covers(f.path) {
 			unbuilt = append(unbuilt, filepath.Base(f.path))
 		}
 	}
-	clauses := g.clauses[d]
 	if len(missing) > 0 {
 		clauses = append(clauses, "cannot find "+some(missing))
 	}
@@ -148,4 +139,10 @@ func (g *Gaps) Checked(path string) bool {
 		}
 	}
 	return false
+}
+
+// isNew reports whether no configuration so far has had a file.
+func (g *Gaps) isNew(f *file) bool {
+	_, covered := g.covered[f]
+	return !covered && (f.dir.root || !g.tree.base.Builds(f.condition))
 }

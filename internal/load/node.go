@@ -201,7 +201,7 @@ func (n *node) check() {
 // come from the types that we approximate or leave out.
 func isRealError(err types.Error, cgo bool) bool {
 	if strings.HasPrefix(err.Msg, "undefined: ") {
-		return !strings.HasPrefix(err.Msg, "undefined: C.")
+		return !strings.HasPrefix(err.Msg, "undefined: C.") && !strings.HasPrefix(err.Msg, "undefined: _C")
 	}
 	for _, sign := range []string{"C.", "package C", "invalid type", "could not import", "imported and not used", "imported as"} {
 		if strings.Contains(err.Msg, sign) {

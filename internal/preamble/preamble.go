@@ -197,7 +197,7 @@ func (c *C) readSDK() {
 func (c *C) Unknown() []string {
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(c.used)) {
-		if c.used[name] && catalog.ByPrefix(name) != nil && c.kind(name) == "" && c.function(name) == nil {
+		if c.used[name] && catalog.ByPrefix(name) != nil && c.kind(name) == "" && c.function(name) == nil && !strings.HasSuffix(name, "_t") {
 			names = append(names, name)
 		}
 	}

@@ -1,6 +1,7 @@
 package preamble
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ type Report struct {
 	Returns []*catalog.Func
 	Writes  []*catalog.Func // through the parameter with the index Param
 	Param   int
+	Impure  bool // it may return a number of its own instead
 }
 
 // Any reports whether the function gives a status at all.
@@ -155,6 +157,7 @@ func (c *C) shim(fn *cdecl.Func, known *catalog.Func) Report {
 			s.errcode(i)
 		}
 	}
+	s.result.Impure = s.result.Impure || hasOwnNumber(fn.Body)
 	s.result.Returns, s.result.Writes = distinct(s.result.Returns), distinct(s.result.Writes)
 	switch {
 	case s.result.Any():
@@ -163,6 +166,18 @@ func (c *C) shim(fn *cdecl.Func, known *catalog.Func) Report {
 		return Of(known) // a stand-in for the real function
 	}
 	return c.declared(fn)
+}
+
+// hasOwnNumber reports whether a body returns, assigns or chooses something other
+// than 0 that is neither a call nor a lower-case variable.
+func hasOwnNumber(body []string) bool {
+	for i := 1; i < len(body); i++ {
+		if t := body[i]; slices.Contains([]string{"return", "=", "?", ":"}, body[i-1]) && t != "0" && t != "(" && t != "NULL" &&
+			t == strings.ToUpper(t) && catalog.LookupConst(t) == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func distinct(funcs []*catalog.Func) []*catalog.Func {
@@ -197,7 +212,8 @@ func (s *shimReader) statuses(toks []string) []*catalog.Func {
 	for i := 0; i < len(toks) && toks[i] != ";" && toks[i] != ","; i++ {
 		switch t := toks[i]; {
 		case t == "(" && i > 0 && s.callee(toks[:i]).Any():
-			found = append(found, s.callee(toks[:i]).Returns...)
+			callee := s.callee(toks[:i])
+			found, s.result.Impure = append(found, callee.Returns...), s.result.Impure || callee.Impure
 			i = cdecl.Closing(toks, i)
 		case t == "(" && i > 0 && cdecl.IsIdent(toks[i-1]):
 			i = cdecl.Closing(toks, i)
@@ -229,12 +245,12 @@ func (s *shimReader) callee(toks []string) Report {
 		return Report{}
 	case s.local[name] != nil:
 		return Of(s.local[name])
-	case s.function(name) != nil:
+	case s.function(name) != nil && (len(toks) < 2 || toks[len(toks)-2] != "." && toks[len(toks)-2] != "->"):
 		return s.report(name)
 	case s.pointers[name] != nil:
 		return Of(s.pointers[name])
 	}
-	return Of(pointerTo(name))
+	return Of(cmp.Or(catalog.LookupFunc(name), pointerTo(name)))
 }
 
 // pointerTo returns the function that a pointer such as p_hipFree or

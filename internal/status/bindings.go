@@ -25,7 +25,7 @@ type bindings struct {
 	subjects map[types.Object]ast.Expr      // x, for the v of a clause of switch v := x.(type)
 
 	cSummaries map[string]*Summary
-	byMethod   map[string][]*types.Named
+	byMethod   map[string][]*concrete
 }
 
 func (p *Package) findBindings() {

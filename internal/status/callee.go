@@ -3,12 +3,10 @@ package status
 import (
 	"go/ast"
 	"go/types"
-	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/preamble"
-	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // Summary returns the summary of what a call calls.
@@ -100,123 +98,6 @@ func (p *Package) summaryOfType(t types.Type) *Summary {
 	s := &Summary{Results: make([]Result, n)}
 	s.Results[n-1].Origin = Origin{Kind: Code, FamilyID: f.ID, Impure: true}
 	return s
-}
-
-func isAbstract(obj types.Object) bool {
-	fn, ok := obj.(*types.Func)
-	return ok && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type())
-}
-
-// interfaceOf returns the interface that declares a method, and a name for the
-// method that holds across packages. The standard library's interfaces are left
-// out: that a GPU buffer is an io.Closer says nothing of other closers.
-func interfaceOf(obj types.Object) (key string, iface *types.Interface) {
-	if !isAbstract(obj) || obj.Pkg() == nil || source.IsStandard(obj.Pkg().Path()) {
-		return "", nil
-	}
-	fn := obj.(*types.Func)
-	iface, _ = fn.Signature().Recv().Type().Underlying().(*types.Interface)
-	return fn.FullName(), iface
-}
-
-// implementations joins the summaries of a method in the types that implement
-// its interface, of those that this package declares or imports.
-func (p *Package) implementations(method types.Object, iface *types.Interface) *Summary {
-	s := nothing
-	for _, t := range p.concreteTypes()[method.Name()] {
-		if !implements(t, iface) {
-			continue
-		}
-		if impl, _, _ := types.LookupFieldOrMethod(t, true, method.Pkg(), method.Name()); impl != nil && !isAbstract(impl) {
-			if fn, ok := impl.(*types.Func); ok {
-				s = s.join(p.SummaryOf(fn.Origin()))
-			}
-		}
-	}
-	return s
-}
-
-// implements is types.Implements for *t. It goes by the methods' names and
-// shapes where generics or missing types would make the exact answer "no".
-func implements(t *types.Named, iface *types.Interface) bool {
-	for want := range iface.Methods() {
-		obj, _, _ := types.LookupFieldOrMethod(t, true, want.Pkg(), want.Name())
-		have, ok := obj.(*types.Func)
-		if !ok || !sameTypes(have.Signature().Params(), want.Signature().Params()) ||
-			!sameTypes(have.Signature().Results(), want.Signature().Results()) {
-			return false
-		}
-	}
-	return true
-}
-
-func sameTypes(a, b *types.Tuple) bool {
-	if a.Len() != b.Len() {
-		return false
-	}
-	for i := range a.Len() {
-		x, y := a.At(i).Type(), b.At(i).Type()
-		if !types.Identical(x, y) && !isOpen(x) && !isOpen(y) && x.String() != y.String() {
-			return false
-		}
-	}
-	return true
-}
-
-// isOpen reports whether a type is or holds a type parameter or a missing type.
-func isOpen(t types.Type) bool {
-	switch t := types.Unalias(t).(type) {
-	case *types.TypeParam:
-		return true
-	case *types.Named:
-		return t.TypeArgs().Len() > 0
-	case interface{ Elem() types.Type }:
-		return isOpen(t.Elem())
-	}
-	return !Known(t)
-}
-
-// gpuPackages returns this package and its imports that have GPU code.
-func (p *Package) gpuPackages() []*types.Package {
-	return append([]*types.Package{p.Types}, slices.DeleteFunc(slices.Clone(p.Types.Imports()), func(pkg *types.Package) bool {
-		return !p.ReachesGPU(pkg)
-	})...)
-}
-
-// ReachesGPU reports whether this package or one of its imports can reach GPU code.
-func (p *Package) ReachesGPU(pkg *types.Package) bool {
-	return pkg == p.Types || p.reaching[pkg]
-}
-
-// namedTypes returns the types of gpuPackages that this package can name.
-func (p *Package) namedTypes() []*types.Named {
-	var all []*types.Named
-	for _, pkg := range p.gpuPackages() {
-		for _, name := range pkg.Scope().Names() {
-			obj, ok := pkg.Scope().Lookup(name).(*types.TypeName)
-			if ok && (pkg == p.Types || obj.Exported()) {
-				if named, ok := obj.Type().(*types.Named); ok {
-					all = append(all, named)
-				}
-			}
-		}
-	}
-	return all
-}
-
-// concreteTypes indexes the namedTypes that are no interfaces by method name.
-func (p *Package) concreteTypes() map[string][]*types.Named {
-	if p.byMethod == nil {
-		p.byMethod = map[string][]*types.Named{}
-		for _, t := range p.namedTypes() {
-			if !types.IsInterface(t) {
-				for sel := range types.NewMethodSet(types.NewPointer(t)).Methods() {
-					p.byMethod[sel.Obj().Name()] = append(p.byMethod[sel.Obj().Name()], t)
-				}
-			}
-		}
-	}
-	return p.byMethod
 }
 
 // summaryOfSymbol returns the summary of a variable of type t that is bound to

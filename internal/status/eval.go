@@ -180,7 +180,12 @@ func (u *unit) evalCall(call *ast.CallExpr, result int) Value {
 		if r.Kind != None {
 			value = Value{Origin: r.Origin, State: Untested, Call: call, set: true}
 		}
-		value = value.join(u.passedOn(call, r, result))
+		// A converter may look up the code's name, which is no status of its own.
+		if passed := u.passedOn(call, r, result); r.Quiet && passed.IsStatus() {
+			value = passed
+		} else {
+			value = value.join(passed)
+		}
 	}
 	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok && u.events[id] != nil && result == len(u.Results(call))-1 {
 		// A function parameter: the caller knows what it returns.

@@ -1,10 +1,13 @@
 package status
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
+	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -146,4 +149,42 @@ func (p *Package) foreignMethods() *packageFact {
 		fact.Methods = append(fact.Methods, methodFact{key, methods[key]})
 	}
 	return fact
+}
+
+// Exports yields what the facts of a package say that can lead to findings in
+// its importers: a name, and a key that differs when the meaning does.
+func Exports(pkg *types.Package, objects []analysis.ObjectFact, packages []analysis.PackageFact) iter.Seq2[string, string] {
+	return func(yield func(name, key string) bool) {
+		describe := func(s *Summary) string {
+			text := s.Out.FamilyID + s.Symbol
+			for _, r := range s.Results {
+				if text += fmt.Sprint(" ", r.Kind, r.From != 0); r.Kind == Code {
+					text += r.FamilyID
+				}
+			}
+			return text
+		}
+		for _, f := range objects {
+			fact, ok := f.Fact.(*objectFact)
+			if !ok || f.Object.Pkg() != pkg {
+				continue
+			}
+			name := pkg.Path() + "." + f.Object.Name()
+			if fn, ok := f.Object.(*types.Func); ok {
+				name = fn.FullName()
+			}
+			if !yield(f.Object.Name(), name+" "+fact.Const+fact.FamilyID+describe(fact.summary())) {
+				return
+			}
+		}
+		for _, f := range packages {
+			if fact, ok := f.Fact.(*packageFact); ok && f.Package == pkg {
+				for _, m := range fact.Methods {
+					if !yield(m.Key[strings.LastIndexByte(m.Key, '.')+1:], m.Key+" "+describe(m.Summary)) {
+						return
+					}
+				}
+			}
+		}
+	}
 }

@@ -78,6 +78,7 @@ func summaryOfReport(r preamble.Report) *Summary {
 	s.OutRequired = slices.ContainsFunc(r.Writes, (*catalog.Func).HandleOnFailure)
 	if len(r.Returns) > 0 {
 		s.Results = []Result{{Origin: originOf(r.Returns)}}
+		s.Results[0].Impure = r.Impure
 	} else if len(r.Writes) > 0 {
 		s.Results = []Result{{Origin: Origin{Kind: Handle, FamilyID: s.Out.FamilyID}}}
 	}

@@ -221,11 +221,12 @@ func (p *Package) Stops(call *ast.CallExpr) bool {
 }
 
 // Inspect visits the nodes below n as ast.Inspect does, without entering other
-// statements or the bodies of function literals.
+// statements or function literals.
 func Inspect(n ast.Node, visit func(ast.Node) bool) {
 	ast.Inspect(n, func(m ast.Node) bool {
 		_, isStmt := m.(ast.Stmt)
-		return m != nil && (m == n || !isStmt) && visit(m)
+		_, isLiteral := m.(*ast.FuncLit)
+		return m != nil && (m == n || !isStmt) && visit(m) && !isLiteral
 	})
 }
 

@@ -4,7 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
@@ -158,7 +160,7 @@ func (u *unit) addFunc(fn *Func) {
 	fn.unit = u
 	u.funcs, u.byNode[fn.Node] = append(u.funcs, fn), fn
 	for _, param := range fn.params() {
-		if v := u.declare(param, fn); v != nil && len(u.params) < 64 {
+		if v := u.declare(param, fn); v != nil && len(u.params) < 64 && mayBeGivenStatus(param, fn) {
 			u.params[param] = 1 << len(u.params)
 		}
 	}
@@ -166,6 +168,21 @@ func (u *unit) addFunc(fn *Func) {
 		u.declare(result, fn)
 	}
 	u.addPlace(&Place{Stmt: fn.Body, Func: fn, Index: -1})
+}
+
+// mayBeGivenStatus reports whether a parameter is worth following. Most of those
+// of type int are sizes and indices.
+func mayBeGivenStatus(param *types.Var, fn *Func) bool {
+	if param.Type() != types.Typ[types.Int] {
+		return true
+	}
+	names := param.Name()
+	if decl, ok := fn.Node.(*ast.FuncDecl); ok {
+		names += "_" + decl.Name.Name
+	}
+	return slices.ContainsFunc(catalog.Words(names), func(word string) bool {
+		return slices.Contains([]string{"st", "status", "code", "rc", "ret", "res", "result", "r", "e", "err", "error", "errno", "check", "chk", "must"}, word)
+	})
 }
 
 // params returns the receiver, which may be nil, and then the parameters.

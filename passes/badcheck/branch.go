@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/status"
@@ -16,8 +17,11 @@ func (c *checker) checkSwallowed(b branch) {
 	if b.Outcome != status.IsFailure || !b.Whole || len(b.list) == 0 || b.value.State&^(status.Untested|status.Success) != 0 || b.value.Other {
 		return
 	}
+	if s, ok := b.owner.Stmt.(*ast.IfStmt); ok && b.rest && b.owner.Of(s.Body.List[len(s.Body.List)-1]).Fails() {
+		return // it is success that is the error here
+	}
 	last := b.list[len(b.list)-1]
-	if !last.ReturnsNil() || len(c.uses(b, c.subjects(b))) > 0 || c.explained(b, last) || b.owner.AlreadyFailing(false) {
+	if !last.ReturnsNil() || len(c.uses(b, c.subjects(b))) > 0 || c.explained(b, last) || fallsBack(last.Func) || b.owner.AlreadyFailing(false) {
 		return
 	}
 	for _, at := range b.list[:len(b.list)-1] {
@@ -51,6 +55,26 @@ func (c *checker) explained(b branch, at *status.Place) bool {
 			if file.StartsLine(comment.Pos()) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// fallsBack reports whether the comments of a function say that it lets
+// failures go by design.
+func fallsBack(fn *status.Func) bool {
+	top := fn.Top().Body
+	from := top.Pos()
+	if decl, ok := fn.Top().Node.(*ast.FuncDecl); ok && decl.Doc != nil {
+		from = decl.Doc.Pos()
+	}
+	comments := fn.File.Syntax.Comments
+	for i := sort.Search(len(comments), func(i int) bool { return comments[i].End() > from }); i < len(comments) && comments[i].Pos() < top.End(); i++ {
+		text := strings.Join(strings.Fields(strings.ToLower(comments[i].Text())), " ")
+		if slices.ContainsFunc([]string{"fallback", "fall back", "falls back", "best effort", "best-effort", "(nil, nil)"}, func(sign string) bool {
+			return strings.Contains(text, sign)
+		}) {
+			return true
 		}
 	}
 	return false
@@ -178,7 +202,7 @@ func (c *checker) isStale(b branch, v *types.Var, value status.Value, u use) boo
 	if !value.IsStatus() {
 		return status.IsError(v.Type()) && value.State == status.Success
 	}
-	if value.Call == b.value.Call || value.Other {
+	if value.Call == b.value.Call || value.Other || b.value.Call != nil && c.mentions(b.value.Call, []*types.Var{v}) {
 		return false // a copy
 	}
 	// An untested status may be the main result, with the failure a lesser one.

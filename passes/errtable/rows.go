@@ -18,6 +18,9 @@ type row struct {
 	key  ast.Expr // the number as written, if there is just one
 	name string
 	text *ast.BasicLit // that holds the name; nil if the name is a variable's
+
+	positional bool // its number is its place in a list
+	reversed   bool // the name leads to the number
 }
 
 func (c *checker) rowsOfSwitch(sw *ast.SwitchStmt) []row {
@@ -39,6 +42,7 @@ func (c *checker) rowsOfSwitch(sw *ast.SwitchStmt) []row {
 		if r, ok := c.row(clause.List[0], clause.List, values); ok {
 			rows = append(rows, r)
 		} else if r, ok := c.row(clause.List[0], values[:min(len(values), 1)], clause.List); ok {
+			r.reversed = true
 			rows = append(rows, r)
 		}
 	}
@@ -71,7 +75,7 @@ func (c *checker) rowsOfLiteral(lit *ast.CompositeLit) []row {
 		case *ast.CompositeLit:
 			pair = c.numberFirst(elt)
 		case *ast.BasicLit:
-			if r := (row{node: elt, keys: []status.Constant{{Value: index}}}); indexed && c.findName(&r, []ast.Expr{elt}) {
+			if r := (row{node: elt, positional: true, keys: []status.Constant{{Value: index}}}); indexed && c.findName(&r, []ast.Expr{elt}) {
 				rows = append(rows, r)
 			}
 		}
@@ -81,6 +85,7 @@ func (c *checker) rowsOfLiteral(lit *ast.CompositeLit) []row {
 		if r, ok := c.row(elt, pair[:1], pair[1:]); ok {
 			rows = append(rows, r)
 		} else if r, ok := c.row(elt, pair[1:2], pair[:1]); ok {
+			r.reversed = true
 			rows = append(rows, r)
 		}
 	}

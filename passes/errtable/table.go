@@ -48,21 +48,46 @@ func (c *checker) checkTable(table ast.Node, rows []row, family *catalog.Family)
 		count, sign = negated, -1
 	}
 	for _, e := range entries {
-		if e.matches(sign) {
+		if e.matches(sign) || c.keyHasName(e) {
 			continue
 		}
-		if e.exact && e.keys[0].IsCode() || count.blames(e.exact) && (e.key != nil || count.right > 0) && !c.groupedOnPurpose(e) {
-			c.reportEntry(table, e, entries, sign)
+		if e.positional {
+			// One missing line shifts all that follow: say it once.
+			if count.right > 0 && runsOn(entries) {
+				c.reportEntry(table, e, entries, sign)
+			}
+			return
 		}
-		if e.key == nil && len(e.keys) == 1 && e.keys[0].Name == "" {
-			break // in a list, one missing line shifts all that follow: say it once
+		// A map from names may be counting them.
+		if e.exact && e.keys[0].IsCode() || count.blames(e.exact) && (count.right > 0 || !e.reversed) && !c.groupedOnPurpose(e) {
+			c.reportEntry(table, e, entries, sign)
 		}
 	}
 }
 
+// runsOn reports whether a list is meant to name code after code, rather than
+// to pick some.
+func runsOn(entries []entry) bool {
+	steps := 0
+	for i := 1; i < len(entries); i++ {
+		if d := entries[i].code.Value - entries[i-1].code.Value; d == 1 || d == -1 {
+			steps++
+		}
+	}
+	return 5*steps >= 3*(len(entries)-1)
+}
+
 func (e entry) matches(sign int64) bool {
 	return slices.ContainsFunc(e.keys, func(k status.Constant) bool {
-		return e.code.Is(k.Value*sign) || k.Obj != nil && (e.code.Is(k.Value) || k.Obj.Name() == e.name)
+		return e.code.Is(k.Value*sign) || k.Obj != nil && e.code.Is(k.Value)
+	})
+}
+
+// keyHasName reports whether an entry's key is a constant of the same name. If
+// their numbers differ, that constant is at fault and not the entry.
+func (c *checker) keyHasName(e entry) bool {
+	return slices.ContainsFunc(e.keys, func(k status.Constant) bool {
+		return k.Obj != nil && e.code.Family.Core(k.Obj.Name()) == e.code.Core()
 	})
 }
 

@@ -131,6 +131,8 @@ func consequence(f *catalog.Family, value int64, meant *catalog.Const) string {
 	switch here := f.Named(value); {
 	case meant != nil && meant.Is(value):
 		return fmt.Sprintf("the values happen to agree (%d), but %s was meant", value, meant.Name)
+	case value == 0:
+		return "the values happen to agree (0), so this tests for " + f.Success().Name
 	case here != nil:
 		text = fmt.Sprintf("in %s, %d means %s", f.Title, value, here[0].Name)
 	default:

@@ -1,0 +1,9 @@
+package errtable_test
+
+import (
+	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/corpustest"
+)
+
+func Test(t *testing.T) { corpustest.Rule(t, "errtable") }

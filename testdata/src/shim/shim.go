@@ -1,0 +1,60 @@
+package shim
+
+/*
+#cgo CFLAGS: -DCL_TARGET_OPENCL_VERSION=300
+#cgo LDFLAGS: -lOpenCL -lamdhip64 -ldl
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <CL/cl.h>
+#include "shim.h"
+
+typedef enum { hipSuccess = 0 } hipError_t;
+int hipInit(unsigned flags);
+__attribute__((weak)) hipError_t hipInventedNextYear(void);
+
+static int (*wait_fn)(void);
+static struct { int (*drop)(void *); } api;
+static int (*p_hipMemset)(void *, int, size_t);
+#define LOAD(name) p_##name = dlsym(lib, #name)
+
+static void load(void *lib) {
+	wait_fn = (int (*)(void))dlsym(lib, "hipDeviceSynchronize");
+	*(void **)&api.drop = dlsym(lib, "hipFree");
+	LOAD(hipMemset);
+}
+
+static int wait_all(void) { return wait_fn ? wait_fn() : -1; }
+static int drop(void *p) { return api.drop(p); }
+static int clear(void *p) { return (*p_hipMemset)(p, 0, 1); }
+static int twice_removed(void) { return wait_all(); }
+static cl_event event(cl_context c, cl_int *code) { return clCreateUserEvent(c, code); }
+
+static int available(void) { return hipInit(0) == 0; }
+static int count(cl_uint n) { clGetPlatformIDs(0, NULL, &n); return n; }
+static cl_int or_exit(cl_command_queue q) { cl_int st = clFinish(q); if (st) exit(1); return st; }
+static int cuInit(int celsius) { return celsius + 273; }
+*/
+import "C"
+
+import "unsafe"
+
+func faulty(p unsafe.Pointer, c C.cl_context) C.cl_event {
+	C.hipInit(0)            // want `C.hipInit is not checked`
+	C.hipInventedNextYear() // want `C.hipInventedNextYear is not checked`
+	C.in_c_file(0)          // want `C.in_c_file is not checked`
+	C.wait_all()            // want `C.wait_all is not checked \(unchecked\)`
+	C.drop(p)               // want `C.drop is not checked \(cleanup\)`
+	C.clear(p)              // want `C.clear is not checked`
+	C.twice_removed()       // want `C.twice_removed is not checked`
+	var code C.cl_int
+	return C.event(c, &code) // want `C.event is stored in code and never read`
+}
+
+func correct(q C.cl_command_queue) bool {
+	C.load(nil)
+	C.available()
+	C.count(0)
+	C.or_exit(q)
+	C.cuInit(20)
+	return C.wait_all() == -1
+}

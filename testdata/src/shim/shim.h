@@ -1,0 +1,1 @@
+int in_c_file(int device);
