@@ -35,7 +35,7 @@ type Dir struct {
 	generic  bool
 	texts    map[string][]byte
 	parts    []placed
-	used     map[string]bool // every identifier
+	used     map[string]bool // every name that is declared, in any scope
 	declared map[string]int  // how often each function, method or global is declared
 }
 
@@ -58,8 +58,10 @@ func Scan(dir, pkg, goVersion string, texts map[string][]byte) *Dir {
 			continue
 		}
 		for n := range ast.Preorder(file) {
-			if id, ok := n.(*ast.Ident); ok {
-				d.used[id.Name] = true
+			for _, e := range declaredBy(n) {
+				if id, ok := e.(*ast.Ident); ok && id != nil {
+					d.used[id.Name] = true
+				}
 			}
 		}
 		reach := Reach{buildtag.Of(path, file), strings.HasSuffix(path, "_test.go")}
@@ -70,6 +72,35 @@ func Scan(dir, pkg, goVersion string, texts map[string][]byte) *Dir {
 		}
 	}
 	return d
+}
+
+// declaredBy returns the names that a node may declare. One that the code only
+// calls is free: its author may be waiting for the helper.
+func declaredBy(n ast.Node) []ast.Expr {
+	var names []*ast.Ident
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		if n.Tok == token.DEFINE {
+			return n.Lhs
+		}
+	case *ast.RangeStmt:
+		return []ast.Expr{n.Key, n.Value}
+	case *ast.FuncDecl:
+		return []ast.Expr{n.Name}
+	case *ast.TypeSpec:
+		return []ast.Expr{n.Name}
+	case *ast.ImportSpec:
+		return []ast.Expr{n.Name}
+	case *ast.ValueSpec:
+		names = n.Names
+	case *ast.Field:
+		names = n.Names
+	}
+	var all []ast.Expr
+	for _, name := range names {
+		all = append(all, name)
+	}
+	return all
 }
 
 func (d *Dir) scanDecl(decl ast.Decl) (part Part, marked bool) {

@@ -225,7 +225,7 @@ func (s *space) guessModule(dirs []*dir) {
 	for _, d := range dirs {
 		for _, f := range d.files {
 			for _, imp := range f.imports {
-				for prefix := imp; strings.Contains(prefix, "/") && !source.IsStandard(imp); prefix = path.Dir(prefix) {
+				for prefix := imp; prefix != "." && prefix != "/" && !source.IsStandard(imp); prefix = path.Dir(prefix) {
 					if rest := imp[len(prefix):]; rest != "" && s.dirs[filepath.Join(s.root, rest)] != nil ||
 						path.Base(prefix) == filepath.Base(s.root) && isDir(filepath.Join(s.root, rest)) {
 						votes[prefix]++

@@ -212,7 +212,7 @@ func (u *unit) noteOut(at *Place, call *ast.CallExpr, s *Summary, lhs []ast.Expr
 	}
 	if id, ok := u.addressed(c.Arg).(*ast.Ident); ok {
 		u.store(c, id)
-	} else if k, constant := u.Const(c.Arg); (u.IsNil(u.Bare(c.Arg)) || constant && k.Value == 0) && (!handedOn || s.OutRequired) {
+	} else if k, constant := u.Const(c.Arg); (u.IsNil(u.Bare(c.Arg)) || constant && k.Value == 0) && (!handedOn || s.OutRequired || c.StaleTest() != nil) {
 		c.Fate = NilErrcode
 		u.Calls = append(u.Calls, c)
 	}

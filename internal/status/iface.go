@@ -130,4 +130,3 @@ func (p *Package) concreteTypes() map[string][]*concrete {
 	}
 	return p.byMethod
 }
-

@@ -161,7 +161,7 @@ func (c *checker) freshAbove(b branch) *status.Call {
 		for n := range ast.Preorder(stmt) {
 			if s, ok := n.(ast.Stmt); ok {
 				if i := slices.IndexFunc(c.CallsIn(s), func(call *status.Call) bool {
-					return call.Lost() || s == stmts[0] && call.Var != nil && c.Var(call.Var) != c.Var(b.X)
+					return call.Lost() && !call.At.AlreadyFailing(call.Release) || s == stmts[0] && call.Var != nil && c.Var(call.Var) != c.Var(b.X)
 				}); i >= 0 {
 					return c.CallsIn(s)[i]
 				}

@@ -33,6 +33,7 @@ func (c *checker) treatsAsFailure(b branch, vars []*types.Var) bool {
 	last := b.list[len(b.list)-1]
 	var words []string
 	reported := false // the status goes into an error or a message
+	alone := false    // into an error, or as all that a message says
 	for _, at := range b.list {
 		switch at.Stmt.(type) {
 		case *ast.ExprStmt, *ast.ReturnStmt, *ast.BranchStmt, *ast.AssignStmt, *ast.DeclStmt:
@@ -52,6 +53,7 @@ func (c *checker) treatsAsFailure(b branch, vars []*types.Var) bool {
 				e := n.(ast.Expr)
 				if call, isCall := e.(*ast.CallExpr); c.MakesError(e) || isCall && (logs(call) || c.Stops(call) || status.IsError(c.TypeOf(call))) {
 					reported = reported || c.mentions(e, vars)
+					alone = alone || c.mentions(e, vars) && (c.MakesError(e) || isCall && len(b.list) == 1 && c.onlyOf(call, vars))
 				}
 			}
 			return true
@@ -63,18 +65,26 @@ func (c *checker) treatsAsFailure(b branch, vars []*types.Var) bool {
 	blames := has("fail", "failed", "fails", "failure", "error", "cannot", "unable", "couldn", "could")
 	ret, _ := last.Stmt.(*ast.ReturnStmt)
 	switch {
-	case has("expected", "expect", "unexpected", "unexpectedly", "should", "want", "wanted", "must", "succeed", "succeeded", "success", "already", "still", "without"):
+	case has("expected", "expect", "unexpected", "unexpectedly", "should", "want", "wanted", "must", "succeed", "succeeded", "success", "successful", "successfully", "ok", "done", "already", "still", "without"):
 		return false // success is the surprise
 	case reported && (blames || c.stopsOrErrs(last)):
 		return true
 	case reported:
-		return len(b.list) == 1 && b.value.Kind == status.Error && !b.rest // it logs a nil error
+		return !b.rest && (alone || len(b.list) == 1 && b.value.Kind == status.Error)
 	case b.rest || b.owner.Func.File.IsTest():
 		return false
 	case ret != nil && c.returnsStatus(ret, vars):
 		return c.givesUp(b, ret)
 	}
 	return c.stopsOrErrs(last) && (blames || !c.isProbe(b))
+}
+
+// onlyOf reports whether each argument of a call is text or is about one of vars.
+func (c *checker) onlyOf(call *ast.CallExpr, vars []*types.Var) bool {
+	return !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		_, literal := arg.(*ast.BasicLit)
+		return !literal && !c.mentions(arg, vars)
+	})
 }
 
 func (c *checker) mentions(n ast.Node, vars []*types.Var) bool {

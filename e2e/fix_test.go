@@ -1,0 +1,178 @@
+package e2e_test
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/corpustest"
+	"github.com/gpucheck/gpucheck/internal/sdktest"
+)
+
+// edited returns the files that edits change.
+func edited(dir string, edits []edit) map[string]string {
+	files := map[string]string{}
+	for _, e := range slices.Backward(edits) {
+		text, ok := files[e.File]
+		if !ok {
+			old, _ := os.ReadFile(filepath.Join(dir, e.File)) // or the edit makes it
+			text = string(old)
+		}
+		files[e.File] = text[:e.Start] + e.NewText + text[e.End:]
+	}
+	return files
+}
+
+// TestEachFixAlone makes a copy of a package for each fix of each driver.
+func TestEachFixAlone(t *testing.T) {
+	s := corpus(t)
+	fixed := map[string]map[string]string{}
+	for _, d := range drivers {
+		n := 0
+		for _, f := range d.report(s) {
+			if len(f.edits) > 0 {
+				n++
+				files := edited(s.dir, f.edits)
+				fixed[fmt.Sprint(files)] = files
+			}
+		}
+		if t.Logf("%s offers %d fixes", d.name, n); n < 80 {
+			t.Error("that is too few")
+		}
+	}
+	for i, key := range slices.Sorted(maps.Keys(fixed)) {
+		pkg := path.Dir(slices.Sorted(maps.Keys(fixed[key]))[0])
+		to := filepath.Join(s.dir, "alone", fmt.Sprint(i))
+		if err := os.CopyFS(filepath.Join(to, pkg), os.DirFS(filepath.Join(s.dir, pkg))); err != nil {
+			t.Fatal(err)
+		}
+		for name, text := range fixed[key] {
+			corpustest.Put(t, to, name, text)
+		}
+	}
+	s.compiles()
+}
+
+func snapshot(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(name, ".go") {
+			files[name] = corpustest.Get(t, dir, name)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestAllFixesAtOnce(t *testing.T) {
+	for _, d := range drivers {
+		t.Run(d.name, func(t *testing.T) {
+			s := corpus(t)
+			before := snapshot(t, s.dir)
+			// The command needs one run. The others go a round at a time, and
+			// golangci-lint adds the helper in a round of its own.
+			runs := 0
+			for last := before; ; runs++ {
+				if out := d.fix(s); strings.Contains(out.Stderr, "conflict") || strings.Contains(out.Stderr, "Re-run") {
+					t.Errorf("fixes were dropped:\n%s", out.Stderr)
+				}
+				now := snapshot(t, s.dir)
+				if maps.Equal(now, last) {
+					break
+				}
+				s.compiles()
+				if last = now; runs == 5 {
+					t.Fatal("the fixes do not come to an end")
+				}
+			}
+			if runs == 0 || d.name == "command" && runs != 1 {
+				t.Errorf("%d runs have changed files", runs)
+			}
+			if files := s.must("gofmt", "-l", "."); files != "" {
+				t.Errorf("not gofmt-clean:\n%s", files)
+			}
+			for name, text := range snapshot(t, s.dir) {
+				if got, want := strings.Count(text, " want `"), strings.Count(before[name], " want `"); got != want {
+					t.Errorf("%s had %d comments and has %d", name, want, got)
+				}
+			}
+			for _, f := range reportByCommand(s) {
+				if len(f.edits) > 0 {
+					t.Errorf("%s:%d is not fixed: %s", f.File, f.Line, f.Message)
+				}
+			}
+		})
+	}
+}
+
+func TestFixedProgramsNameTheError(t *testing.T) {
+	for _, test := range []struct {
+		name, header, flags, body string
+		want                      []string
+	}{
+		{
+			"opencl", "CL/cl.h", "-lOpenCL", `var platform C.cl_platform_id
+	var device C.cl_device_id
+	C.clGetPlatformIDs(1, &platform, nil)
+	C.clGetDeviceIDs(platform, C.CL_DEVICE_TYPE_ALL, 1, &device, nil)
+	var status C.cl_int
+	context := C.clCreateContext(nil, 1, &device, nil, nil, &status)
+	defer C.clReleaseContext(context)
+	C.clCreateBuffer(context, C.CL_MEM_READ_WRITE, 0, nil, &status)`,
+			[]string{"main.go:18: clCreateBuffer: CL_INVALID_BUFFER_SIZE (-61): the buffer size is zero"},
+		},
+		{
+			"hip", "hip/hip_runtime_api.h", "-lamdhip64", "var n C.int\n\tC.hipGetDeviceCount(&n)",
+			[]string{"main.go:10: hipGetDeviceCount: hipErrorNoDevice (100)"},
+		},
+		{
+			// Out of memory with a GPU, and no driver without one.
+			"cuda", "cuda_runtime_api.h", "-lcudart", "var p C.cudaArray_t\n\tvar d C.struct_cudaChannelFormatDesc\n\tC.cudaMallocArray(&p, &d, 1<<40, 1, 0)",
+			[]string{"main.go:11: cudaMallocArray: cudaError"},
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			sdktest.Headers(t, test.header)
+			s := shell{TB: t, env: []string{"HIP_VISIBLE_DEVICES=-1"}, dir: corpustest.Write(t, map[string]string{"main.go": fmt.Sprintf(
+				"package main\n\n// #cgo CFLAGS: -DCL_TARGET_OPENCL_VERSION=300 -D__HIP_PLATFORM_AMD__\n// #cgo LDFLAGS: %s\n// #include <%s>\nimport \"C\"\n\nfunc main() {\n\t%s\n}\n",
+				test.flags, test.header, test.body)})}
+			s.must("go", "run", ".")
+			s.must(gpucheck(t), "-fix")
+			contains(t, s.try("go", "run", ".").Stderr, test.want...)
+		})
+	}
+}
+
+// TestHelpersAgainstHeaders gives each family's helper a status of its real type.
+func TestHelpersAgainstHeaders(t *testing.T) {
+	s := shell{TB: t, dir: corpustest.Write(t, map[string]string{"main.go": "package main\n\nfunc main() {}\n"})}
+	var want []string
+	for _, f := range catalog.Families() {
+		s.must(gpucheck(t), "helper", f.ID)
+		if slices.Contains(sdktest.Unpackaged, f.ID) {
+			continue
+		}
+		sdktest.Headers(t, f.Headers[0])
+		failure := f.Codes()[1]
+		corpustest.Put(t, s.dir, f.ID+".go", fmt.Sprintf(
+			"package main\n\n// #define __HIP_PLATFORM_AMD__\n// #define CL_TARGET_OPENCL_VERSION 300\n// #include <stdbool.h>\n// #include <%s>\nimport \"C\"\n\n"+
+				"func init() {\n\t%[2]sMust(C.%[3]s(C.%[4]s), \"success\")\n\t%[2]sLog(C.%[3]s(C.%[5]s), \"call\")\n}\n",
+			f.Headers[0], f.Helper, f.Type, f.Success().Name, failure.Name))
+		want = append(want, fmt.Sprintf("%s.go:11: call: %s (%d)", f.ID, failure.Name, failure.Value))
+	}
+	contains(t, s.try("go", "run", ".").Stderr, want...)
+	if n := strings.Count(corpustest.Get(t, s.dir, "gpucheck_helper.go"), "\ntype gpuError"); n != 1 {
+		t.Errorf("the helper has %d cores", n)
+	}
+}

@@ -1,0 +1,3 @@
+module example.test/examples
+
+go 1.22

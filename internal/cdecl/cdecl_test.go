@@ -1,0 +1,58 @@
+package cdecl
+
+import (
+	"reflect"
+	"testing"
+)
+
+func TestRead(t *testing.T) {
+	d := New()
+	header := d.Read(`
+#cgo linux CFLAGS: -I${SRCDIR}/include -I "a b" -DX
+#include <CL/cl.h> // a comment
+# include "own.h"
+#ifdef __cplusplus
+extern "C" {
+template <class T> int hidden(T t) { return 0; }
+#else
+#define BASE (1 << 4) /* sixteen */
+#endif
+#if 0
+int dead(void);
+#endif
+#define NEXT \
+	(BASE + 0x2u)
+#define LOOP LOOP
+#define renamed wait_v2
+typedef enum tag { A = -1, B, C = NEXT | 1, D } result_t;
+typedef struct handle *handle_t;
+typedef void (CALLBACK *notify_t)(int);
+typedef result_t alias_t;
+DEPRECATED("use g(); not this") extern API result_t CALL wait_v2(handle_t h, int *errcode_ret) SUFFIX;
+static const char *name(void) { return "}"; }
+int (*pointer)(int);
+`)
+	if want := (Header{Includes: []string{"CL/cl.h", "own.h"}, Dirs: []string{"${SRCDIR}/include", "a b"}}); !reflect.DeepEqual(header, want) {
+		t.Errorf("got %+v, want %+v", header, want)
+	}
+	wantFuncs := map[string]*Func{
+		"wait_v2": {Name: "wait_v2", Result: "result_t", Params: []string{"h", "errcode_ret"}},
+		"name":    {Name: "name", Result: "*", Body: []string{"return", `"}"`, ";"}},
+	}
+	if !reflect.DeepEqual(d.Funcs, wantFuncs) {
+		t.Errorf("got %v, want %v", d.Funcs, wantFuncs)
+	}
+	for name, want := range map[string]int64{"A": -1, "B": 0, "C": 19, "D": 20, "NEXT": 18} {
+		if got, ok := d.Value(name); !ok || got != want {
+			t.Errorf("%s is %d, %t; want %d", name, got, ok, want)
+		}
+	}
+	if _, ok := d.Value("LOOP"); ok || d.Alias("renamed") != "wait_v2" {
+		t.Errorf("LOOP has a value, or renamed is %q", d.Alias("renamed"))
+	}
+	for name, want := range map[string]Kind{"alias_t": Signed, "handle_t": Pointer, "notify_t": Pointer, "uintptr_t": Unsigned, "absent": ""} {
+		if got := d.Kind(name); got != want {
+			t.Errorf("%s is %q, want %q", name, got, want)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/gpucheck/gpucheck/internal/corpustest" //nolint:staticcheck // it is the vocabulary of these tests
+)
+
+const twoDrops = "func (d *Device) Run(q C.cl_command_queue) {\n\tC.clWaitForEvents(1, &d.done)\n\tC.clReleaseCommandQueue(q)\n}\n\ntype Device struct{ done C.cl_event }"
+
+// baselineV1 is a file as version 1 was released. It must open for ever.
+const baselineV1 = `{
+  "gpucheckBaseline": 1,
+  "findings": [
+    {"file":"gpu/a.go","function":"Device.Run","rule":"cleanup","code":"C.clReleaseCommandQueue(q)","count":1},
+    {"file":"gpu/a.go","function":"Device.Run","rule":"unchecked","code":"C.clWaitForEvents(1, &d.done)","count":1}
+  ]
+}
+`
+
+func TestBaseline(t *testing.T) {
+	dir := Write(t, map[string]string{"gpu/a.go": cgo("gpu", twoDrops), "other/b.go": "package other\n"})
+	expect(t, Run(t, dir, "-write-baseline", "known.json"), 0, "2 findings", "wrote known.json")
+	if got := Get(t, dir, "known.json"); got != baselineV1 {
+		t.Errorf("got\n%s", got)
+	}
+	check := func(code string, args ...string) Outcome {
+		Put(t, dir, "gpu/a.go", cgo("gpu", code))
+		return Run(t, dir, append(args, "-baseline", "known.json")...)
+	}
+	moved := "// Moved.\n\n" + strings.Replace(twoDrops, "(1, &d.done)", "(\n\t\t1, // one\n\t\t&d.done,\n\t)", 1)
+	expect(t, check(moved), 0, "0 findings", "2 more in the baseline")
+	expect(t, Run(t, filepath.Join(dir, "gpu"), "-baseline", "../known.json"), 0, "2 more in the baseline")
+
+	copied := strings.Replace(twoDrops, "\n}", "\n\tC.clWaitForEvents(1, &d.done)\n}", 1)
+	expect(t, check(copied), 1, "gpu/a.go:9:2", "1 finding ")
+	expect(t, check(copied, "-fix"), 0, "fixed 1 in")
+
+	mended := strings.Replace(twoDrops, "C.clRelease", "_ = C.clRelease", 1)
+	expect(t, check(mended), 0, "stale baseline entry: gpu/a.go: Device.Run: C.clReleaseCommandQueue(q) (cleanup, 1 gone)")
+	for _, args := range [][]string{{"./other"}, {"-disable", "cleanup"}} {
+		if out := check(mended, args...); strings.Contains(out.Stderr, "stale") {
+			t.Errorf("%v calls an entry stale that it has not looked for:\n%s", args, out.Stderr)
+		}
+	}
+}
+
+func TestBaselineFiles(t *testing.T) {
+	dir := Write(t, map[string]string{"gpu/a.go": cgo("gpu", twoDrops)})
+	for _, text := range []string{baselineV1, "\ufeff" + strings.ReplaceAll(baselineV1, "\n", "\r\n")} {
+		Put(t, dir, "b.json", text)
+		expect(t, Run(t, dir, "-baseline", "b.json"), 0, "2 more in the baseline")
+	}
+	for text, want := range map[string]string{
+		baselineV1[:100]:                                          "damaged at line 4",
+		"<<<<<<< HEAD\n" + baselineV1:                             "damaged at line 1",
+		strings.Replace(baselineV1, ": 1,", ": 2,", 1):            "use a newer gpucheck",
+		strings.Replace(baselineV1, `"count":1`, `"count":0`, 1):  "entry 1 needs",
+		strings.Replace(baselineV1, `"function"`, `"funtion"`, 1): `unknown field "funtion"`,
+		`{"gpucheckBaseline": 1}`:                                 "no list of findings",
+		`{"name": "a package"}`:                                   "not a gpucheck baseline",
+	} {
+		Put(t, dir, "b.json", text)
+		expect(t, Run(t, dir, "-baseline", "b.json"), 2, want)
+		if expect(t, Run(t, dir, "-write-baseline", "b.json"), 2, "will not overwrite"); Get(t, dir, "b.json") != text {
+			t.Error("the file was overwritten")
+		}
+	}
+}
+
+func TestJSON(t *testing.T) {
+	dir := Write(t, map[string]string{"gpu/a.go": cgo("gpu", twoDrops)})
+	out := Run(t, dir, "-format", "json", "-disable", "cleanup")
+	start := strings.Index(out.Stdout, `"newText": "//go:build cgo`)
+	if !json.Valid([]byte(out.Stdout)) || start < 0 {
+		t.Fatalf("got\n%.2000s", out.Stdout)
+	}
+	end := start + strings.IndexByte(out.Stdout[start:], '\n')
+	Golden(t, filepath.Join("testdata", "report.json"), out.Stdout[:start]+`"newText": "the helper"`+out.Stdout[end:])
+
+	Put(t, dir, "gpu/a.go", cgo("gpu", "\n\n"+twoDrops))
+	fingerprint := out.Stdout[strings.Index(out.Stdout, `"fingerprint"`):][:45]
+	expect(t, Run(t, dir, "-format", "json"), 1, fingerprint)
+	expect(t, Run(t, dir, "-format", "json", "-disable", "cleanup,unchecked"), 0, `"findings": []`)
+}

@@ -1,0 +1,138 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/gpucheck/gpucheck/internal/corpustest" //nolint:staticcheck // it is the vocabulary of these tests
+)
+
+// cgo returns a file of a package that includes the OpenCL header.
+func cgo(pkg, body string) string {
+	return "package " + pkg + "\n\n// #include <CL/cl.h>\nimport \"C\"\n\n" + body + "\n"
+}
+
+const drop = "func Drop(q C.cl_command_queue) error {\n\tC.clFinish(q)\n\treturn nil\n}"
+
+// expect checks the exit code, and that the output has each of some texts.
+func expect(t *testing.T, out Outcome, code int, texts ...string) {
+	t.Helper()
+	if out.Code != code {
+		t.Errorf("exit code %d, want %d\n%s%s", out.Code, code, out.Stdout, out.Stderr)
+	}
+	for _, text := range texts {
+		if !strings.Contains(out.Stdout+out.Stderr, text) {
+			t.Errorf("the output lacks %q:\n%s%s", text, out.Stdout, out.Stderr)
+		}
+	}
+}
+
+func TestTextOutput(t *testing.T) {
+	dir := Write(t, map[string]string{"b/b.go": cgo("b", drop), "a.go": cgo("a", drop), "plain/p.go": "package plain\n"})
+	want := Outcome{
+		Stdout: "a.go:7:2: the status of C.clFinish is not checked (unchecked)\nb/b.go:7:2: the status of C.clFinish is not checked (unchecked)\n",
+		Stderr: "gpucheck: 3 packages, 2 GPU calls, 2 findings (2 fixable)\n",
+		Code:   1,
+	}
+	if got := Run(t, dir); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	expect(t, Run(t, dir, "./plain"), 0, "1 package, 0 GPU calls, 0 findings")
+	expect(t, Run(t, filepath.Join(dir, "b"), ".."), 1, "../a.go:7:2")
+}
+
+func TestOptions(t *testing.T) {
+	dir := Write(t, map[string]string{"a.go": cgo("a", "func f(q C.cl_command_queue) {\n\t_ = C.clFlush(q)\n\tC.clReleaseCommandQueue(q)\n}")})
+	expect(t, Run(t, dir), 1, "(cleanup)", "1 finding")
+	expect(t, Run(t, dir, "./...", "-blank"), 1, "is assigned to _ (unchecked)", "2 findings")
+	expect(t, Run(t, dir, "-disable", "cleanup"), 0, "0 findings")
+	expect(t, Run(t, dir, "-blank", "-disable=cleanup,unchecked"), 0, "0 findings")
+}
+
+func TestMistakes(t *testing.T) {
+	dir := Write(t, map[string]string{"a.go": cgo("a", drop), "sub/b.go": "package sub\n", "empty/README": "none"})
+	for args, want := range map[string]string{
+		"-fxi":                        "flag provided but not defined: -fxi",
+		"-disable unchekced":          `unknown rule "unchekced"; the rules are unchecked, cleanup`,
+		"-format xml":                 `unknown format "xml"`,
+		"-diff -format json":          "does not go with",
+		"-fix -write-baseline b.json": "does not go with",
+		"-fix . ./nowhere":            "./nowhere: no such file or directory",
+		"./nowhere/...":               "./nowhere/...: no such file or directory",
+		"./empty/...":                 "no Go files there",
+		"missing.go":                  "missing.go: no such file",
+		"sub":                         "for the directory, write ./sub",
+		"example.test/m/nowhere":      "no such package",
+		"-baseline none.json":         "make one with -write-baseline",
+		"helper":                      "helper needs a family",
+		"helper vulkan":               `unknown family "vulkan"`,
+		"gopls":                       "usage: gpucheck gopls -o FILE",
+		"gopls -o sub":                "is a directory",
+		"explain":                     "explain needs",
+	} {
+		out := Run(t, dir, strings.Fields(args)...)
+		if expect(t, out, 2, want); out.Stdout != "" {
+			t.Errorf("%s wrote to standard output: %s", args, out.Stdout)
+		}
+	}
+	if Get(t, dir, "a.go") != cgo("a", drop) {
+		t.Error("a failed run has changed a file")
+	}
+}
+
+func TestHelpAndVersion(t *testing.T) {
+	expect(t, Run(t, ".", "-h"), 0, "-write-baseline FILE", "wrongconst", "Exit status")
+	expect(t, Run(t, ".", "help", "unread"), 0, "## Use instead")
+	expect(t, Run(t, ".", "version"), 0, "gpucheck ")
+}
+
+func TestSyntaxErrors(t *testing.T) {
+	files := map[string]string{"a.go": cgo("a", drop), "other/o.go": "package other\n\nfunc {\n"}
+	dir := Write(t, files)
+	expect(t, Run(t, dir), 1, "a.go:7:2", "other: not fully checked: it does not parse", "other/o.go:3:6: syntax error")
+	expect(t, Run(t, dir, "./other"), 2, "other/o.go:3:6: syntax error")
+
+	Put(t, dir, "gpu/g.go", cgo("gpu", "func f() { C.clFinish( }"))
+	expect(t, Run(t, dir, "-fix"), 2, "a.go:7:2", "gpu/g.go:6:24: syntax error", "no file was changed")
+	if Get(t, dir, "a.go") != files["a.go"] {
+		t.Error("a failed run has changed a file")
+	}
+}
+
+func TestUnwritableFile(t *testing.T) {
+	dir := Write(t, map[string]string{"a.go": cgo("a", drop), "z/z.go": cgo("z", drop)})
+	if err := os.Chmod(filepath.Join(dir, "z", "z.go"), 0o444); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, Run(t, dir, "-fix"), 2, "cannot write z/z.go", "no file was changed")
+	if left, _ := filepath.Glob(filepath.Join(dir, "*")); Get(t, dir, "a.go") != cgo("a", drop) || len(left) != 3 {
+		t.Errorf("a failed run has changed the directory: %v", left)
+	}
+}
+
+func TestExplain(t *testing.T) {
+	for query, want := range map[string][]string{
+		"-5":                        {"OpenCL: CL_OUT_OF_RESOURCES (-5)", "Usual causes"},
+		"CL_OUT_OF_RESOURCES":       {"(-5)"},
+		"0xfffffffb":                {"CL_OUT_OF_RESOURCES"},
+		"4294967291":                {"CL_OUT_OF_RESOURCES"},
+		"0xFFFFFFFFFFFFFFFB":        {"CL_OUT_OF_RESOURCES"},
+		"(-61):":                    {"CL_INVALID_BUFFER_SIZE"},
+		"hiperroroutofmemory":       {"HIP: hipErrorOutOfMemory (2)", "Also named hipErrorMemoryAllocation"},
+		"700":                       {"HIP: hipErrorIllegalAddress", "CUDA runtime: cudaErrorIllegalAddress", "CUDA driver: CUDA_ERROR_ILLEGAL_ADDRESS"},
+		"0700":                      {"hipErrorIllegalAddress"},
+		"nvml.ERROR_GPU_IS_LOST":    {"NVML: NVML_ERROR_GPU_IS_LOST (15)"},
+		"C.CL_BUILD_ERROR":          {"is not a status code", "-2 is CL_DEVICE_NOT_AVAILABLE"},
+		"HIP_ERROR_NOT_INITIALIZED": {"is not a status code", "2 is hipErrorOutOfMemory"},
+		"clCreateBuffer":            {"through errcode_ret"},
+		"wrongconst":                {"# wrongconst", "```go"},
+	} {
+		expect(t, Run(t, ".", "explain", query), 0, want...)
+	}
+	expect(t, Run(t, ".", "explain", "CL_OUT_OF_RESORCES"), 2, "did you mean CL_OUT_OF_RESOURCES?")
+	expect(t, Run(t, ".", "explain", "unchekced"), 2, "did you mean unchecked?")
+	expect(t, Run(t, ".", "explain", "9999"), 2, "did you mean -9999")
+	expect(t, Run(t, ".", "explain", "123456"), 2, "no family has the code 123456")
+}

@@ -1,0 +1,27 @@
+package plugin
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestSettings(t *testing.T) {
+	for settings, want := range map[string]string{
+		`{"blank": true, "disable": ["cleanup"]}`: "",
+		`{"blnak": true}`:                         `unknown field "blnak"`,
+		`{"disable": "cleanup"}`:                  "a list of rules",
+		`{"disable": ["clenaup"]}`:                `unknown rule "clenaup"`,
+	} {
+		p, err := newPlugin(json.RawMessage(settings))
+		if want != "" {
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s gives %v, want %s", settings, err, want)
+			}
+		} else if err != nil {
+			t.Errorf("%s: %v", settings, err)
+		} else if analyzers, _ := p.BuildAnalyzers(); len(analyzers) != 6 {
+			t.Errorf("%s gives %d analyzers, want 6", settings, len(analyzers))
+		}
+	}
+}

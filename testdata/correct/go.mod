@@ -1,0 +1,3 @@
+module correct
+
+go 1.22
