@@ -1,0 +1,155 @@
+package e2e_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/gpucheck/gpucheck/internal/corpustest"
+	"github.com/gpucheck/gpucheck/internal/sdktest"
+)
+
+const bindingHead = `package gpu
+
+// #cgo CFLAGS: -DCL_TARGET_OPENCL_VERSION=300
+// #cgo LDFLAGS: -lOpenCL
+// #include <CL/cl.h>
+import "C"
+
+import "fmt"
+
+func toError(st C.cl_int) error {
+	if st != C.CL_SUCCESS {
+		return fmt.Errorf("opencl: %d", st)
+	}
+	return nil
+}
+
+func Call0() error { return toError(C.clFinish(nil)) }
+`
+
+func repeat(n int, format string) string {
+	var b strings.Builder
+	for i := range n {
+		fmt.Fprintf(&b, format, i+1, i)
+	}
+	return b.String()
+}
+
+// service returns a module with a binding and n packages. One in four uses the
+// binding, and all use parts of the standard library that a server would.
+func service(n int) map[string]string {
+	files := map[string]string{"gpu/gpu.go": bindingHead + repeat(100, "\nfunc Call%d() error { return toError(C.clFlush(nil) + %d) }\n")}
+	for i := range n {
+		imports, call := "", "json.NewEncoder(w).Encode(%[2]d)"
+		if i%4 == 0 {
+			imports, call = `"example.test/m/gpu"`, "gpu.Call%[2]d()"
+		}
+		files[fmt.Sprintf("p%d/p.go", i)] = "package p\n\nimport (\n\"encoding/json\"\n\"fmt\"\n\"net/http\"\n" + imports + "\n)\n" +
+			repeat(50, "\nfunc Handle%d(w http.ResponseWriter, r *http.Request) error {\nif err := "+call+
+				"; err != nil {\nreturn fmt.Errorf(\"%%s: %%w\", r.URL, err)\n}\nreturn json.NewEncoder(w).Encode(r.Form)\n}\n")
+	}
+	return files
+}
+
+// A cost is what one run has taken. Memory is that of the largest process.
+type cost struct{ seconds, megabytes float64 }
+
+func (s shell) measure(args ...string) cost {
+	s.Helper()
+	cmd := s.command(args...)
+	start := time.Now()
+	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() > 1 {
+		s.Fatalf("%v:\n%.2000s", args, out)
+	}
+	usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
+	return cost{time.Since(start).Seconds(), float64(usage.Maxrss) / 1024}
+}
+
+// compare runs two things in turn, and reports their medians and ratios.
+func compare(b *testing.B, ours, peer func() cost) {
+	b.Helper()
+	var seconds, megabytes [2][]float64
+	for b.Loop() {
+		for i, run := range []func() cost{ours, peer} {
+			c := run()
+			seconds[i], megabytes[i] = append(seconds[i], c.seconds), append(megabytes[i], c.megabytes)
+		}
+	}
+	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(seconds[0]), "s")
+	b.ReportMetric(median(seconds[1]), "peer-s")
+	b.ReportMetric(median(seconds[0])/median(seconds[1]), "time-ratio")
+	b.ReportMetric(median(megabytes[0]), "MB")
+	b.ReportMetric(median(megabytes[0])/median(megabytes[1]), "memory-ratio")
+}
+
+func BenchmarkBesideErrcheck(b *testing.B) {
+	sdktest.Headers(b, "CL/cl.h")
+	dir := corpustest.Write(b, service(40))
+	ours, errcheck := gpucheck(b), goBuild(b, "github.com/kisielk/errcheck")
+	b.Run("cold", func(b *testing.B) {
+		run := func(tool string) func() cost {
+			return func() cost { return shell{b, dir, []string{"GOCACHE=" + b.TempDir()}}.measure(tool, "./...") }
+		}
+		compare(b, run(ours), run(errcheck))
+	})
+	b.Run("warm", func(b *testing.B) {
+		s := shell{TB: b, dir: dir}
+		s.measure(errcheck, "./...")
+		compare(b, func() cost { return s.measure(ours) }, func() cost { return s.measure(errcheck, "./...") })
+	})
+}
+
+// BenchmarkAsVetTool has go vet run each tool on every package and dependency,
+// with compiled code in the cache.
+func BenchmarkAsVetTool(b *testing.B) {
+	sdktest.Headers(b, "CL/cl.h")
+	s := shell{TB: b, dir: corpustest.Write(b, service(40))}
+	s.must("go", "build", "./...")
+	runs := 0
+	run := func(tool string) func() cost {
+		return func() cost {
+			runs++ // -c is harmless, and a new value defeats the cache of results
+			return s.measure("go", "vet", "-vettool="+tool, fmt.Sprint("-c=", -runs-int(time.Now().Unix()%1e6)*100), "./...")
+		}
+	}
+	ours, empty := run(gpucheck(b)), run(goBuild(b, "./emptyvet"))
+	empty()
+	compare(b, ours, empty)
+}
+
+// BenchmarkTenTimes has a tenth of the input as its peer.
+func BenchmarkTenTimes(b *testing.B) {
+	function := func(format string) func(int) map[string]string {
+		return func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + "func f(q C.cl_command_queue) error {\nvar st C.cl_int\n" + repeat(n, format) + "return toError(st)\n}\n"}
+		}
+	}
+	for _, input := range []struct {
+		name  string
+		n     int
+		files func(n int) map[string]string
+	}{
+		{"packages", 1000, service},
+		{"checked calls", 50000, function("st = C.clFinish(q) // %d %d\nif st != C.CL_SUCCESS {\nreturn toError(st)\n}\n")},
+		{"dropped calls", 50000, function("C.clFinish(q) // %d %d\n")},
+		{"overwritten calls", 50000, function("if q != nil { // %d %d\nst = C.clFinish(q)\n}\n")},
+		{"wrappers", 1000, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + repeat(n, "\nfunc Call%d() error { return Call%d() }\n") + fmt.Sprintf("func f() { Call%d() }\n", n)}
+		}},
+	} {
+		b.Run(input.name, func(b *testing.B) {
+			run := func(n int) func() cost {
+				s := shell{TB: b, dir: corpustest.Write(b, input.files(n))}
+				return func() cost { return s.measure(gpucheck(b)) }
+			}
+			gpucheck(b)
+			compare(b, run(input.n), run(input.n/10))
+		})
+	}
+}
