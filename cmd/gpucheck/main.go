@@ -9,6 +9,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 
 	"github.com/gpucheck/gpucheck"
 	"github.com/gpucheck/gpucheck/internal/cli"
@@ -20,6 +21,9 @@ var version string
 func main() {
 	if cli.IsVet(os.Args[1:]) {
 		cli.Vet()
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(150) // a run is short, and most of what it allocates stays live
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once

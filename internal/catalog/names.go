@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -187,6 +188,25 @@ func Mentioned[Text string | []byte](text Text) bool {
 		}
 	}
 	return false
+}
+
+// Quoted reports whether text has a function's name in double quotes. It is much
+// faster than Mentioned.
+func Quoted(text []byte) bool {
+	initials := byInitial()
+	for {
+		_, rest, found := bytes.Cut(text, []byte{'"'})
+		if text = rest; !found || len(text) == 0 {
+			return false
+		}
+		n := 0
+		for initials[text[0]] != nil && n < len(text) && isWord[text[n]] {
+			n++
+		}
+		if n >= 6 && LookupFunc(string(text[:n])) != nil {
+			return true
+		}
+	}
 }
 
 var isWord = func() (table [256]bool) {

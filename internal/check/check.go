@@ -70,13 +70,15 @@ type Options struct {
 // Run checks a tree.
 func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error) {
 	analyzer := suite.NewAnalyzer(&suite.Config{Blank: options.Blank, Disable: options.Disable, Driver: fix.Command, Host: tree})
+	facts := keepFacts(analyzer.Requires[0], tree)
 	type place struct {
 		path   string
 		offset int
 	}
 	found := map[place]*Finding{}
 	calls := map[string]int{}
-	gaps, err := tree.Each(ctx, func(pkgs []*packages.Package) (exports []load.Export, _ error) {
+	gaps, err := tree.Each(ctx, func(pkgs []*packages.Package) ([]load.Export, error) {
+		facts.start(pkgs)
 		graph, err := checker.Analyze([]*analysis.Analyzer{analyzer}, pkgs, nil)
 		if err != nil {
 			return nil, err
@@ -84,11 +86,6 @@ func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error)
 		for act := range graph.All() {
 			if act.Err != nil {
 				return nil, act.Err
-			}
-			if len(act.Analyzer.FactTypes) > 0 {
-				for name, key := range status.Exports(act.Package.Types, act.AllObjectFacts(), act.AllPackageFacts()) {
-					exports = append(exports, load.Export{Name: name, Key: key})
-				}
 			}
 			result, ok := act.Result.(*suite.Result)
 			if !ok || result.Package == nil {
@@ -105,7 +102,7 @@ func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error)
 				}
 			}
 		}
-		return exports, nil
+		return facts.exports, nil
 	})
 	if err != nil {
 		return nil, err

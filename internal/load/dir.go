@@ -2,10 +2,12 @@ package load
 
 import (
 	"bytes"
+	"errors"
 	"go/ast"
 	"go/build/constraint"
 	"go/parser"
 	"go/token"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,24 +70,53 @@ func (d *dir) read() {
 	}
 }
 
+// buffers holds those for other modules' files. There are thousands, and little
+// is kept of them.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func (f *file) readHead() {
-	text, err := f.dir.space.ReadFile(f.path)
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	text, err := f.read(buffer)
 	if err != nil {
 		f.err, f.mentions = err, true
 		return
 	}
-	mode := parser.ParseComments | parser.SkipObjectResolution
-	if !f.dir.root {
-		mode |= parser.ImportsOnly
+	var head *ast.File
+	if f.dir.root {
+		f.mentions = catalog.Mentioned(text)
+	} else if !f.dir.standard {
+		f.mentions = catalog.Quoted(text) // its tables are not ours to check
 	}
-	head, err := parser.ParseFile(token.NewFileSet(), f.path, text, mode)
-	f.err, f.pkg, f.condition = err, head.Name.Name, buildtag.Of(f.path, head)
+	f.mentions = f.mentions || !f.dir.standard && bytes.Contains(text, []byte("gpucheck:"))
+	switch mode := parser.ParseComments | parser.SkipObjectResolution; {
+	case f.mentions:
+		head = f.tree()
+	case f.dir.root:
+		head, f.err = parser.ParseFile(token.NewFileSet(), f.path, text, mode)
+	default:
+		head, f.err = parser.ParseFile(token.NewFileSet(), f.path, text, mode|parser.ImportsOnly)
+	}
+	f.pkg, f.condition = head.Name.Name, buildtag.Of(f.path, head)
 	for _, spec := range head.Imports {
 		if path, err := strconv.Unquote(spec.Path.Value); err == nil {
 			f.imports = append(f.imports, path)
 		}
 	}
-	f.mentions = !f.dir.standard && (catalog.Mentioned(text) || bytes.Contains(text, []byte("gpucheck:")))
+}
+
+// read returns the file's text, which is good until the buffer is used again.
+func (f *file) read(buffer *bytes.Buffer) ([]byte, error) {
+	if text, ok := f.dir.space.overlay[f.path]; ok {
+		return text, nil
+	}
+	opened, err := os.Open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	buffer.Reset()
+	_, err = buffer.ReadFrom(opened)
+	return buffer.Bytes(), errors.Join(err, opened.Close())
 }
 
 // tree returns the file's syntax. It is incomplete if f.err is set.

@@ -45,8 +45,8 @@ func (g *Gaps) add(n *node) bool {
 			g.covered[f] = first[f.path]
 		}
 	}
-	if c := g.tree.C(n.pkg.Types); c != nil {
-		g.unknown[n.dir] = append(g.unknown[n.dir], c.Unknown()...)
+	if n.c != nil {
+		g.unknown[n.dir] = append(g.unknown[n.dir], n.c.Unknown()...)
 	}
 	return !slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil })
 }

@@ -24,6 +24,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/tools/go/analysis"
+
 	"github.com/gpucheck/gpucheck/internal/buildtag"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
@@ -47,7 +49,7 @@ type Tree struct {
 	roots   []*dir
 	overlay map[string][]byte
 	nodes   map[string]*node
-	cSides  sync.Map // *types.Package to *preamble.C
+	loaded  sync.Map // *types.Package to *node
 	notes   []string
 	lastID  int
 }
@@ -134,12 +136,24 @@ func (t *Tree) SetOverlay(overlay map[string][]byte) {
 	})
 }
 
-// C implements source.Host.
-func (t *Tree) C(pkg *types.Package) *preamble.C {
-	value, _ := t.cSides.Load(pkg)
-	c, _ := value.(*preamble.C)
-	return c
+func (t *Tree) nodeOf(pkg *types.Package) *node {
+	value, _ := t.loaded.Load(pkg)
+	n, _ := value.(*node)
+	return n
 }
+
+// C implements source.Host.
+func (t *Tree) C(pkg *types.Package) *preamble.C { return t.nodeOf(pkg).c }
+
+// Facts holds what an analysis of a package has exported.
+type Facts struct {
+	Known    bool
+	Objects  []analysis.ObjectFact
+	Packages []analysis.PackageFact
+}
+
+// Facts returns a place for the facts of a package, which lasts as long as it does.
+func (t *Tree) Facts(pkg *types.Package) *Facts { return &t.nodeOf(pkg).facts }
 
 // ReadFile implements source.Host.
 func (t *Tree) ReadFile(path string) ([]byte, error) {

@@ -30,9 +30,11 @@ type node struct {
 	full    bool // it can reach GPU code, so its bodies are checked
 	keep    bool // the first configuration has it, so others are likely to
 
-	mu   sync.Mutex
-	pkg  *packages.Package
-	errs []types.Error
+	mu    sync.Mutex
+	pkg   *packages.Package
+	errs  []types.Error
+	c     *preamble.C
+	facts Facts
 }
 
 // A planner makes the nodes of one configuration.
@@ -191,10 +193,8 @@ func (n *node) check() {
 		}),
 	}
 	pkg.Types, _ = config.Check(n.path, t.fset, files, pkg.TypesInfo)
-	if c != nil {
-		t.cSides.Store(pkg.Types, c)
-	}
-	n.pkg = pkg
+	n.pkg, n.c = pkg, c
+	t.loaded.Store(pkg.Types, n)
 }
 
 // isRealError reports whether the compiler would give an error too. Most of ours
@@ -214,7 +214,7 @@ func isRealError(err types.Error, cgo bool) bool {
 
 func (n *node) release() {
 	if n.pkg != nil {
-		n.dir.space.cSides.Delete(n.pkg.Types)
-		n.pkg = nil
+		n.dir.space.loaded.Delete(n.pkg.Types)
+		n.pkg, n.c, n.errs, n.facts = nil, nil, nil, Facts{}
 	}
 }

@@ -25,6 +25,7 @@ import (
 type space struct {
 	*Tree
 	root     string
+	vendor   string // the vendor directory, if the go command would use it
 	goEnv    []string
 	modules  []*packages.Module // the main ones
 	dirs     map[string]*dir    // by path
@@ -104,6 +105,9 @@ func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
 		return old, m, nil
 	}
 	t.spaces[key] = s
+	if _, err := os.Stat(filepath.Join(s.root, "vendor", "modules.txt")); err == nil && !strings.Contains(t.env.GOFLAGS, "-mod=mod") && !strings.Contains(t.env.GOFLAGS, "-mod=readonly") {
+		s.vendor = filepath.Join(s.root, "vendor")
+	}
 	for _, dir := range members {
 		if member, err := findModule(dir); err == nil && member != nil {
 			s.modules = append(s.modules, member)
@@ -171,9 +175,13 @@ func (s *space) link(d *dir) []string {
 			if _, done := s.byImport[imp]; done || imp == "C" || imp == "unsafe" {
 				continue
 			}
+			// Other modules have many files for other systems, with many imports.
+			ours := d.root || d.seed || d.module != nil && d.module.Main
 			if found := s.onDisk(imp, d); found != nil {
 				s.byImport[imp] = found
-			} else if module.CheckImportPath(imp) == nil && (d.root || d.seed || d.module != nil && d.module.Main) && f.buildable() {
+			} else if vendored := filepath.Join(s.vendor, imp); s.vendor != "" && (ours || s.base.Builds(f.condition)) && isDir(vendored) {
+				s.byImport[imp] = s.dir(vendored, &packages.Module{Path: imp, Dir: vendored})
+			} else if module.CheckImportPath(imp) == nil && ours && f.buildable() {
 				// What other modules import in the usual configuration comes with them.
 				s.byImport[imp], missing = nil, append(missing, imp)
 			}
@@ -191,7 +199,7 @@ func (s *space) onDisk(imp string, importer *dir) *dir {
 		}
 		if rest, ok := strings.CutPrefix(imp+"/", m.Path+"/"); ok {
 			dirPath := filepath.Join(m.Dir, rest)
-			if owner, _ := findModule(dirPath); len(source.GoFiles(dirPath)) > 0 && (owner == nil || owner.Dir == m.Dir) {
+			if s.dirs[dirPath] != nil && s.dirs[dirPath].importPath == imp || len(source.GoFiles(dirPath)) > 0 && !hasOwnModule(dirPath, m.Dir) {
 				return s.dir(dirPath, m)
 			}
 		}
@@ -202,6 +210,16 @@ func (s *space) onDisk(imp string, importer *dir) *dir {
 		return d
 	}
 	return nil
+}
+
+// hasOwnModule reports whether a go.mod stands between a directory and top.
+func hasOwnModule(dir, top string) bool {
+	for ; len(dir) > len(top); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *space) ask(ctx context.Context, imports []string) {

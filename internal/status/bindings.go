@@ -150,7 +150,7 @@ func (p *Package) bind(obj types.Object, from ast.Expr) {
 	if _, ok := obj.(*types.Var); !ok {
 		return
 	}
-	if _, isCall := p.Bare(from).(*ast.CallExpr); p.isFunc(from) && !isCall {
+	if !isCall(p.Bare(from)) && p.isFunc(from) {
 		p.bound[obj] = append(p.bound[obj], from)
 	} else if holdsSymbol(obj.Type()) {
 		p.bindSymbol(obj, p.symbolOf(from))

@@ -73,8 +73,8 @@ func (p *Package) SummaryOf(obj types.Object) *Summary {
 		for _, e := range p.bound[obj] {
 			s = s.join(p.summaryOfExpr(e))
 		}
-		if key, iface := interfaceOf(obj); iface != nil {
-			s = s.join(p.imported.implementations(key)).join(p.implementations(obj, iface))
+		if iface := interfaceOf(obj); iface != nil {
+			s = s.join(p.imported.implementations(methodKey(obj))).join(p.implementations(obj, iface))
 		}
 		if _, variable := obj.(*types.Var); s.empty() && (variable || isAbstract(obj)) {
 			return p.summaryOfType(obj.Type())
@@ -127,7 +127,7 @@ func (p *Package) callByAddress(call *ast.CallExpr) *Summary {
 	var target ast.Expr
 	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && name == "Call" && p.qualifier(call) == "" {
 		target = sel.X
-	} else if len(call.Args) > 0 && p.isTrampoline(call) {
+	} else if len(call.Args) > 0 && (len(p.symbols) > 0 || len(p.reaching) > 0 || isCall(call.Args[0])) && p.isTrampoline(call) {
 		target, shift = call.Args[0], 1
 		if strings.HasPrefix(name, "Syscall") && name != "SyscallN" {
 			shift++ // the number of arguments
@@ -168,4 +168,9 @@ func (p *Package) isTrampoline(call *ast.CallExpr) bool {
 	}
 	basic, ok := sig.Params().At(0).Type().Underlying().(*types.Basic)
 	return ok && (basic.Kind() == types.Uintptr || basic.Kind() == types.UnsafePointer)
+}
+
+func isCall(e ast.Expr) bool {
+	_, ok := e.(*ast.CallExpr)
+	return ok
 }

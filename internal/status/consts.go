@@ -22,7 +22,7 @@ type constants struct {
 // A Constant is an integer constant expression.
 type Constant struct {
 	Value int64
-	Name  string         // as written, or "" for a number
+	Name  string         // without its package; "" for a number
 	Obj   *types.Const   // nil for a number
 	Known *catalog.Const // what it stands for, or nil
 }
@@ -36,12 +36,16 @@ func (p *Package) Const(e ast.Expr) (Constant, bool) {
 		return Constant{}, false
 	}
 	e = p.Bare(e)
-	obj, _ := p.Object(e).(*types.Const)
+	found := p.Object(e)
+	obj, _ := found.(*types.Const)
+	if found != nil && obj == nil {
+		return Constant{}, false
+	}
 	if obj == nil {
 		value, ok := intValue(p.Info.Types[e].Value)
 		return Constant{Value: value}, ok
 	}
-	c := Constant{Name: types.ExprString(e), Obj: obj, Known: p.KnownConst(obj)}
+	c := Constant{Name: obj.Name(), Obj: obj, Known: p.KnownConst(obj)}
 	value, ok := intValue(obj.Val())
 	if c.Value = value; !ok && c.Known != nil {
 		c.Value, ok = c.Known.Value, true // its type is missing

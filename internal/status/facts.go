@@ -136,9 +136,9 @@ func (p *Package) foreignMethods() *packageFact {
 				continue
 			}
 			for method := range obj.Type().Underlying().(*types.Interface).Methods() {
-				if key, iface := interfaceOf(method); iface != nil && !p.fact(method).summary().Gives() {
+				if p.concreteTypes()[method.Name()] != nil && interfaceOf(method) != nil && !p.fact(method).summary().Gives() {
 					if s := p.SummaryOf(method); s.Gives() {
-						methods[key] = s
+						methods[methodKey(method)] = s
 					}
 				}
 			}
@@ -153,7 +153,7 @@ func (p *Package) foreignMethods() *packageFact {
 
 // Exports yields what the facts of a package say that can lead to findings in
 // its importers: a name, and a key that differs when the meaning does.
-func Exports(pkg *types.Package, objects []analysis.ObjectFact, packages []analysis.PackageFact) iter.Seq2[string, string] {
+func Exports(objects []analysis.ObjectFact, packages []analysis.PackageFact) iter.Seq2[string, string] {
 	return func(yield func(name, key string) bool) {
 		describe := func(s *Summary) string {
 			text := s.Out.FamilyID + s.Symbol
@@ -166,19 +166,23 @@ func Exports(pkg *types.Package, objects []analysis.ObjectFact, packages []analy
 		}
 		for _, f := range objects {
 			fact, ok := f.Fact.(*objectFact)
-			if !ok || f.Object.Pkg() != pkg {
+			if !ok {
 				continue
 			}
-			name := pkg.Path() + "." + f.Object.Name()
+			name := f.Object.Pkg().Path() + "." + f.Object.Name()
 			if fn, ok := f.Object.(*types.Func); ok {
-				name = fn.FullName()
+				if recv := fn.Signature().Recv(); recv != nil {
+					if named, ok := derefNamed(recv.Type()); ok {
+						name += " " + named.Obj().Name()
+					}
+				}
 			}
 			if !yield(f.Object.Name(), name+" "+fact.Const+fact.FamilyID+describe(fact.summary())) {
 				return
 			}
 		}
 		for _, f := range packages {
-			if fact, ok := f.Fact.(*packageFact); ok && f.Package == pkg {
+			if fact, ok := f.Fact.(*packageFact); ok {
 				for _, m := range fact.Methods {
 					if !yield(m.Key[strings.LastIndexByte(m.Key, '.')+1:], m.Key+" "+describe(m.Summary)) {
 						return
@@ -187,4 +191,12 @@ func Exports(pkg *types.Package, objects []analysis.ObjectFact, packages []analy
 			}
 		}
 	}
+}
+
+func derefNamed(t types.Type) (*types.Named, bool) {
+	if ptr, ok := t.(*types.Pointer); ok {
+		t = ptr.Elem()
+	}
+	named, ok := t.(*types.Named)
+	return named, ok
 }

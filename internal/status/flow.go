@@ -285,8 +285,7 @@ func (b *flowBuilder) call(call *ast.CallExpr) {
 }
 
 func (b *flowBuilder) add(e *event) {
-	obj, _ := b.Info.ObjectOf(e.id).(*types.Var)
-	v := b.vars[obj]
+	v := b.vars[b.Var(e.id)]
 	if v == nil {
 		return
 	}

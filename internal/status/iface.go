@@ -12,16 +12,24 @@ func isAbstract(obj types.Object) bool {
 	return ok && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type())
 }
 
-// interfaceOf returns the interface that declares a method, and a name for the
-// method that holds across packages. The standard library's interfaces are left
-// out: that a GPU buffer is an io.Closer says nothing of other closers.
-func interfaceOf(obj types.Object) (key string, iface *types.Interface) {
+// interfaceOf returns the interface that declares a method, or nil. The standard
+// library's are left out: that a GPU buffer is an io.Closer says nothing of
+// other closers.
+func interfaceOf(obj types.Object) *types.Interface {
 	if !isAbstract(obj) || obj.Pkg() == nil || source.IsStandard(obj.Pkg().Path()) {
-		return "", nil
+		return nil
 	}
-	fn := obj.(*types.Func)
-	iface, _ = fn.Signature().Recv().Type().Underlying().(*types.Interface)
-	return fn.FullName(), iface
+	iface, _ := obj.(*types.Func).Signature().Recv().Type().Underlying().(*types.Interface)
+	return iface
+}
+
+// methodKey names an interface's method in a way that holds across packages.
+func methodKey(method types.Object) string {
+	owner := "interface"
+	if named, ok := method.(*types.Func).Signature().Recv().Type().(*types.Named); ok {
+		owner = named.Obj().Name()
+	}
+	return method.Pkg().Path() + "." + owner + "." + method.Name()
 }
 
 // implementations joins the summaries of a method in the types that implement
@@ -118,14 +126,19 @@ func (p *Package) concreteTypes() map[string][]*concrete {
 	}
 	p.byMethod = map[string][]*concrete{}
 	for _, named := range p.namedTypes() {
-		if _, isStruct := named.Underlying().(*types.Struct); types.IsInterface(named) || named.NumMethods() == 0 && !isStruct {
+		if types.IsInterface(named) {
 			continue
 		}
-		t := &concrete{map[string]*types.Func{}, map[*types.Interface]bool{}}
-		for sel := range types.NewMethodSet(types.NewPointer(named)).Methods() {
-			if fn, ok := sel.Obj().(*types.Func); ok {
-				t.methods[fn.Id()], p.byMethod[fn.Name()] = fn, append(p.byMethod[fn.Name()], t)
+		methods := slices.Collect(named.Methods())
+		if fields, ok := named.Underlying().(*types.Struct); ok && slices.ContainsFunc(slices.Collect(fields.Fields()), (*types.Var).Embedded) {
+			methods = nil
+			for sel := range types.NewMethodSet(types.NewPointer(named)).Methods() {
+				methods = append(methods, sel.Obj().(*types.Func))
 			}
+		}
+		t := &concrete{make(map[string]*types.Func, len(methods)), map[*types.Interface]bool{}}
+		for _, fn := range methods {
+			t.methods[fn.Id()], p.byMethod[fn.Name()] = fn, append(p.byMethod[fn.Name()], t)
 		}
 	}
 	return p.byMethod

@@ -55,6 +55,9 @@ func (s *Summary) join(other *Summary) *Summary {
 		if s.empty() {
 			s = other
 		}
+		if !s.NoReturn {
+			return s
+		}
 		joined := *s
 		joined.NoReturn = false
 		return &joined

@@ -66,7 +66,9 @@ func (p *Package) Object(e ast.Expr) types.Object {
 	var obj types.Object
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
-		obj = p.Info.ObjectOf(e)
+		if obj = p.Info.Uses[e]; obj == nil {
+			obj = p.Info.Defs[e]
+		}
 	case *ast.SelectorExpr:
 		obj = p.Info.Uses[e.Sel]
 	case *ast.IndexExpr:
@@ -99,7 +101,10 @@ func (p *Package) converted(e ast.Expr) ast.Expr {
 	}
 	fun := ast.Unparen(call.Fun)
 	_, pointer := fun.(*ast.StarExpr)
-	if _, named := p.Object(fun).(*types.TypeName); named || p.Info.Types[fun].IsType() || pointer && !Known(p.TypeOf(fun)) {
+	obj := p.Object(fun)
+	if _, named := obj.(*types.TypeName); obj != nil && !named {
+		return nil
+	} else if named || p.Info.Types[fun].IsType() || pointer && !Known(p.TypeOf(fun)) {
 		return call.Args[0]
 	}
 	return nil
@@ -120,7 +125,7 @@ func (p *Package) Var(e ast.Expr) *types.Var {
 	if id == nil {
 		return nil
 	}
-	v, _ := p.Info.ObjectOf(id).(*types.Var)
+	v, _ := p.Object(id).(*types.Var)
 	return v
 }
 
@@ -194,8 +199,9 @@ func (p *Package) MakesError(e ast.Expr) bool {
 		return ImplementsError(p.TypeOf(e))
 	}
 	v, ok := p.Object(e).(*types.Var)
-	return ok && isGlobal(v) && ImplementsError(v.Type()) && !IsInteger(v.Type()) && len(v.Name()) > len("err") &&
-		(strings.HasPrefix(strings.ToLower(v.Name()), "err") || v.Pkg() != p.Types)
+	// The command does not always know the type of another package's variable.
+	return ok && isGlobal(v) && (ImplementsError(v.Type()) || !Known(v.Type())) && !IsInteger(v.Type()) &&
+		(len(v.Name()) > len("err") && strings.EqualFold(v.Name()[:len("err")], "err") || v.Name() == "EOF")
 }
 
 func isGlobal(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() }

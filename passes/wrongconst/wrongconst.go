@@ -78,6 +78,9 @@ func (c *checker) check(cmp comparison) {
 	if value.Kind != status.Code || value.Other || f == nil {
 		return
 	}
+	if k.Name != "" {
+		k.Name = types.ExprString(c.Bare(cmp.with))
+	}
 	var what string
 	var meant *catalog.Const
 	switch {
