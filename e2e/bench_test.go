@@ -2,9 +2,10 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -60,13 +61,19 @@ type cost struct{ seconds, megabytes float64 }
 
 func (s shell) measure(args ...string) cost {
 	s.Helper()
-	cmd := s.command(args...)
-	start := time.Now()
-	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() > 1 {
-		s.Fatalf("%v:\n%.2000s", args, out)
+	// A direct child would start with this process's peak memory as its own.
+	const gnuTime = "/usr/bin/time"
+	if _, err := os.Stat(gnuTime); err != nil {
+		sdktest.Absent(s, "GNU time")
 	}
-	usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	return cost{time.Since(start).Seconds(), float64(usage.Maxrss) / 1024}
+	start := time.Now()
+	out := s.try(append([]string{gnuTime, "-f", "%M"}, args...)...)
+	seconds, words := time.Since(start).Seconds(), strings.Fields(out.Stderr)
+	kilobytes, err := strconv.ParseFloat(words[len(words)-1], 64)
+	if err != nil || out.Code > 1 {
+		s.Fatalf("%v:\n%.2000s", args, out.Stderr)
+	}
+	return cost{seconds, kilobytes / 1024}
 }
 
 // compare runs two things in turn, and reports their medians and ratios.

@@ -42,6 +42,23 @@ func TestEveryConfigurationOnce(t *testing.T) {
 	expect(t, Run(t, dir, "tagged/ignored.go"), 1, "ignored.go:9:2", "1 finding ")
 }
 
+func TestImportBehindAnotherTag(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"gpu/one.go": "//go:build one\n\n" + cgo("gpu", wrapper+"\n"+drop), "gpu/two.go": "//go:build two\n\n" + cgo("gpu", wrapper),
+		"app/app.go": user(`"example.test/m/gpu"`, "gpu.Wait()"),
+	})
+	expect(t, Run(t, dir), 1, "app/app.go", "gpu/one.go", "2 findings")
+}
+
+func TestTypesFromPackagesThatAreOnlySkimmed(t *testing.T) {
+	out := Run(t, Write(t, map[string]string{
+		"go.mod": "module m\n\ngo 1.23\n",
+		"a.go": cgo("a", "import \"maps\"\n\ntype queue struct{}\n\nfunc (queue) wait() C.cl_int { return C.clFinish(nil) }\n\n"+
+			"func all(m map[int]queue) {\n\tfor q := range maps.Values(m) {\n\t\tq.wait()\n\t}\n}"),
+	}))
+	expect(t, out, 1, "the status of q.wait")
+}
+
 func TestMissingTypes(t *testing.T) {
 	t.Setenv("GOPROXY", "off")
 	dir := Write(t, map[string]string{

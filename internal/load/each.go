@@ -77,19 +77,19 @@ func (p *planner) candidates(others bool) []*node {
 		if d.testsReach {
 			nodes = append(nodes, p.rootsOf(d)...)
 		} else if d.reaches && others {
-			if n := p.imported(d, false); n != nil {
+			if n := p.imported(d, false); n != nil && !n.keep {
 				nodes = append(nodes, n)
 			}
 		}
 	}
-	return slices.DeleteFunc(nodes, func(n *node) bool { return others && n.keep })
+	return slices.DeleteFunc(nodes, func(n *node) bool { return n.analysed })
 }
 
 func analyseBatch(ctx context.Context, batch []*node, gaps *Gaps, analyse Analyse) ([]Export, error) {
 	parallel(batch, (*node).load)
 	var pkgs []*packages.Package
 	for _, n := range batch {
-		if gaps.add(n) {
+		if n.analysed = true; gaps.add(n) {
 			pkgs = append(pkgs, n.pkg)
 		}
 	}

@@ -22,13 +22,14 @@ import (
 // A node is a package with one set of files and imports. Configurations that
 // agree on those share it.
 type node struct {
-	id      int
-	dir     *dir
-	path    string
-	files   []*file
-	imports map[string]*node
-	full    bool // it can reach GPU code, so its bodies are checked
-	keep    bool // the first configuration has it, so others are likely to
+	id       int
+	dir      *dir
+	path     string
+	files    []*file
+	imports  map[string]*node
+	full     bool // it can reach GPU code, so its bodies are checked
+	keep     bool // the first configuration has it, so others are likely to
+	analysed bool // as a root
 
 	mu    sync.Mutex
 	pkg   *packages.Package
@@ -203,7 +204,7 @@ func isRealError(err types.Error, cgo bool) bool {
 	if strings.HasPrefix(err.Msg, "undefined: ") {
 		return !strings.HasPrefix(err.Msg, "undefined: C.") && !strings.HasPrefix(err.Msg, "undefined: _C")
 	}
-	for _, sign := range []string{"C.", "package C", "invalid type", "could not import", "imported and not used", "imported as"} {
+	for _, sign := range []string{"C.", "package C", "invalid type", "could not import", "imported and not used", "imported as", "cannot infer", "has no field or method", "missing method"} {
 		if strings.Contains(err.Msg, sign) {
 			return false
 		}

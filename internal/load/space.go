@@ -285,7 +285,9 @@ func (s *space) markReach() {
 			}
 		}
 	}
-	s.direct = map[*dir]bool{}
+	// GPU values pass through the iterators of packages slices and maps.
+	s.byImport["iter"] = s.onDisk("iter", new(dir))
+	s.direct = map[*dir]bool{s.byImport["iter"]: true}
 	for _, d := range s.dirs {
 		d.testsReach = d.root && (d.reaches || d.testSeed || slices.ContainsFunc(d.files, (*file).importsGPU))
 		for _, f := range d.files {

@@ -76,16 +76,16 @@ func (p *Package) SummaryOf(obj types.Object) *Summary {
 		if iface := interfaceOf(obj); iface != nil {
 			s = s.join(p.imported.implementations(methodKey(obj))).join(p.implementations(obj, iface))
 		}
-		if _, variable := obj.(*types.Var); s.empty() && (variable || isAbstract(obj)) {
-			return p.summaryOfType(obj.Type())
+		if _, variable := obj.(*types.Var); s.empty() && (variable && p.bound[obj] == nil || isAbstract(obj)) {
+			return p.summaryOfType(obj)
 		}
 		return s
 	})
 }
 
 // summaryOfType returns what a function's type says when no body is in sight.
-func (p *Package) summaryOfType(t types.Type) *Summary {
-	sig, ok := t.Underlying().(*types.Signature)
+func (p *Package) summaryOfType(obj types.Object) *Summary {
+	sig, ok := obj.Type().Underlying().(*types.Signature)
 	if !ok || sig.Results().Len() == 0 {
 		return nothing
 	}
@@ -96,7 +96,7 @@ func (p *Package) summaryOfType(t types.Type) *Summary {
 		return nothing
 	}
 	s := &Summary{Results: make([]Result, n)}
-	s.Results[n-1].Origin = Origin{Kind: Code, FamilyID: f.ID, Impure: true}
+	s.Results[n-1].Origin = Origin{Kind: Code, FamilyID: f.ID, Impure: true, Release: catalog.NamesRelease(obj.Name())}
 	return s
 }
 

@@ -14,14 +14,14 @@ import (
 
 // checkSwallowed finds a branch that turns any failure into a nil error, silently.
 func (c *checker) checkSwallowed(b branch) {
-	if b.Outcome != status.IsFailure || !b.Whole || len(b.list) == 0 || b.value.State&^(status.Untested|status.Success) != 0 || b.value.Other {
+	if b.Outcome != status.IsFailure || !b.Whole || len(b.list) == 0 || b.value.State&^(status.Untested|status.Success) != 0 || b.value.Other || b.value.Call == nil {
 		return
 	}
 	if s, ok := b.owner.Stmt.(*ast.IfStmt); ok && b.rest && b.owner.Of(s.Body.List[len(s.Body.List)-1]).Fails() {
 		return // it is success that is the error here
 	}
 	last := b.list[len(b.list)-1]
-	if !last.ReturnsNil() || len(c.uses(b, c.subjects(b))) > 0 || c.explained(b, last) || fallsBack(last.Func) || b.owner.AlreadyFailing(false) {
+	if !last.ReturnsNil() || len(c.uses(b, c.subjects(b))) > 0 || c.explained(b, last) || fallsBack(last.Func) || isVisitor(last.Func) || b.owner.AlreadyFailing(false) {
 		return
 	}
 	for _, at := range b.list[:len(b.list)-1] {
@@ -78,6 +78,23 @@ func fallsBack(fn *status.Func) bool {
 		}
 	}
 	return false
+}
+
+// isVisitor reports whether a function is a literal that is called for each of
+// some things, where to return nil is to go on to the next.
+func isVisitor(fn *status.Func) bool {
+	found := false
+	if fn.Outer != nil {
+		status.Inspect(fn.Outer.Stmt, func(n ast.Node) bool {
+			if call, ok := n.(*ast.CallExpr); ok && slices.Contains(call.Args, fn.Node.(ast.Expr)) {
+				found = slices.ContainsFunc(catalog.Words(status.CalleeName(call)), func(word string) bool {
+					return slices.Contains([]string{"visit", "walk", "each", "foreach", "iterate", "range"}, word)
+				})
+			}
+			return !found
+		})
+	}
+	return found
 }
 
 // onlyTidies reports whether a statement releases or unlocks something.

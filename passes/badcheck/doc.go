@@ -11,7 +11,8 @@
 //
 // On any failure, the branch returns a literal nil error. It is silent if the
 // branch uses the status, logs, does other work, or has a comment line above the
-// return, and in a function whose comments speak of a fallback.
+// return; in a function whose comments speak of a fallback; and in the callback
+// of a visit or walk.
 //
 // The branch returns or reports a stale or overwritten value in place of the
 // status that failed.

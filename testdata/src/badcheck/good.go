@@ -200,3 +200,25 @@ func testedBySwitch() error {
 		return st
 	}
 }
+
+func visitDevices(visit func(int) error) error { return visit(0) }
+
+func skippedByVisitor() (usable []int, err error) {
+	err = visitDevices(func(i int) error {
+		if binding.Select(i) != binding.OK {
+			return nil
+		}
+		usable = append(usable, i)
+		return nil
+	})
+	return usable, err
+}
+
+func lookUp(symbol string) C.hipError_t { return C.hipError_t(len(symbol)) }
+
+func hasFeature() (bool, error) {
+	if lookUp("hipGraphLaunch") != C.hipSuccess {
+		return false, nil
+	}
+	return true, nil
+}

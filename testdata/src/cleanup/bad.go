@@ -61,3 +61,11 @@ func closer(q binding.Queue) {
 func reset() {
 	C.hipDeviceReset() // want `\(cleanup\)`
 }
+
+var shutDown = func() binding.Return { return binding.Return(C.hipDeviceReset()) }
+
+func swappedForAWhile() {
+	saved := shutDown
+	shutDown = saved
+	shutDown() // want `\(cleanup\)`
+}
