@@ -175,11 +175,15 @@ func (p *Package) noteStatusType(t types.Type, o Origin, found map[*types.TypeNa
 	if !ok || named.Obj().Pkg() != p.Types || o.Kind != Code || kindOf(named) != Code {
 		return
 	}
-	if ImplementsError(named) || slices.ContainsFunc(catalog.Words(named.Obj().Name()), func(word string) bool {
-		return slices.Contains([]string{"status", "result", "return", "ret", "error", "err", "errno", "code", "errcode"}, word)
-	}) {
+	if isForStatuses(named) {
 		found[named.Obj()] = found[named.Obj()].join(o)
 	}
+}
+
+func isForStatuses(t *types.Named) bool {
+	return ImplementsError(t) || slices.ContainsFunc(catalog.Words(t.Obj().Name()), func(word string) bool {
+		return slices.Contains([]string{"status", "result", "return", "ret", "error", "err", "errno", "code", "errcode"}, word)
+	})
 }
 
 func (p *Package) findStatusTypes() {

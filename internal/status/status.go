@@ -36,7 +36,7 @@ func NewAnalyzer(host source.Host) *analysis.Analyzer {
 type Package struct {
 	*source.Package
 
-	Funcs      []*Func // declared functions and literals, outer before inner
+	Funcs      []*Func // those that can have to do with statuses, outer before inner
 	Calls      []*Call // the calls whose status is dropped or stored
 	Directives map[*source.File][]*directive.Placed
 	GPUCalls   map[*source.File]int // how many calls give a status
@@ -50,7 +50,10 @@ type Package struct {
 	units     map[ast.Node]*unit
 	summaries map[summaryKey]*summaryState
 	previous  map[summaryKey]*summaryState
-	early     map[summaryKey]bool  // asked for before their unit was built
+	early     map[summaryKey]bool // literals asked for before their unit was built, and whether by another
+	mattering map[ast.Node]bool
+	current   ast.Node // the declaration that is being built or summarised
+	earlyHits int
 	passed    map[*types.Var]Value // what the package passes for each parameter
 	byStmt    map[ast.Stmt][]*Call
 }
@@ -107,8 +110,14 @@ func (p *Package) CheckSize() error {
 // recursion made it use a summary that has since changed.
 func (p *Package) infer() (settled bool) {
 	p.units, p.summaries, p.Funcs = map[ast.Node]*unit{}, map[summaryKey]*summaryState{}, nil
-	p.early = map[summaryKey]bool{}
+	p.early, p.mattering = map[summaryKey]bool{}, map[ast.Node]bool{}
 	for _, root := range p.roots {
+		if _, declared := root.node.(*ast.FuncDecl); declared {
+			p.summaryOfFunc(root.node)
+		}
+		if !p.matters(root) {
+			continue
+		}
 		for _, fn := range p.unit(root).funcs {
 			p.Funcs = append(p.Funcs, fn)
 			if fn.Node != nil {
@@ -117,7 +126,10 @@ func (p *Package) infer() (settled bool) {
 		}
 	}
 	for key, state := range p.summaries {
-		if (state.usedEarly || p.early[key]) && !reflect.DeepEqual(state.summary, p.previous[key].get()) {
+		now, before := state.summary, p.previous[key].get()
+		fromOutside, early := p.early[key]
+		if (state.usedEarly || fromOutside) && !reflect.DeepEqual(now, before) ||
+			early && (now.NoReturn != before.NoReturn || now.Checks != before.Checks || now.Out != before.Out) {
 			return false
 		}
 	}

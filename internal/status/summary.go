@@ -113,8 +113,12 @@ func (p *Package) memo(key summaryKey, compute func() *Summary) *Summary {
 	if state == nil {
 		state = new(summaryState)
 		p.summaries[key] = state
+		hits := p.earlyHits
 		if state.summary = compute(); state.summary.empty() {
 			state.summary = nothing
+		}
+		if key.obj != nil && hits != p.earlyHits && !state.usedEarly {
+			delete(p.summaries, key) // it is bound to a literal that will soon be known
 		}
 	}
 	if state.summary == nil {
@@ -128,10 +132,15 @@ func (p *Package) memo(key summaryKey, compute func() *Summary) *Summary {
 func (p *Package) summaryOfFunc(node ast.Node) *Summary {
 	r, key := p.rootOf[node], summaryKey{node: node}
 	if u := p.units[r.node]; u != nil && !u.built && p.summaries[key] == nil {
-		p.early[key] = true
+		p.early[key] = p.early[key] || p.current != r.node
+		p.earlyHits++
 		return p.previous[key].get()
 	}
 	return p.memo(key, func() *Summary {
+		defer func(outer ast.Node) { p.current = outer }(p.current)
+		if p.current = r.node; !p.matters(r) {
+			return nothing
+		}
 		u := p.unit(r)
 		if fn := u.byNode[node]; fn != nil {
 			return u.summarize(fn)

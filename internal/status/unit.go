@@ -136,6 +136,8 @@ func (p *Package) unit(r root) *unit {
 		bareReturns: map[bareReturn]*event{},
 	}
 	p.units[r.node] = u
+	defer func(outer ast.Node) { p.current = outer }(p.current)
+	p.current = r.node
 	top := &Func{File: r.file}
 	switch n := r.node.(type) {
 	case *ast.FuncDecl:
@@ -173,9 +175,19 @@ func (u *unit) addFunc(fn *Func) {
 // mayBeGivenStatus reports whether a parameter is worth following. Most of those
 // of type int are sizes and indices.
 func mayBeGivenStatus(param *types.Var, fn *Func) bool {
-	if param.Type() != types.Typ[types.Int] {
-		return true
+	switch t := param.Type().Underlying().(type) {
+	case *types.Interface:
+		return t.NumMethods() == 0 && t.IsMethodSet() || ImplementsError(t) || !t.IsMethodSet() && namesStatus(param, fn)
+	case *types.Signature:
+		return t.Results().Len() > 0 && fn.Sig != nil && fn.Sig.Results().Len() > 0
 	}
+	if param.Type() == types.Typ[types.Int] {
+		return namesStatus(param, fn)
+	}
+	return kindOf(param.Type()) != None || !Known(param.Type())
+}
+
+func namesStatus(param *types.Var, fn *Func) bool {
 	names := param.Name()
 	if decl, ok := fn.Node.(*ast.FuncDecl); ok {
 		names += "_" + decl.Name.Name
