@@ -3,6 +3,8 @@ package status
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -32,6 +34,9 @@ func (at *Place) AlreadyFailing(release bool) bool {
 				return true
 			}
 			recovers, leaves = recovers || x.recovers && !leaves, leaves || u.Leaves(list)
+			if at.label != nil && (release || !recovers) && at.label.onlyOnFailure() {
+				return true
+			}
 			if t := at.after; t != nil && at.isFailure(*t, release) && (release || !recovers) {
 				return true
 			}
@@ -41,8 +46,46 @@ func (at *Place) AlreadyFailing(release bool) bool {
 				return true
 			}
 		}
+		if s, ok := at.Parent.Stmt.(*ast.IfStmt); ok && release && at.Stmt == s.Body && at.Func.RunBy() == token.DEFER && u.isFailureFlag(s.Cond) {
+			return true
+		}
 	}
-	return false
+	return release && at.Func.passesErrorOn()
+}
+
+// isFailureFlag reports whether the condition in a deferred literal is such as
+// !done or failed.
+func (u *unit) isFailureFlag(cond ast.Expr) bool {
+	if not, ok := cond.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+		v := u.Var(not.X)
+		return v != nil && v.Kind() != types.PackageVar && v.Kind() != types.ParamVar
+	}
+	v := u.Var(cond)
+	return v != nil && strings.Contains(strings.ToLower(v.Name()), "fail")
+}
+
+// passesErrorOn reports whether a function is of the form
+//
+//	func(err error) error { tidy up; return err }
+func (f *Func) passesErrorOn() bool {
+	if len(f.Body.List) == 0 || !f.ReturnsError() {
+		return false
+	}
+	ret, ok := f.Body.List[len(f.Body.List)-1].(*ast.ReturnStmt)
+	if !ok || len(ret.Results) == 0 {
+		return false
+	}
+	v := f.unit.Var(ret.Results[len(ret.Results)-1])
+	return v != nil && v.Kind() == types.ParamVar
+}
+
+// onlyOnFailure reports whether every jump to a label comes from a failing path
+// above it.
+func (at *Place) onlyOnFailure() bool {
+	name := at.Stmt.(*ast.LabeledStmt).Label.Name
+	return !slices.ContainsFunc(at.Func.gotos, func(from *Place) bool {
+		return from.Stmt.(*ast.BranchStmt).Label.Name == name && (from.Stmt.Pos() > at.Stmt.Pos() || !from.AlreadyFailing(false))
+	})
 }
 
 func isBranch(at *Place) bool {
@@ -121,7 +164,7 @@ func (at *Place) Fails() bool {
 			return false
 		}
 		value, kind := u.returned(at, n-1), kindOf(at.Func.Sig.Results().At(n-1).Type())
-		if len(s.Results) == n && u.MakesError(s.Results[n-1]) {
+		if len(s.Results) == n && (u.MakesError(s.Results[n-1]) || types.ExprString(s.Results[n-1]) == "ctx.Err()") {
 			return true
 		}
 		return value.State == Failed && (kind == Error || value.IsStatus())

@@ -20,6 +20,7 @@ type variable struct {
 
 	escapes  bool           // its address is taken, so anything may use it
 	deferred bool           // deferred code uses it
+	lent     bool           // to a deferred call, by its address
 	closures map[*Func]bool // the other literals that use it
 	foreign  bool           // one of them assigns to it
 }
@@ -268,7 +269,7 @@ func (b *flowBuilder) call(call *ast.CallExpr) {
 		case id == nil || b.vars[b.Var(id)] == nil || b.converted(call) != nil || started != nil && started.Call == call:
 			b.expr(arg)
 		case deferred != nil && deferred.Call == call:
-			b.vars[b.Var(id)].deferred = true
+			b.vars[b.Var(id)].deferred, b.vars[b.Var(id)].lent = true, true
 		case summary.Out.IsStatus() && summary.OutParam == i:
 			writes = append(writes, &event{id: id, write: true, from: call, result: outResult})
 		case preamble.Name(call.Fun) != "" || summary.Symbol != "":

@@ -1,6 +1,11 @@
 package status
 
-import "go/ast"
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
 
 // Overwrite follows the status that a call has stored. It returns the first
 // place where the variable is assigned again before any read. If there is none,
@@ -12,6 +17,10 @@ func (c *Call) Overwrite() (by *ast.Ident, read bool) {
 		return nil, true
 	}
 	read = v.deferred || fn != v.home
+	if fn.RunBy() == token.DEFER && fn.Outer.Func == v.home && v.obj.Kind() == types.LocalVar && !v.lent {
+		// Only other deferred code can see it now.
+		read = slices.ContainsFunc(v.events, func(e *event) bool { return !e.write && e.block.fn != fn && e.block.fn != v.home })
+	}
 	known := c.At.conditions()
 	u.walks++
 	// visit looks at the next event on a path, and says whether the path goes on.

@@ -52,6 +52,7 @@ type Func struct {
 	Places []*Place // its statements, in order
 
 	unit    *unit
+	gotos   []*Place
 	returns bool // some path gets out without a panic or an exit
 }
 
@@ -93,7 +94,8 @@ type Place struct {
 	Func   *Func
 	Index  int // in the parent's list of statements, or -1
 
-	after *Test // the failure that an earlier statement of the list has established
+	after *Test  // the failure that an earlier statement of the list has established
+	label *Place // the latest label of the list that only a goto leads to
 	exits *exits
 }
 
@@ -212,6 +214,10 @@ func (u *unit) addPlace(at *Place) {
 	list := List(at.Stmt)
 	index := 0
 	var after *Test
+	var label *Place
+	if jump, ok := at.Stmt.(*ast.BranchStmt); ok && jump.Tok == token.GOTO && jump.Label != nil {
+		at.Func.gotos = append(at.Func.gotos, at)
+	}
 	ast.Inspect(at.Stmt, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Ident:
@@ -230,7 +236,12 @@ func (u *unit) addPlace(at *Place) {
 			}
 			child := &Place{Stmt: n, Parent: at, Func: at.Func, Index: -1}
 			if index < len(list) && list[index] == n {
-				child.Index, child.after = index, after
+				if _, labeled := n.(*ast.LabeledStmt); labeled && u.Leaves(list[:index]) {
+					label = child
+				} else if labeled && label != nil {
+					label = nil // other paths may join here
+				}
+				child.Index, child.after, child.label = index, after, label
 				index++
 			}
 			u.addPlace(child)

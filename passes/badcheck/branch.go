@@ -121,17 +121,19 @@ func (c *checker) checkStale(b branch) {
 				return
 			}
 		}
-		if returns || c.reads(at, vars) {
+		if returns || c.reads(b, at, vars) {
 			return
 		}
 	}
 }
 
 // reads reports whether a statement makes some use of the status that failed.
-func (c *checker) reads(at *status.Place, vars []*types.Var) bool {
+func (c *checker) reads(b branch, at *status.Place, vars []*types.Var) bool {
 	for n := range ast.Preorder(at.Stmt) {
-		if id, ok := n.(*ast.Ident); ok && slices.Contains(vars, c.Var(id)) && at.IsRead(id) && at.Value(id).State == status.Failed {
-			return true
+		if id, ok := n.(*ast.Ident); ok && slices.Contains(vars, c.Var(id)) && at.IsRead(id) {
+			if value := at.Value(id); value.State == status.Failed && (value.Call == nil || value.Call.Pos() < b.X.End()) {
+				return true
+			}
 		}
 	}
 	return false
@@ -177,7 +179,7 @@ func (c *checker) reported(at *status.Place) []use {
 
 func (c *checker) checkUse(b branch, at *status.Place, u use, vars []*types.Var) bool {
 	v, value := c.Var(u.id), at.Value(u.id)
-	if v == nil || value.State&status.Failed != 0 || c.reads(at, vars) {
+	if v == nil || value.State&status.Failed != 0 || c.reads(b, at, vars) {
 		return false
 	}
 	verb := map[bool]string{true: "returned", false: "reported"}[u.returned]

@@ -53,7 +53,7 @@ func (c *checker) treatsAsFailure(b branch, vars []*types.Var) bool {
 				e := n.(ast.Expr)
 				if call, isCall := e.(*ast.CallExpr); c.MakesError(e) || isCall && (logs(call) || c.Stops(call) || status.IsError(c.TypeOf(call))) {
 					reported = reported || c.mentions(e, vars)
-					alone = alone || c.mentions(e, vars) && (c.MakesError(e) || isCall && len(b.list) == 1 && c.onlyOf(call, vars))
+					alone = alone || c.mentions(e, vars) && (c.MakesError(e) || isCall && len(b.list) == 1 && c.onlyOf(call, vars) && warns(call))
 				}
 			}
 			return true
@@ -77,6 +77,14 @@ func (c *checker) treatsAsFailure(b branch, vars []*types.Var) bool {
 		return c.givesUp(b, ret)
 	}
 	return c.stopsOrErrs(last) && (blames || !c.isProbe(b))
+}
+
+// warns reports whether a call writes to the log, and not at a level for good news.
+func warns(call *ast.CallExpr) bool {
+	words := catalog.Words(types.ExprString(call.Fun))
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"fmt", "c", "t", "info", "infof", "debug", "debugf", "trace", "tracef"}, word)
+	})
 }
 
 // onlyOf reports whether each argument of a call is text or is about one of vars.

@@ -166,3 +166,15 @@ func fatalIf(err error) {
 func successPassed() {
 	fatalIf(binding.Sync()) // want `used as an error`
 }
+
+func overwrittenByQuery(p C.cl_program, size *C.size_t) error {
+	st := C.clBuildProgram(p, 0, nil, nil, nil, nil)
+	if st != 0 {
+		st = C.clGetProgramBuildInfo(p, nil, C.CL_PROGRAM_BUILD_LOG, 0, nil, size)
+		if st != 0 {
+			return fmt.Errorf("log: %d", st)
+		}
+		return fmt.Errorf("build: %d", st) // want `overwritten by C.clGetProgramBuildInfo`
+	}
+	return nil
+}

@@ -222,3 +222,9 @@ func hasFeature() (bool, error) {
 	}
 	return true, nil
 }
+
+func printsSuccess() {
+	if st := C.hipInit(0); st == C.hipSuccess {
+		fmt.Println("ready:", C.GoString(C.hipGetErrorName(st)))
+	}
+}

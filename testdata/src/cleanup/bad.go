@@ -69,3 +69,13 @@ func swappedForAWhile() {
 	shutDown = saved
 	shutDown() // want `\(cleanup\)`
 }
+
+func atLabelOfAllPaths(p unsafe.Pointer) {
+	if C.hipMemset(p, 0, 64) != C.hipSuccess {
+		goto done
+	}
+	println("cleared")
+done:
+	println("freeing")
+	C.hipFree(p) // want `\(cleanup\)`
+}

@@ -9,6 +9,7 @@ package cleanup
 import "C"
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -84,3 +85,44 @@ func giveUp(p unsafe.Pointer) error {
 }
 
 func release(p unsafe.Pointer) C.hipError_t { return C.hipFree(p) }
+
+func atLabel(p unsafe.Pointer) C.hipError_t {
+	st := C.hipMemset(p, 0, 64)
+	if st != C.hipSuccess {
+		goto fail
+	}
+	return C.hipSuccess
+fail:
+	C.hipFree(p)
+	return st
+}
+
+func unlessDone(p unsafe.Pointer) error {
+	done := false
+	defer func() {
+		if !done {
+			C.hipFree(p)
+		}
+	}()
+	err := os.Remove("scratch")
+	done = err == nil
+	return err
+}
+
+func inFailClosure(p unsafe.Pointer) error {
+	fail := func(err error) error {
+		C.hipFree(p)
+		return err
+	}
+	return fail(errors.New("gave up"))
+}
+
+func onCancel(ctx context.Context, p unsafe.Pointer, done chan bool) error {
+	select {
+	case <-ctx.Done():
+		C.hipFree(p)
+		return ctx.Err()
+	case <-done:
+		return nil
+	}
+}

@@ -108,3 +108,12 @@ func releases(a, b C.cl_mem) error {
 	}
 	return nil
 }
+
+// err is no named result, so the deferred assignment comes too late.
+func tooLate(q binding.Queue) error {
+	var err error
+	defer func() {
+		err = q.Push() // want `never read`
+	}()
+	return err
+}

@@ -166,3 +166,8 @@ func jumps() C.hipError_t {
 done:
 	return st
 }
+
+func intoNamedResult(q binding.Queue) (err error) {
+	defer func() { err = q.Push() }()
+	return nil
+}
