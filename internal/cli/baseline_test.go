@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest" //nolint:staticcheck // it is the vocabulary of these tests
+	. "github.com/gpucheck/gpucheck/internal/corpustest"
 )
 
 const twoDrops = "func (d *Device) Run(q C.cl_command_queue) {\n\tC.clWaitForEvents(1, &d.done)\n\tC.clReleaseCommandQueue(q)\n}\n\ntype Device struct{ done C.cl_event }"
@@ -59,7 +59,7 @@ func TestBaselineFiles(t *testing.T) {
 		"<<<<<<< HEAD\n" + baselineV1:                             "damaged at line 1",
 		strings.Replace(baselineV1, ": 1,", ": 2,", 1):            "use a newer gpucheck",
 		strings.Replace(baselineV1, `"count":1`, `"count":0`, 1):  "entry 1 needs",
-		strings.Replace(baselineV1, `"function"`, `"funtion"`, 1): `unknown field "funtion"`,
+		strings.Replace(baselineV1, `"function"`, `"fn"`, 1): `unknown field "fn"`,
 		`{"gpucheckBaseline": 1}`:                                 "no list of findings",
 		`{"name": "a package"}`:                                   "not a gpucheck baseline",
 	} {
@@ -82,7 +82,7 @@ func TestJSON(t *testing.T) {
 	Golden(t, filepath.Join("testdata", "report.json"), out.Stdout[:start]+`"newText": "the helper"`+out.Stdout[end:])
 
 	Put(t, dir, "gpu/a.go", cgo("gpu", "\n\n"+twoDrops))
-	fingerprint := out.Stdout[strings.Index(out.Stdout, `"fingerprint"`):][:45]
-	expect(t, Run(t, dir, "-format", "json"), 1, fingerprint)
+	_, fingerprint, _ := strings.Cut(out.Stdout, `"fingerprint"`)
+	expect(t, Run(t, dir, "-format", "json"), 1, fingerprint[:32])
 	expect(t, Run(t, dir, "-format", "json", "-disable", "cleanup,unchecked"), 0, `"findings": []`)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest" //nolint:staticcheck // it is the vocabulary of these tests
+	. "github.com/gpucheck/gpucheck/internal/corpustest"
 )
 
 // cgo returns a file of a package that includes the OpenCL header.

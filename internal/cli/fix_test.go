@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest" //nolint:staticcheck // it is the vocabulary of these tests
+	. "github.com/gpucheck/gpucheck/internal/corpustest"
 	"github.com/gpucheck/gpucheck/internal/sdktest"
 )
 

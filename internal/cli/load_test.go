@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest" //nolint:staticcheck // it is the vocabulary of these tests
+	. "github.com/gpucheck/gpucheck/internal/corpustest"
 )
 
 const wrapper = "func Wait() int { return int(C.clFinish(nil)) }"

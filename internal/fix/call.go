@@ -72,7 +72,7 @@ func (s *site) edit(act action) bool {
 	case status.NilErrcode:
 		return s.passErrcode(act)
 	default:
-		return s.checkAfter(s.Var.Name, s.Call.Type, act)
+		return s.checkAfter(s.Var.Name, s.Type, act)
 	}
 }
 
@@ -121,7 +121,7 @@ func (s *site) breakLine() {
 }
 
 func (s *site) subject() subject {
-	return subject{Call: s.Call, typ: s.Call.Type, results: max(len(s.Results(s.Expr)), 1)}
+	return subject{Call: s.Call, typ: s.Type, results: max(len(s.Results(s.Expr)), 1)}
 }
 
 // block returns the lines that follow the brace of a check.
@@ -174,7 +174,7 @@ func (s *site) assignToOld() bool {
 			return false
 		}
 		s.replace(s.Arg.Pos(), s.Arg.End(), "&"+old.Name)
-	case s.Call.Type == nil || !types.Identical(s.Call.Type, want) || s.Normal != "":
+	case s.Type == nil || !types.Identical(s.Type, want) || s.Normal != "":
 		return false
 	case bare && s.Fate == status.Dropped:
 		lhs := slices.Repeat([]string{"_"}, s.subject().results)
@@ -206,19 +206,19 @@ func (s *site) declare(base string) string {
 // nameBlank turns "v, _ := f()" into "v, err := f()" and a check.
 func (s *site) nameBlank(act action) bool {
 	a, ok := s.stmt.(*ast.AssignStmt)
-	if !ok || s.Call.Type == nil {
+	if !ok || s.Type == nil {
 		return false
 	}
 	name := s.declare(map[bool]string{true: "err", false: "status"}[s.Kind == status.Error])
 	if a.Tok != token.DEFINE {
-		t := s.Speller.Type(s.At, s.Call.Type)
+		t := s.Speller.Type(s.At, s.Type)
 		if t == "" {
 			return false
 		}
 		s.insert(a.Pos(), "var "+name+" "+t+"\n"+s.indent)
 	}
 	blank := s.Lhs[s.Result]
-	return name != "" && s.replace(blank.Pos(), blank.End(), name) && s.checkAfter(name, s.Call.Type, act)
+	return name != "" && s.replace(blank.Pos(), blank.End(), name) && s.checkAfter(name, s.Type, act)
 }
 
 // replaceErrno turns "_, err := C.f()" into "err := clCheck(C.f(), ...)".

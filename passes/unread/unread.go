@@ -22,10 +22,10 @@ func find(p *status.Package) []rule.Finding {
 		}
 		file := c.At.Func.File
 		message := fmt.Sprintf("the %s of %s is stored in %s and ", rule.Noun(c), c.Name, c.Var.Name)
-		switch {
-		case by == nil:
+		switch by {
+		case nil:
 			message += "never read"
-		case by == c.Var:
+		case c.Var:
 			message += "overwritten on the next turn of the loop before it is read"
 		default:
 			message += fmt.Sprintf("overwritten on line %d before it is read", file.Line(by.Pos()))
