@@ -55,13 +55,13 @@ func TestBaselineFiles(t *testing.T) {
 		expect(t, Run(t, dir, "-baseline", "b.json"), 0, "2 more in the baseline")
 	}
 	for text, want := range map[string]string{
-		baselineV1[:100]:                                          "damaged at line 4",
-		"<<<<<<< HEAD\n" + baselineV1:                             "damaged at line 1",
-		strings.Replace(baselineV1, ": 1,", ": 2,", 1):            "use a newer gpucheck",
-		strings.Replace(baselineV1, `"count":1`, `"count":0`, 1):  "entry 1 needs",
-		strings.Replace(baselineV1, `"function"`, `"fn"`, 1): `unknown field "fn"`,
-		`{"gpucheckBaseline": 1}`:                                 "no list of findings",
-		`{"name": "a package"}`:                                   "not a gpucheck baseline",
+		baselineV1[:100]:                                         "damaged at line 4",
+		"<<<<<<< HEAD\n" + baselineV1:                            "damaged at line 1",
+		strings.Replace(baselineV1, ": 1,", ": 2,", 1):           "use a newer gpucheck",
+		strings.Replace(baselineV1, `"count":1`, `"count":0`, 1): "entry 1 needs",
+		strings.Replace(baselineV1, `"function"`, `"fn"`, 1):     `unknown field "fn"`,
+		`{"gpucheckBaseline": 1}`:                                "no list of findings",
+		`{"name": "a package"}`:                                  "not a gpucheck baseline",
 	} {
 		Put(t, dir, "b.json", text)
 		expect(t, Run(t, dir, "-baseline", "b.json"), 2, want)

@@ -118,7 +118,9 @@ func TestPatterns(t *testing.T) {
 	expect(t, Run(t, dir, "a/two.go"), 1, "a/two.go", "1 finding ")
 	expect(t, Run(t, dir, "a/two.go", "./a", filepath.Join(dir, "a")), 1, "1 package,", "2 findings")
 	expect(t, Run(t, dir, "example.test/m/..."), 1, "2 findings")
-	expect(t, Run(t, dir, "fmt", "net/..."), 0, "0 GPU calls")
+	if out := Run(t, dir, "std"); out.Code != 0 || out.Stdout != "" || strings.Count(out.Stderr, "\n") != 1 {
+		t.Errorf("the standard library gives %+v", out)
+	}
 }
 
 func TestBrokenModule(t *testing.T) {

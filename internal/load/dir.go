@@ -134,9 +134,13 @@ func (f *file) tree() *ast.File {
 
 func (f *file) cgo() bool { return slices.Contains(f.imports, "C") }
 
+func (d *dir) isStandard() bool {
+	return d.standard || (d.module == nil || d.module.Path == "std") && source.IsStandard(d.importPath)
+}
+
 // usesGPU reports whether the test files, or the others, have GPU code.
 func (d *dir) usesGPU(tests bool) bool {
-	if d.standard || (d.module == nil || d.module.Path == "std") && source.IsStandard(d.importPath) {
+	if d.isStandard() {
 		return false
 	}
 	var cgo []*ast.File

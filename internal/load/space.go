@@ -168,7 +168,9 @@ func (s *space) resolveAll(ctx context.Context) {
 // link finds the directories of what d imports. It returns the import paths to
 // ask the go command for.
 func (s *space) link(d *dir) []string {
-	d.linked = true
+	if d.linked = true; d.isStandard() {
+		return nil // it imports no GPU code
+	}
 	var missing []string
 	for _, f := range d.files {
 		for _, imp := range f.imports {
