@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,11 +119,15 @@ func BenchmarkAsVetTool(b *testing.B) {
 	sdktest.Headers(b, "CL/cl.h")
 	s := shell{TB: b, dir: corpustest.Write(b, service(40))}
 	s.must("go", "build", "./...")
-	runs := 0
 	run := func(tool string) func() cost {
+		program := corpustest.Get(b, "", tool)
 		return func() cost {
-			runs++ // -c is harmless, and a new value defeats the cache of results
-			return s.measure("go", "vet", "-vettool="+tool, fmt.Sprint("-c=", -runs-int(time.Now().Unix()%1e6)*100), "./...")
+			// go vet keeps results by the tool's hash, so each run gets a new one.
+			unique := filepath.Join(b.TempDir(), "tool")
+			if err := os.WriteFile(unique, []byte(program+time.Now().String()), 0o755); err != nil {
+				b.Fatal(err)
+			}
+			return s.measure("go", "vet", "-vettool="+unique, "./...")
 		}
 	}
 	ours, empty := run(gpucheck(b)), run(goBuild(b, "./emptyvet"))

@@ -19,14 +19,21 @@ import (
 var version string
 
 func main() {
+	// Runs are short, and most of what they allocate stays live. go vet starts
+	// one for each package.
 	if cli.IsVet(os.Args[1:]) {
+		collectLess(400)
 		cli.Vet()
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(150) // a run is short, and most of what it allocates stays live
-	}
+	collectLess(150)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	command := cli.Command{Stdout: os.Stdout, Stderr: os.Stderr, Version: version, Source: gpucheck.Source()}
 	os.Exit(command.Run(ctx, os.Args[1:]))
+}
+
+func collectLess(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
 }
