@@ -32,7 +32,7 @@ func TestHandWrittenNamesExist(t *testing.T) {
 				t.Errorf("%s allows %s, which is no code", f.ID, a.code)
 			}
 		}
-		for _, mark := range []string{"quiet", "release", "handle-on-failure"} {
+		for _, mark := range []string{"quiet", "release", "handle-on-failure", "fails-for-some"} {
 			for _, name := range f.tables().marks[mark] {
 				if LookupFunc(name) == nil {
 					t.Errorf("%s marks %s as %s, which is no function", f.ID, name, mark)

@@ -17,6 +17,16 @@ func (fn *Func) Quiet() bool { return fn.marked("quiet") }
 // handle, so that a test of the handle does not stand in for the status.
 func (fn *Func) HandleOnFailure() bool { return fn.marked("handle-on-failure") }
 
+// FailsForSome reports whether it is routine for the function to fail on some
+// turns of a loop.
+func (fn *Func) FailsForSome() bool { return fn.marked("fails-for-some") }
+
+// AllowedEverywhere reports whether a code is a normal result of all functions
+// of its family, and not of particular ones.
+func (c *Const) AllowedEverywhere() bool {
+	return slices.ContainsFunc(c.Family.tables().allowed, func(a allowance) bool { return a.code == c.Name && a.funcs.String() == "." })
+}
+
 // Releases reports whether the function only releases something.
 func (fn *Func) Releases() bool {
 	for _, prefix := range fn.Family.tables().marks["not-release"] {

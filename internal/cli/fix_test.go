@@ -129,6 +129,24 @@ func f() (n int, err error) {
 	compiles(t, dir)
 }
 
+func TestErrorThatMayBeNormal(t *testing.T) {
+	dir := Write(t, map[string]string{"a.go": cgo("a", `import "errors"
+
+func toError(code uint) error {
+	if code != 0 {
+		return errors.New("failed")
+	}
+	return nil
+}
+
+func f() error {
+	toError(uint(C.hipStreamQuery(nil)))
+	toError(uint(C.miopenSetStream(nil, nil)))
+	return nil
+}`)})
+	expect(t, Run(t, dir, "-diff"), 1, "+\tgpuReport(toError(uint(C.hipStreamQuery", "+\tif err := toError(uint(C.miopenSetStream")
+}
+
 func TestNoFixThatBreaksAnotherConfiguration(t *testing.T) {
 	files := map[string]string{
 		"gpu.go": "//go:build gpu\n\n" + cgo("a", wrapper), "cpu.go": "//go:build !gpu\n\npackage a\n\nfunc Wait() {}\n",

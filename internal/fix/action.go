@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
 
@@ -44,8 +45,7 @@ func (pl *planner) mustGoOn(c *status.Call) bool {
 		return true
 	}
 	fn := c.At.Func
-	// An error may stand for "not ready", and there is no telling from outside.
-	if c.Release || c.Kind == status.Error && c.Normal+c.Tolerated != "" || fn.RunBy() != token.ILLEGAL || isExported(fn.Top()) {
+	if c.Release || mayBeNormal(c) || pl.zeroIsTested(c) || fn.RunBy() != token.ILLEGAL || isExported(fn.Top()) {
 		return true
 	}
 	if pl.info(fn).holdsLock(c.Expr.Pos()) {
@@ -54,12 +54,43 @@ func (pl *planner) mustGoOn(c *status.Call) bool {
 	for at := c.At.Parent; at != nil; at = at.Parent {
 		switch at.Stmt.(type) {
 		case *ast.ForStmt, *ast.RangeStmt:
-			if pl.outlivesFailure(at) {
+			if api := catalog.LookupFunc(c.Label); api != nil && api.FailsForSome() || pl.outlivesFailure(at) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// mayBeNormal reports whether an error may stand for a result such as "not
+// ready", which cannot be told from outside. A code that any function may give is
+// another matter: the binding makes an error of it for all its callers.
+func mayBeNormal(c *status.Call) bool {
+	return c.Kind == status.Error && slices.ContainsFunc(strings.Fields(c.Normal+" "+c.Tolerated), func(name string) bool {
+		return !catalog.LookupConst(name).AllowedEverywhere()
+	})
+}
+
+// zeroIsTested reports whether the code below a call takes a failure to mean
+// "none", and goes on without an error:
+//
+//	C.clGetPlatformIDs(0, nil, &n)
+//	if n == 0 { return nil, nil }
+func (pl *planner) zeroIsTested(c *status.Call) bool {
+	next := c.At.Sibling(1)
+	if next == nil {
+		return false
+	}
+	s, ok := next.Stmt.(*ast.IfStmt)
+	if !ok || !pl.Leaves(s.Body.List) || next.Of(s.Body.List[len(s.Body.List)-1]).Fails() {
+		return false
+	}
+	return slices.ContainsFunc(pl.Tests(s.Cond, true), func(t status.Test) bool {
+		return t.Outcome == status.IsSuccess && pl.Var(t.X) != nil && slices.ContainsFunc(c.Expr.Args, func(arg ast.Expr) bool {
+			address, ok := pl.Bare(arg).(*ast.UnaryExpr)
+			return ok && address.Op == token.AND && arg != c.Arg && pl.Var(address.X) == pl.Var(t.X)
+		})
+	})
 }
 
 // isExported reports whether C calls a function.
