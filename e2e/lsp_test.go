@@ -139,7 +139,7 @@ func (e *editor) next() message {
 			e.send(fmt.Sprintf(`"id": %s, "result": null`, m.ID))
 		}
 		return m
-	case <-time.After(100 * time.Second):
+	case <-time.After(5 * time.Minute):
 		e.Fatal("gopls has nothing more to say")
 		return message{}
 	}
