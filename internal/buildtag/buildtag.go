@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/preamble"
 )
 
 // The systems and processors of the go command, the likeliest first.
@@ -45,7 +47,7 @@ func Of(path string, file *ast.File) constraint.Expr {
 			all, words = And(all, &constraint.TagExpr{Tag: words[n-1]}), words[:n-1]
 		}
 	}
-	if slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` }) {
+	if preamble.Imported(file) {
 		all = And(all, &constraint.TagExpr{Tag: "cgo"})
 	}
 	return all

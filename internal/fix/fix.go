@@ -112,8 +112,7 @@ func (pl *planner) part(c *status.Call, id string) (helper.Part, *helper.Need) {
 	if pl.dir == nil {
 		pl.dir = helper.Scan(pl.Dir(), pl.Types.Name(), pl.GoVersion, pl.Neighbours())
 	}
-	file := c.At.Func.File
-	reach := helper.Reach{Condition: file.Condition(), Test: file.IsTest()}
+	reach := helper.ReachOf(c.At.Func.File)
 	if callee, ok := pl.Package.Object(c.Expr.Fun).(*types.Func); ok && callee.Pkg() == pl.Types {
 		name := callee.Name()
 		if callee.Signature().Recv() != nil {
@@ -152,7 +151,7 @@ func (pl *planner) appendHelper(findings []rule.Finding, plan [][]Fix) {
 		var kept []Fix
 		for _, fix := range plan[i] {
 			if fix.Need != nil {
-				if host == nil || !reachOf(host).Covers(fix.Need.Reach) || pl.driver == Golangci && findings[i].File != host {
+				if host == nil || !helper.ReachOf(host).Covers(fix.Need.Reach) || pl.driver == Golangci && findings[i].File != host {
 					break // and do not promote the second choice
 				}
 				fix.Edits, fix.Need = append(fix.Edits, edits...), nil
@@ -161,10 +160,6 @@ func (pl *planner) appendHelper(findings []rule.Finding, plan [][]Fix) {
 		}
 		plan[i] = kept
 	}
-}
-
-func reachOf(f *source.File) helper.Reach {
-	return helper.Reach{Condition: f.Condition(), Test: f.IsTest()}
 }
 
 // chooseHost returns the file that can serve the most needs, and those needs. It
@@ -180,7 +175,7 @@ func (pl *planner) chooseHost(needs map[*source.File][]*helper.Need) (host *sour
 		var serves []*helper.Need
 		for _, user := range files {
 			for _, need := range needs[user] {
-				if reachOf(file).Covers(need.Reach) {
+				if helper.ReachOf(file).Covers(need.Reach) {
 					serves = append(serves, need)
 				}
 			}

@@ -22,7 +22,7 @@ type Insertion struct {
 // files, for the drivers that cannot create a file.
 func Append(needs []*Need, host *source.File, info *types.Info) []Insertion {
 	d := needs[0].Dir
-	core, haveCore := d.existing(Core, Reach{host.Condition(), host.IsTest()})
+	core, haveCore := d.existing(Core, ReachOf(host))
 	parts, corePart := d.newParts(needs, core, haveCore)
 	var insertions []Insertion
 	var names map[string]string

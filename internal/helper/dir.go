@@ -14,6 +14,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // A Reach says when some code is built.
@@ -21,6 +22,9 @@ type Reach struct {
 	Condition constraint.Expr
 	Test      bool
 }
+
+// ReachOf returns the reach of a file.
+func ReachOf(f *source.File) Reach { return Reach{f.Condition(), f.IsTest()} }
 
 // Covers reports whether code with reach r is built whenever other is.
 func (r Reach) Covers(other Reach) bool {

@@ -8,8 +8,8 @@ import (
 	"go/types"
 	"strconv"
 
-	"github.com/gpucheck/gpucheck/internal/buildtag"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
@@ -47,8 +47,8 @@ func (s *Speller) InSight(at *status.Place, obj types.Object) bool {
 	if obj.Pkg() != s.p.Types {
 		return true
 	}
-	home, here := s.p.FileAt(obj.Pos()), at.Func.File
-	return home != nil && (here.IsTest() || !home.IsTest()) && buildtag.Implies(here.Condition(), home.Condition())
+	home := s.p.FileAt(obj.Pos())
+	return home != nil && helper.ReachOf(home).Covers(helper.ReachOf(at.Func.File))
 }
 
 // Type spells a named or basic type.

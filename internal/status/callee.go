@@ -10,9 +10,7 @@ import (
 )
 
 // Summary returns the summary of what a call calls.
-func (p *Package) Summary(call *ast.CallExpr) *Summary { return p.summaryOfCall(call) }
-
-func (p *Package) summaryOfCall(call *ast.CallExpr) *Summary {
+func (p *Package) Summary(call *ast.CallExpr) *Summary {
 	if s := p.callByAddress(call); s != nil {
 		return s
 	}

@@ -73,7 +73,7 @@ func (u *unit) callsOf(at *Place) {
 		case *ast.DeferStmt:
 			u.noteResult(at, n.Call, nil)
 		case *ast.CallExpr:
-			summary := u.summaryOfCall(n)
+			summary := u.Summary(n)
 			if summary.Gives() {
 				u.GPUCalls[at.Func.File]++
 			}
@@ -165,7 +165,7 @@ func (u *unit) handsOver(call *ast.CallExpr, i int) bool {
 	if operand, ok := ast.Unparen(u.converted(call)).(*ast.CallExpr); ok {
 		return u.handsOver(operand, 0)
 	}
-	s := u.summaryOfCall(call)
+	s := u.Summary(call)
 	return s.Effects && i < len(s.Results) && (!s.Results[i].IsStatus() || s.Results[i].Quiet) &&
 		!slices.ContainsFunc(call.Args, u.isFunc)
 }
@@ -173,7 +173,7 @@ func (u *unit) handsOver(call *ast.CallExpr, i int) bool {
 // keepsErrno reports whether lhs is "_, err" for a C function or "_, _, err"
 // for a call through an address.
 func (u *unit) keepsErrno(call *ast.CallExpr, lhs []ast.Expr) bool {
-	return len(lhs) > 1 && !IsBlank(lhs[len(lhs)-1]) && (preamble.Name(call.Fun) != "" || u.summaryOfCall(call).Symbol != "")
+	return len(lhs) > 1 && !IsBlank(lhs[len(lhs)-1]) && (preamble.Name(call.Fun) != "" || u.Summary(call).Symbol != "")
 }
 
 func (u *unit) store(c *Call, id *ast.Ident) {
@@ -192,7 +192,7 @@ func (u *unit) name(c *Call, made *ast.CallExpr) {
 		c.Name = "the function literal"
 	}
 	c.Label = strings.TrimPrefix(c.Name, "C.")
-	if symbol := u.summaryOfCall(made).Symbol; symbol != "" {
+	if symbol := u.Summary(made).Symbol; symbol != "" {
 		if c.Label = symbol; !strings.HasSuffix(c.Name, symbol) {
 			c.Name += " (" + symbol + ")"
 		}

@@ -170,7 +170,7 @@ func (u *unit) evalCall(call *ast.CallExpr, result int) Value {
 	if u.buildsError(call) || u.MakesError(call) || CalleeName(call) == "append" && u.Object(call.Fun) == types.Universe.Lookup("append") {
 		return u.madeFrom(call, u.MakesError(call))
 	}
-	summary := u.summaryOfCall(call)
+	summary := u.Summary(call)
 	if result == outResult {
 		return Value{Origin: summary.Out, State: Untested, Call: call, set: true}
 	}

@@ -253,7 +253,7 @@ func (b *flowBuilder) expr(n ast.Node) {
 }
 
 func (b *flowBuilder) call(call *ast.CallExpr) {
-	summary := b.summaryOfCall(call)
+	summary := b.Summary(call)
 	for i, arg := range b.arguments(call) {
 		if id, ok := b.Bare(arg).(*ast.Ident); ok && summary.Checks>>i&1 == 1 {
 			b.vets[id] = true

@@ -116,7 +116,7 @@ func (u *unit) eachUse(at *Place, visit func(ast.Expr, use)) {
 			handOn(n.Elts...)
 		case *ast.CallExpr:
 			pkg := u.qualifier(n)
-			if u.converted(n) == nil && !slices.Contains([]string{"C", "unsafe", "fmt", "log", "runtime"}, pkg) && !u.summaryOfCall(n).Gives() {
+			if u.converted(n) == nil && !slices.Contains([]string{"C", "unsafe", "fmt", "log", "runtime"}, pkg) && !u.Summary(n).Gives() {
 				handOn(slices.DeleteFunc(slices.Clone(u.arguments(n)), func(e ast.Expr) bool { return e == nil })...)
 			}
 		}

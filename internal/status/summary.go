@@ -224,7 +224,7 @@ func (u *unit) result(fn *Func, i int, value Value) Result {
 func (u *unit) callsRelease(fn *Func) bool {
 	for n := range ast.Preorder(fn.Body) {
 		if call, ok := n.(*ast.CallExpr); ok {
-			if slices.ContainsFunc(u.summaryOfCall(call).Results, func(r Result) bool { return r.Release }) {
+			if slices.ContainsFunc(u.Summary(call).Results, func(r Result) bool { return r.Release }) {
 				return true
 			}
 		}
@@ -264,7 +264,7 @@ func (u *unit) checkedBy(at *Place, call *ast.CallExpr) uint64 {
 		return at.Cause().params
 	}
 	var params uint64
-	if checks := u.summaryOfCall(call).Checks; checks != 0 {
+	if checks := u.Summary(call).Checks; checks != 0 {
 		for i, arg := range u.arguments(call) {
 			if arg != nil && checks>>i&1 == 1 {
 				params |= u.eval(arg, 0).params
@@ -324,7 +324,7 @@ func (u *unit) summarizeOut(fn *Func, s *Summary) {
 				case *ast.StarExpr:
 					sticky = sticky || !stores[n] && u.Var(n.X) == param
 				case *ast.CallExpr:
-					if callee := u.summaryOfCall(n); callee.Out.IsStatus() && callee.OutParam < len(n.Args) && u.Var(n.Args[callee.OutParam]) == param {
+					if callee := u.Summary(n); callee.Out.IsStatus() && callee.OutParam < len(n.Args) && u.Var(n.Args[callee.OutParam]) == param {
 						out, s.OutRequired = out.join(callee.Out), callee.OutRequired
 					}
 				}

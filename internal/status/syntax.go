@@ -223,7 +223,7 @@ func (p *Package) Stops(call *ast.CallExpr) bool {
 			return !ok || sig.Results().Len() == 0
 		}
 	}
-	return p.summaryOfCall(call).NoReturn
+	return p.Summary(call).NoReturn
 }
 
 // Inspect visits the nodes below n as ast.Inspect does, without entering other

@@ -229,10 +229,6 @@ func (at *Place) Guards() iter.Seq[Test] {
 	}
 }
 
-// After returns the failure that an earlier statement of the same list has made
-// certain by leaving on success, or nil.
-func (at *Place) After() *Test { return at.after }
-
 // Tested returns the status that a test finds to have failed. It is not set if
 // the test is of something else.
 func (at *Place) Tested(t Test) Value {
