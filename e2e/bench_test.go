@@ -151,6 +151,12 @@ func BenchmarkTenTimes(b *testing.B) {
 		{"checked calls", 50000, function("st = C.clFinish(q) // %d %d\nif st != C.CL_SUCCESS {\nreturn toError(st)\n}\n")},
 		{"dropped calls", 50000, function("C.clFinish(q) // %d %d\n")},
 		{"overwritten calls", 50000, function("if q != nil { // %d %d\nst = C.clFinish(q)\n}\n")},
+		{"cases", 30000, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + "func f(n int) (st C.cl_int) {\nswitch n {\n" + repeat(n, "case %d: // %d\nst = C.clFinish(nil)\n") + "}\nreturn st\n}\n"}
+		}},
+		{"else ifs", 10000, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + "func f(n int) (st C.cl_int) {\n" + repeat(n, "if n == %d { // %d\nst = C.clFinish(nil)\n} else ") + "{\n}\nreturn st\n}\n"}
+		}},
 		{"wrappers", 1000, func(n int) map[string]string {
 			return map[string]string{"gpu.go": bindingHead + repeat(n, "\nfunc Call%d() error { return Call%d() }\n") + fmt.Sprintf("func f() { Call%d() }\n", n)}
 		}},

@@ -141,10 +141,10 @@ func plain(found []finding) []corpustest.Finding {
 }
 
 func TestSameFindings(t *testing.T) {
-	wants := corpustest.Wants(t, corpustest.Dir(), ".")
 	for _, d := range drivers {
 		t.Run(d.name, func(t *testing.T) {
 			s := corpus(t) // a new directory, which no cache knows
+			wants := corpustest.Wants(t, s.dir, ".")
 			corpustest.Compare(t, plain(d.report(s)), wants)
 			corpustest.Compare(t, plain(d.report(s)), wants)
 

@@ -160,10 +160,9 @@ func TestHelpersAgainstHeaders(t *testing.T) {
 	var want []string
 	for _, f := range catalog.Families() {
 		s.must(gpucheck(t), "helper", f.ID)
-		if slices.Contains(sdktest.Unpackaged, f.ID) {
+		if slices.Contains(sdktest.Unpackaged, f.ID) || !sdktest.Optional(t, f.Headers[0]) {
 			continue
 		}
-		sdktest.Headers(t, f.Headers[0])
 		failure := f.Codes()[1]
 		corpustest.Put(t, s.dir, f.ID+".go", fmt.Sprintf(
 			"package main\n\n// #define __HIP_PLATFORM_AMD__\n// #define CL_TARGET_OPENCL_VERSION 300\n// #include <stdbool.h>\n// #include <%s>\nimport \"C\"\n\n"+

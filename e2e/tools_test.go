@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -96,11 +97,23 @@ func gpucheck(t testing.TB) string {
 	})
 }
 
-// corpus returns a shell in a copy of the corpus.
+var includeLine = regexp.MustCompile(`#include <(.+)>`)
+
+// corpus returns a shell in a copy of the corpus, without the packages that need
+// headers which this machine lacks.
 func corpus(t *testing.T) shell {
 	t.Helper()
-	sdktest.Headers(t, "CL/cl.h", "hip/hip_runtime_api.h", "cublas_v2.h", "nvml.h", "hsa/hsa.h", "rocm_smi/rocm_smi.h")
+	sdktest.Headers(t, "CL/cl.h", "hip/hip_runtime_api.h")
 	s := shell{TB: t, dir: corpustest.Copy(t, corpustest.Dir()), env: []string{"GOLANGCI_LINT_CACHE=" + t.TempDir()}}
+	for name, text := range snapshot(t, s.dir) {
+		for _, include := range includeLine.FindAllStringSubmatch(text, -1) {
+			if !sdktest.Optional(t, include[1]) {
+				if err := os.RemoveAll(filepath.Join(s.dir, filepath.Dir(name))); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	}
 	corpustest.Put(t, s.dir, ".golangci.yml", corpustest.Get(t, corpustest.Root(), ".golangci.example.yml"))
 	return s
 }

@@ -126,7 +126,11 @@ func Encode(findings []*check.Finding, path string) ([]byte, error) {
 func (b *Baseline) Filter(findings []*check.Finding) (fresh []*check.Finding, stale []Entry) {
 	left := maps.Clone(b.counts)
 	for _, f := range findings {
-		if key := KeyOf(f, b.dir); left[key] > 0 {
+		key := KeyOf(f, b.dir)
+		if left[key] == 0 && key.Rule == "cleanup" {
+			key.Rule = "unchecked" // the release that wrote the file took the call for work
+		}
+		if left[key] > 0 {
 			left[key]--
 		} else {
 			fresh = append(fresh, f)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gpucheck/gpucheck/internal/cdecl"
+	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
 //go:generate go run ./gen
@@ -70,10 +70,10 @@ type tables struct {
 	sources []string
 	funcs   map[string]*Func
 	consts  map[string]*Const
-	types   map[string]cdecl.Kind
+	types   map[string]csyntax.Kind
 	codes   []*Const
 	byValue map[int64][]*Const
-	marks   map[string][]string // the names on lines such as "quiet"
+	marks   map[string][]string // the names on lines such as "release"
 	meant   map[string]string
 	allowed []allowance
 }
@@ -188,7 +188,7 @@ func LookupConst(name string) *Const {
 }
 
 // LookupType returns the kind of the type with a name, if a family has it.
-func LookupType(name string) cdecl.Kind {
+func LookupType(name string) csyntax.Kind {
 	if f := ByPrefix(name); f != nil {
 		return f.tables().types[name]
 	}

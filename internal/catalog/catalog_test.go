@@ -32,7 +32,7 @@ func TestHandWrittenNamesExist(t *testing.T) {
 				t.Errorf("%s allows %s, which is no code", f.ID, a.code)
 			}
 		}
-		for _, mark := range []string{"quiet", "release", "handle-on-failure", "fails-for-some"} {
+		for _, mark := range []string{"names-code", "last-error", "wait", "release", "handle-on-failure", "fails-for-some"} {
 			for _, name := range f.tables().marks[mark] {
 				if LookupFunc(name) == nil {
 					t.Errorf("%s marks %s as %s, which is no function", f.ID, name, mark)
@@ -103,7 +103,7 @@ func TestFuncs(t *testing.T) {
 		{"rsmi_shut_down", "rsmi", ByResult, true},
 	} {
 		fn := LookupFunc(test.name)
-		if fn == nil || fn.Family.ID != test.family || fn.Report != test.report || fn.Releases() != test.releases {
+		if fn == nil || fn.Family.ID != test.family || fn.Report != test.report || (fn.Role() == Release) != test.releases {
 			t.Errorf("%s is %+v, want %+v", test.name, fn, test)
 		}
 	}

@@ -9,9 +9,39 @@ func (fn *Func) marked(mark string) bool {
 	return slices.Contains(fn.Family.tables().marks[mark], plainName(fn.Name))
 }
 
-// Quiet reports whether it is normal to drop the function's status: it clears
-// the stored error, or turns a code into a name.
-func (fn *Func) Quiet() bool { return fn.marked("quiet") }
+// A Role says what a function is for. Roles can be joined into a set.
+type Role uint8
+
+// The roles.
+const (
+	Work      Role = 1 << iota // anything else
+	Query                      // it only tells something
+	Wait                       // it waits for work, or chooses the device to wait on
+	Release                    // it releases something
+	LastError                  // it returns the thread's last error, and clears it
+	NamesCode                  // it turns the code in its first parameter into text
+)
+
+// Role returns what the function is for.
+func (fn *Func) Role() Role {
+	words := Words(plainName(fn.Name))
+	has := func(list ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+	}
+	switch {
+	case fn.marked("names-code"):
+		return NamesCode
+	case fn.marked("last-error"):
+		return LastError
+	case fn.releases():
+		return Release
+	case fn.marked("wait") || has("synchronize", "sync"):
+		return Wait
+	case has("get", "query", "peek"):
+		return Query
+	}
+	return Work
+}
 
 // HandleOnFailure reports whether the function can fail and still return a
 // handle, so that a test of the handle does not stand in for the status.
@@ -27,8 +57,7 @@ func (c *Const) AllowedEverywhere() bool {
 	return slices.ContainsFunc(c.Family.tables().allowed, func(a allowance) bool { return a.code == c.Name && a.funcs.String() == "." })
 }
 
-// Releases reports whether the function only releases something.
-func (fn *Func) Releases() bool {
+func (fn *Func) releases() bool {
 	for _, prefix := range fn.Family.tables().marks["not-release"] {
 		if strings.HasPrefix(fn.Name, prefix) {
 			return false

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gpucheck/gpucheck/internal/cdecl"
+	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
 //go:embed families data descriptions.txt causes.txt
@@ -69,7 +69,7 @@ func readFamilies() []*Family {
 
 func (f *Family) readTables() *tables {
 	t := &tables{
-		funcs: map[string]*Func{}, consts: map[string]*Const{}, types: map[string]cdecl.Kind{},
+		funcs: map[string]*Func{}, consts: map[string]*Const{}, types: map[string]csyntax.Kind{},
 		byValue: map[int64][]*Const{}, marks: map[string][]string{}, meant: map[string]string{},
 	}
 	eachLine(text("data/"+f.ID+".txt"), func(key, rest string) { t.add(f, key, rest, false) })
@@ -115,7 +115,7 @@ func (t *tables) add(f *Family, key, rest string, byHand bool) {
 		params, _ := strconv.Atoi(count)
 		t.funcs[name] = &Func{Name: name, Family: f, Params: params, Report: Report(report), Result: result}
 	case "typedef":
-		t.types[name] = cdecl.Kind(arg)
+		t.types[name] = csyntax.Kind(arg)
 	case "meant":
 		t.meant[name] = arg
 	case "normal", "tolerated":

@@ -5,24 +5,25 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"go/ast"
 	"go/scanner"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
 	"sort"
 	"strings"
-
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/checker"
-	"golang.org/x/tools/go/packages"
+	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/fix"
 	"github.com/gpucheck/gpucheck/internal/helper"
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/load"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/suite"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A Finding is a fault at a range of a file.
@@ -69,52 +70,71 @@ type Options struct {
 
 // Run checks a tree.
 func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error) {
-	analyzer := suite.NewAnalyzer(&suite.Config{Blank: options.Blank, Disable: options.Disable, Driver: fix.Command, Host: tree})
-	facts := keepFacts(analyzer.Requires[0], tree)
-	type place struct {
-		path   string
-		offset int
+	c := &checker{
+		tree: tree, config: suite.Config{Blank: options.Blank, Disable: options.Disable, Driver: fix.Command},
+		found: map[place]*Finding{}, calls: map[string]int{}, notes: map[string]bool{},
 	}
-	found := map[place]*Finding{}
-	calls := map[string]int{}
-	gaps, err := tree.Each(ctx, func(pkgs []*packages.Package) ([]load.Export, error) {
-		facts.start(pkgs)
-		graph, err := checker.Analyze([]*analysis.Analyzer{analyzer}, pkgs, nil)
-		if err != nil {
-			return nil, err
-		}
-		for act := range graph.All() {
-			if act.Err != nil {
-				return nil, act.Err
-			}
-			result, ok := act.Result.(*suite.Result)
-			if !ok || result.Package == nil {
-				continue
-			}
-			for file, n := range result.Package.GPUCalls {
-				if tree.Covers(file.Path) {
-					calls[file.Path] = max(calls[file.Path], n)
-				}
-			}
-			for i, f := range result.Findings {
-				if key := (place{f.File.Path, f.File.Offset(f.Node.Pos())}); found[key] == nil && tree.Covers(key.path) {
-					found[key] = newFinding(result.Package.Fset, f, result.Fixes[i])
-				}
-			}
-		}
-		return facts.exports, nil
-	})
+	gaps, err := tree.Each(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{Gaps: gaps, Packages: tree.Packages()}
-	report.Findings = slices.SortedFunc(maps.Values(found), func(a, b *Finding) int {
+	report.Notes = append(report.Notes, slices.Sorted(maps.Keys(c.notes))...)
+	report.Findings = slices.SortedFunc(maps.Values(c.found), func(a, b *Finding) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), a.Start.Offset-b.Start.Offset)
 	})
-	for _, n := range calls {
+	for _, n := range c.calls {
 		report.GPUCalls += n
 	}
 	return report, nil
+}
+
+// A checker collects the findings of all configurations. It is a load.Analyser.
+type checker struct {
+	tree   *load.Tree
+	config suite.Config
+	facts  factStore
+
+	mu    sync.Mutex
+	found map[place]*Finding
+	calls map[string]int // by file
+	notes map[string]bool
+}
+
+type place struct {
+	path   string
+	offset int
+}
+
+func (c *checker) Forget(pkg *types.Package) { c.facts.byPackage.Delete(pkg) }
+
+func (c *checker) Analyse(src *source.Package, root bool) (_ []load.Export, err error) {
+	defer infer.Recover(src.Types, &err)
+	p := infer.Analyze(src, &c.facts)
+	if root {
+		c.add(p, c.config.Run(p))
+	}
+	return c.facts.add(p), nil
+}
+
+func (c *checker) add(p *infer.Package, result *suite.Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for file, n := range p.GPUCalls {
+		if c.tree.Covers(file.Path) {
+			c.calls[file.Path] = max(c.calls[file.Path], n)
+		}
+	}
+	for i, f := range result.Findings {
+		key := place{f.File.Path, f.File.Offset(f.Node.Pos())}
+		switch {
+		case !c.tree.Covers(key.path):
+		case f.Note:
+			c.notes[fmt.Sprintf("%s:%d: %s", c.tree.Rel(key.path), f.File.Line(f.Node.Pos()), f.Message)] = true
+		case c.found[key] == nil:
+			c.found[key] = newFinding(p.Fset, f, result.Fixes[i])
+		}
+	}
 }
 
 func newFinding(fset *token.FileSet, f rule.Finding, fixes []fix.Fix) *Finding {
@@ -129,7 +149,7 @@ func newFinding(fset *token.FileSet, f rule.Finding, fixes []fix.Fix) *Finding {
 	decls := f.File.Syntax.Decls
 	if i := sort.Search(len(decls), func(i int) bool { return decls[i].End() > f.Node.Pos() }); i < len(decls) {
 		if decl, ok := decls[i].(*ast.FuncDecl); ok && decl.Pos() <= f.Node.Pos() {
-			finding.Func = status.DeclName(decl)
+			finding.Func = syntax.DeclName(decl)
 		}
 	}
 	if len(fixes) > 0 {

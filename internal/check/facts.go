@@ -1,71 +1,87 @@
 package check
 
 import (
+	"fmt"
 	"go/types"
+	"strings"
 	"sync"
 
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/packages"
-
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/load"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
-// A factKeeper carries facts from one call of checker.Analyze to the next, which
-// would otherwise analyse every dependency again.
-type factKeeper struct {
-	roots map[*types.Package]bool
-
-	mu      sync.Mutex
-	exports []load.Export // of the packages that this call has analysed
+// facts holds what the analysis of one package has found for its importers.
+type facts struct {
+	objects map[types.Object]infer.Fact
+	pkg     *infer.PackageFact
 }
 
-func (k *factKeeper) start(roots []*packages.Package) {
-	k.roots, k.exports = map[*types.Package]bool{}, nil
-	for _, pkg := range roots {
-		k.roots[pkg.Types] = true
-	}
+// A factStore holds the facts of the packages that are loaded. It is an infer.Imports.
+type factStore struct{ byPackage sync.Map }
+
+func (s *factStore) of(pkg *types.Package) *facts {
+	value, _ := s.byPackage.Load(pkg)
+	f, _ := value.(*facts)
+	return f
 }
 
-// keepFacts changes the analyzer that owns the facts to use a new keeper.
-func keepFacts(analyzer *analysis.Analyzer, tree *load.Tree) *factKeeper {
-	k, run := new(factKeeper), analyzer.Run
-	analyzer.Run = func(pass *analysis.Pass) (any, error) {
-		var result *status.Package // only a root's is of use, and it is large
-		facts := tree.Facts(pass.Pkg)
-		if !facts.Known || k.roots[pass.Pkg] {
-			*facts = load.Facts{Known: true}
-			recording := *pass
-			recording.ExportObjectFact = func(obj types.Object, fact analysis.Fact) {
-				facts.Objects = append(facts.Objects, analysis.ObjectFact{Object: obj, Fact: fact})
-			}
-			recording.ExportPackageFact = func(fact analysis.Fact) {
-				facts.Packages = append(facts.Packages, analysis.PackageFact{Package: pass.Pkg, Fact: fact})
-			}
-			analysed, err := run(&recording)
-			if err != nil {
-				return nil, err
-			}
-			if k.roots[pass.Pkg] {
-				result, _ = analysed.(*status.Package)
-			}
-			k.note(facts)
-		}
-		for _, f := range facts.Objects {
-			pass.ExportObjectFact(f.Object, f.Fact)
-		}
-		for _, f := range facts.Packages {
-			pass.ExportPackageFact(f.Fact)
-		}
-		return result, nil
+func (s *factStore) ObjectFact(obj types.Object) infer.Fact {
+	if f := s.of(obj.Pkg()); f != nil {
+		return f.objects[obj]
 	}
-	return k
+	return infer.Fact{}
 }
 
-func (k *factKeeper) note(facts *load.Facts) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for name, key := range status.Exports(facts.Objects, facts.Packages) {
-		k.exports = append(k.exports, load.Export{Name: name, Key: key})
+func (s *factStore) PackageFact(pkg *types.Package) *infer.PackageFact {
+	if f := s.of(pkg); f != nil {
+		return f.pkg
 	}
+	return nil
+}
+
+// add keeps the facts of a package, and returns what they say that can lead to
+// findings in its importers.
+func (s *factStore) add(p *infer.Package) []load.Export {
+	f := &facts{objects: map[types.Object]infer.Fact{}, pkg: p.PackageFact()}
+	var exports []load.Export
+	for obj, fact := range p.ObjectFacts {
+		f.objects[obj] = fact
+		exports = appendExport(exports, obj.Name(), keyOf(obj), fact)
+	}
+	for _, callee := range p.Callees {
+		if obj := callee.Object; obj != nil && !obj.Exported() && obj.Pkg() == p.Types { // for its tests
+			exports = appendExport(exports, obj.Name(), keyOf(obj), infer.Fact{Status: *p.SummaryOf(callee)})
+		}
+	}
+	for _, m := range f.pkg.Methods {
+		exports = appendExport(exports, m.Key[strings.LastIndexByte(m.Key, '.')+1:], m.Key, m.Fact)
+	}
+	s.byPackage.Store(p.Types, f)
+	return exports
+}
+
+func keyOf(obj types.Object) string {
+	key := obj.Pkg().Path() + "." + obj.Name()
+	if fn, ok := obj.(*types.Func); ok && syntax.Receiver(fn) != nil {
+		key += " " + syntax.Receiver(fn).Obj().Name()
+	}
+	return key
+}
+
+func appendExport(exports []load.Export, name, key string, fact infer.Fact) []load.Export {
+	meaning := fact.Name.Const + fact.Name.FamilyID + fact.Name.Symbol + fact.Status.Out.FamilyID
+	for _, r := range fact.Status.Results {
+		if r != (status.Result{}) {
+			meaning += fmt.Sprint(" ", r.Index, r.Kind, r.From != 0)
+		}
+		if r.Kind == status.Code {
+			meaning += r.FamilyID
+		}
+	}
+	if meaning == "" {
+		return exports
+	}
+	return append(exports, load.Export{Name: name, Key: key + " " + meaning})
 }

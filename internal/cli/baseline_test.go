@@ -86,3 +86,11 @@ func TestJSON(t *testing.T) {
 	expect(t, Run(t, dir, "-format", "json"), 1, fingerprint[:32])
 	expect(t, Run(t, dir, "-format", "json", "-disable", "cleanup,unchecked"), 0, `"findings": []`)
 }
+
+func TestEntryOfCallThatIsNowTeardown(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"a.go":   cgo("a", "func f() {\n\tC.clReleaseContext(nil)\n}"),
+		"b.json": `{"gpucheckBaseline": 1, "findings": [{"file":"a.go","function":"f","rule":"unchecked","code":"C.clReleaseContext(nil)","count":1}]}`,
+	})
+	expect(t, Run(t, dir, "-baseline", "b.json"), 0, "1 more in the baseline")
+}

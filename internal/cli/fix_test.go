@@ -201,3 +201,12 @@ panicked a_test.go:22: call: CL_DEVICE_NOT_FOUND (-1): no device of the requeste
 	}
 	expect(t, Run(t, Write(t, nil), "helper", "hip"), 2, "no Go package in this directory")
 }
+
+func TestFixUsesNothingFromAnotherConfiguration(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"a.go":     cgo("a", drop),
+		"extra.go": "//go:build !lean\n\n" + cgo("a", "import \"errors\"\n\nfunc toError(st C.cl_int) error {\n\tif st != C.CL_SUCCESS {\n\t\treturn errors.New(\"failed\")\n\t}\n\treturn nil\n}"),
+	})
+	expect(t, Run(t, dir, "-fix"), 0)
+	compiles(t, dir, "lean")
+}

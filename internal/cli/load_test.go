@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -134,6 +135,47 @@ func TestFunctionTooLarge(t *testing.T) {
 		defs.WriteString(name + " := C.clFinish(nil)\n")
 		tests.WriteString("if " + name + " != 0 { println() }\n")
 	}
-	dir := Write(t, map[string]string{"a.go": cgo("a", "func huge() {\n"+defs.String()+tests.String()+"}")})
-	expect(t, Run(t, dir), 2, "huge is too large to analyse")
+	dir := Write(t, map[string]string{"a.go": cgo("a", "func huge() {\nC.clFlush(nil)\n"+defs.String()+tests.String()+"}\n"+drop)})
+	expect(t, Run(t, dir), 1, "a.go:6: huge is too large to analyse", "the status of C.clFinish is not checked", "1 finding ")
+}
+
+func TestLongChainsAreWithinTheLimit(t *testing.T) {
+	var cases, chain strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&cases, "case %d:\nst = C.clFinish(nil)\n", i)
+		fmt.Fprintf(&chain, "if st := C.clFinish(nil); st != 0 {\nreturn st\n} else ")
+	}
+	stores := strings.Repeat("if n == 0 {\nst = C.clFinish(nil)\n} else ", 4000)
+	out := Run(t, Write(t, map[string]string{"a.go": cgo("a",
+		"func e(n int) (st C.cl_int) {\n"+stores+"{\n}\nreturn st\n}\n"+
+			"func f(n int) (st C.cl_int) {\nswitch n {\n"+cases.String()+"}\nC.clFlush(nil)\nreturn st\n}\n"+
+			"func g() C.cl_int {\n"+chain.String()+"{\nC.clFlush(nil)\n}\nreturn 0\n}")}))
+	if expect(t, out, 1, "2 findings"); strings.Contains(out.Stderr, "too large") {
+		t.Error(out.Stderr)
+	}
+}
+
+func TestTestsOfAnotherConfiguration(t *testing.T) {
+	wait := strings.Replace(wrapper, "Wait", "wait", 1)
+	expect(t, Run(t, Write(t, map[string]string{
+		"gpu.go": "//go:build gpu\n\n" + cgo("a", wait), "cpu.go": "//go:build !gpu\n\npackage a\n\nfunc wait() int { return 0 }\n",
+		"a_test.go": "package a\n\nfunc f() {\n\twait()\n}\n",
+	})), 1, "a_test.go:4:2")
+}
+
+func TestOnlyRealTypeErrorsAreNoted(t *testing.T) {
+	for body, want := range map[string]string{
+		"func f() { C.clFlush(nil); g() }":                                        "undefined: g",
+		"func f() { C.clFlush(nil) }\nfunc f() {}":                                "redeclared",
+		"func f() { C.clFlush(nil); var s string = 1; _ = s }":                    "cannot use 1",
+		"func f() { C.clFlush(nil); _ = g() }\nfunc g() {}":                       "used as value",
+		"func f(d C.cl_image_desc) { C.clFlush(nil); _ = d.buffer }":              "",
+		"type T C.cl_image_desc\nfunc f(t *T) { C.clFlush(nil); t.buffer = nil }": "",
+		"func f() C.cl_int { st, err := C.clFlush(nil); _ = err; return st }":     "",
+	} {
+		out := Run(t, Write(t, map[string]string{"a.go": cgo("a", body)}))
+		if noted := strings.Contains(out.Stderr, "type errors"); noted != (want != "") || !strings.Contains(out.Stderr, want) {
+			t.Errorf("%s:\n%s", body, out.Stderr)
+		}
+	}
 }

@@ -8,7 +8,10 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // An action is what fixed code does on a failure.
@@ -40,19 +43,19 @@ func (pl *planner) actions(c *status.Call) []action {
 
 // mustGoOn reports whether a return or a panic after a call would do harm.
 func (pl *planner) mustGoOn(c *status.Call) bool {
-	switch c.At.Stmt.(type) {
+	switch c.At.Node.(type) {
 	case *ast.DeferStmt, *ast.GoStmt:
 		return true
 	}
 	fn := c.At.Func
-	if c.Release || mayBeNormal(c) || pl.zeroIsTested(c) || fn.RunBy() != token.ILLEGAL || isExported(fn.Top()) {
+	if c.Releases() || mayBeNormal(c) || pl.zeroIsTested(c) || fn.RunBy() != token.ILLEGAL || isExported(fn.Top()) {
 		return true
 	}
 	if pl.info(fn).holdsLock(c.Expr.Pos()) {
 		return true
 	}
 	for at := c.At.Parent; at != nil; at = at.Parent {
-		switch at.Stmt.(type) {
+		switch at.Node.(type) {
 		case *ast.ForStmt, *ast.RangeStmt:
 			if api := catalog.LookupFunc(c.Label); api != nil && api.FailsForSome() || pl.outlivesFailure(at) {
 				return true
@@ -81,11 +84,11 @@ func (pl *planner) zeroIsTested(c *status.Call) bool {
 	if next == nil {
 		return false
 	}
-	s, ok := next.Stmt.(*ast.IfStmt)
-	if !ok || !pl.Leaves(s.Body.List) || next.Of(s.Body.List[len(s.Body.List)-1]).Fails() {
+	s, ok := next.Node.(*ast.IfStmt)
+	if !ok || !pl.Leaves(s.Body.List) || c.Func.Fails(c.Func.Graph.StmtOf(s.Body.List[len(s.Body.List)-1])) {
 		return false
 	}
-	return slices.ContainsFunc(pl.Tests(s.Cond, true), func(t status.Test) bool {
+	return slices.ContainsFunc(c.Func.Tests(s.Cond, true), func(t status.Test) bool {
 		return t.Outcome == status.IsSuccess && pl.Var(t.X) != nil && slices.ContainsFunc(c.Expr.Args, func(arg ast.Expr) bool {
 			address, ok := pl.Bare(arg).(*ast.UnaryExpr)
 			return ok && address.Op == token.AND && arg != c.Arg && pl.Var(address.X) == pl.Var(t.X)
@@ -94,7 +97,7 @@ func (pl *planner) zeroIsTested(c *status.Call) bool {
 }
 
 // isExported reports whether C calls a function.
-func isExported(fn *status.Func) bool {
+func isExported(fn *flow.Func) bool {
 	decl, ok := fn.Node.(*ast.FuncDecl)
 	return ok && decl.Doc != nil && slices.ContainsFunc(decl.Doc.List, func(c *ast.Comment) bool {
 		return strings.HasPrefix(c.Text, "//export ")
@@ -102,32 +105,30 @@ func isExported(fn *status.Func) bool {
 }
 
 // outlivesFailure reports whether a loop retries, or skips what fails.
-func (pl *planner) outlivesFailure(loop *status.Place) bool {
+func (pl *planner) outlivesFailure(loop *flow.Stmt) bool {
 	outlives, done := pl.loops[loop]
 	if done {
 		return outlives
 	}
-	ast.Inspect(loop.Stmt, func(n ast.Node) bool {
+	ast.Inspect(loop.Node, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
 			return false
 		case *ast.Ident:
-			name := strings.ToLower(n.Name)
-			outlives = outlives || slices.Contains([]string{"try", "tries"}, name) ||
-				strings.Contains(name, "retr") && !strings.Contains(name, "retriev") || strings.Contains(name, "attempt")
+			outlives = outlives || heuristic.Retries(n.Name)
 		case *ast.CallExpr:
-			outlives = outlives || status.CalleeName(n) == "Sleep"
+			outlives = outlives || syntax.CalleeName(n) == "Sleep"
 		case *ast.ForStmt:
-			outlives = outlives || n.Cond != nil && pl.testsStatus(loop, pl.Tests(n.Cond, true), status.IsFailure)
+			outlives = outlives || n.Cond != nil && pl.testsStatus(loop, pl.FuncAt(loop).Tests(n.Cond, true), status.IsFailure)
 		case *ast.IfStmt:
 			leaves := pl.Leaves(n.Body.List)
 			skips := leaves && isContinue(n.Body.List[len(n.Body.List)-1])
-			tests := pl.Tests(n.Cond, true)
+			tests := pl.FuncAt(loop).Tests(n.Cond, true)
 			outlives = outlives || (skips || !leaves) && pl.testsStatus(loop, tests, status.IsFailure) ||
 				n.Else == nil && !skips && pl.testsStatus(loop, tests, status.IsSuccess)
 		case *ast.CaseClause:
 			outlives = outlives || len(n.Body) > 0 && isContinue(n.Body[len(n.Body)-1]) &&
-				pl.testsStatus(loop, loop.Of(n).Entry(), status.IsFailure)
+				pl.testsStatus(loop, pl.FuncAt(loop).TestsInto(loop.Func.Graph.StmtOf(n)), status.IsFailure)
 		}
 		return !outlives
 	})
@@ -142,27 +143,27 @@ func isContinue(s ast.Stmt) bool {
 
 // testsStatus reports whether tests find success, or else any failure, of a
 // status or an error.
-func (pl *planner) testsStatus(at *status.Place, tests []status.Test, outcome status.Outcome) bool {
+func (pl *planner) testsStatus(at *flow.Stmt, tests []status.Test, outcome status.Outcome) bool {
 	return slices.ContainsFunc(tests, func(t status.Test) bool {
-		value := at.Value(t.X)
+		value := pl.FuncAt(at).Value(t.X)
 		if value.Kind == status.Handle {
 			return (t.Outcome == status.IsSuccess) != (outcome == status.IsSuccess)
 		}
 		return (t.Outcome == outcome || outcome == status.IsFailure && t.Outcome == status.IsCode) &&
-			(value.IsStatus() || status.IsError(pl.TypeOf(t.X)))
+			(value.IsStatus() || syntax.IsError(pl.TypeOf(t.X)))
 	})
 }
 
 // failTest returns the method that fails the test around a place, or "". Fatal
 // must be called by the test's own goroutine, so a closure gets Error.
-func (pl *planner) failTest(at *status.Place) string {
+func (pl *planner) failTest(at *flow.Stmt) string {
 	method := ".Fatal"
-	for fn := at.Func; fn.Type != nil; fn = fn.Outer.Func {
+	for fn := at.Func; fn.Type != nil; fn = fn.Parent() {
 		for _, field := range fn.Type.Params.List {
 			switch strings.TrimPrefix(types.ExprString(field.Type), "*") {
 			case "testing.T", "testing.B", "testing.F", "testing.TB":
-				if len(field.Names) > 0 && at.Lookup(field.Names[0].Name) == pl.Info.Defs[field.Names[0]] &&
-					!slices.Contains([]string{"_", "st", "err"}, field.Names[0].Name) {
+				if len(field.Names) > 0 && pl.Lookup(at, field.Names[0].Name) == pl.Info.Defs[field.Names[0]] &&
+					field.Names[0].Name != "_" {
 					return field.Names[0].Name + method
 				}
 			}

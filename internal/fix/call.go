@@ -11,6 +11,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A site is a call's statement while it is being edited.
@@ -24,12 +25,12 @@ type site struct {
 }
 
 func (pl *planner) fixCall(c *status.Call) []Fix {
-	if c.At.Func.Node == nil || c.At.Index < 0 || len(pl.CallsIn(c.At.Stmt)) > 1 {
+	if c.At.Func.Type == nil || c.At.Index < 0 || len(pl.CallsIn(c.At)) > 1 {
 		return nil
 	}
 	var fixes []Fix
 	for _, act := range pl.actions(c) {
-		s := &site{planner: pl, Call: c, file: c.At.Func.File, stmt: c.At.Stmt}
+		s := &site{planner: pl, Call: c, file: c.Func.File, stmt: c.At.Node}
 		s.indent = s.file.Indent(s.stmt.Pos())
 		if s.aloneInLine() != nil {
 			s.indent += "\t"
@@ -52,18 +53,18 @@ func (pl *planner) fixCall(c *status.Call) []Fix {
 func (s *site) edit(act action) bool {
 	switch stmt := s.stmt.(type) {
 	case *ast.DeferStmt:
-		return s.Fate == status.Dropped && s.later(stmt.Call)
+		return s.Use == status.Dropped && s.later(stmt.Call)
 	case *ast.GoStmt:
-		return s.Fate == status.Dropped && s.later(stmt.Call)
+		return s.Use == status.Dropped && s.later(stmt.Call)
 	case *ast.ExprStmt, *ast.AssignStmt, *ast.DeclStmt:
 	default:
 		return false
 	}
-	switch s.Fate {
+	switch s.Use {
 	case status.Dropped:
 		return s.wrap(act)
 	case status.Blank:
-		if a, ok := s.stmt.(*ast.AssignStmt); ok && !slices.ContainsFunc(a.Lhs, func(e ast.Expr) bool { return !status.IsBlank(e) }) {
+		if a, ok := s.stmt.(*ast.AssignStmt); ok && !slices.ContainsFunc(a.Lhs, func(e ast.Expr) bool { return !syntax.IsBlank(e) }) {
 			return len(a.Rhs) == 1 && s.replace(a.Pos(), s.Expr.Pos(), "") && s.wrap(act)
 		}
 		return s.nameBlank(act)
@@ -72,7 +73,7 @@ func (s *site) edit(act action) bool {
 	case status.NilErrcode:
 		return s.passErrcode(act)
 	default:
-		return s.checkAfter(s.Var.Name, s.Type, act)
+		return s.Field == "" && s.checkAfter(s.file.Source(s.Store.Node), s.Type, act)
 	}
 }
 
@@ -100,7 +101,7 @@ func (s *site) below() token.Pos {
 
 // aloneInLine returns the block of a statement that is written as { stmt }.
 func (s *site) aloneInLine() *ast.BlockStmt {
-	block, ok := s.At.Parent.Stmt.(*ast.BlockStmt)
+	block, ok := s.At.Parent.Node.(*ast.BlockStmt)
 	if ok && len(block.List) == 1 && s.file.Line(block.Lbrace) == s.file.Line(block.Rbrace) {
 		return block
 	}
@@ -163,20 +164,20 @@ func (s *site) checkAfter(name string, t types.Type, act action) bool {
 // assignToOld gives the status to the variable that the test below reads.
 func (s *site) assignToOld() bool {
 	old := s.StaleTest()
-	if old == nil || s.Fate == status.Stored {
+	if old == nil || s.Use == status.Stored {
 		return false
 	}
 	_, bare := s.stmt.(*ast.ExprStmt)
 	want := s.TypeOf(old)
 	switch {
-	case s.Fate == status.NilErrcode && s.IsNil(s.Arg) && s.isSimple():
+	case s.Use == status.NilErrcode && s.IsNil(s.Arg) && s.isSimple():
 		if t, _ := s.errcodeType(); t == nil || !types.Identical(t, want) {
 			return false
 		}
 		s.replace(s.Arg.Pos(), s.Arg.End(), "&"+old.Name)
 	case s.Type == nil || !types.Identical(s.Type, want) || s.Normal != "":
 		return false
-	case bare && s.Fate == status.Dropped:
+	case bare && s.Use == status.Dropped:
 		lhs := slices.Repeat([]string{"_"}, s.subject().results)
 		lhs[s.Result] = old.Name
 		s.insert(s.stmt.Pos(), strings.Join(lhs, ", ")+" = ")
@@ -224,7 +225,7 @@ func (s *site) nameBlank(act action) bool {
 // replaceErrno turns "_, err := C.f()" into "err := clCheck(C.f(), ...)".
 func (s *site) replaceErrno() bool {
 	sub := s.subject()
-	if preamble.Name(s.Expr.Fun) == "" || len(s.Lhs) != 2 || !status.IsInteger(sub.typ) || s.Normal != "" {
+	if preamble.Name(s.Expr.Fun) == "" || len(s.Lhs) != 2 || !syntax.IsInteger(sub.typ) || s.Normal != "" {
 		return false
 	}
 	w, _, need, ok := s.converter(sub, returns)

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A check is the code that goes around a status. With a body, it is an if
@@ -52,13 +54,13 @@ func (s subject) binding(name string) (w wrapper, variable string) {
 
 // check returns the check of a subject, or false if there is no sure one.
 func (pl *planner) check(s subject, act action) (check, bool) {
-	if !status.Known(s.typ) {
+	if !syntax.Known(s.typ) {
 		return check{}, false
 	}
 	if s.Kind == status.Error {
 		return pl.checkError(s, act)
 	}
-	if !status.IsInteger(s.typ) {
+	if !syntax.IsInteger(s.typ) {
 		return check{}, false
 	}
 	w, acts, need, ok := pl.converter(s, act)
@@ -73,19 +75,20 @@ func (pl *planner) check(s subject, act action) (check, bool) {
 		if acts {
 			return check{before: w.before, after: w.after, need: need}, true
 		}
-		body, logNeed, ok := pl.act(s, act, "err")
-		return check{"if err := " + w.before, w.after + "; err != nil", body, cmp.Or(need, logNeed)}, ok
+		err := pl.Local(s.At, "err")
+		body, logNeed, ok := pl.act(s, act, err)
+		return check{"if " + err + " := " + w.before, w.after + "; " + err + " != nil", body, cmp.Or(need, logNeed)}, ok
 	}
 
 	// if st := call; st != success && st != notReady { ... }
-	head, st := s.binding("st")
+	head, st := s.binding(pl.Local(s.At, "st"))
 	typ := s.typ
 	if basic, ok := typ.(*types.Basic); ok && basic.Kind() == types.Uintptr {
 		// Only the lower half of the register is the status.
 		if typ = types.Typ[types.Int32]; s.name != "" {
 			head = wrapper{"if int32(", ")"}
 		} else {
-			head.after = "; int32(st)"
+			head.after = "; int32(" + st + ")"
 		}
 	}
 	cond := " != 0"
@@ -115,11 +118,11 @@ func (pl *planner) checkError(s subject, act action) (check, bool) {
 	default:
 		return check{}, false
 	}
-	if act == logs && status.IsError(s.typ) && (s.name != "" || s.results == 1) {
+	if act == logs && syntax.IsError(s.typ) && (s.name != "" || s.results == 1) {
 		w, need := pl.report(s)
 		return check{before: w.before, after: w.after, need: need}, true
 	}
-	head, err := s.binding("err")
+	head, err := s.binding(pl.Local(s.At, "err"))
 	body, need, ok := pl.act(s, act, err)
 	return check{head.before, head.after + " != nil", body, need}, ok
 }
@@ -133,7 +136,7 @@ func (pl *planner) act(s subject, act action, err string) (string, *helper.Need,
 	case failsTest:
 		return pl.failTest(s.At) + "(" + err + ")", nil, true
 	case panics:
-		return "panic(" + err + ")", nil, s.At.Lookup("panic") == types.Universe.Lookup("panic")
+		return "panic(" + err + ")", nil, pl.Predeclared(s.At, "panic")
 	default:
 		w, need := pl.report(s)
 		return w.around(err), need, true
@@ -153,7 +156,7 @@ func (pl *planner) converter(s subject, act action) (w wrapper, acts bool, need 
 			return w, true, nil, true
 		}
 	}
-	if w, ok := pl.ownHelper(s, false); ok || status.ImplementsError(s.typ) {
+	if w, ok := pl.ownHelper(s, false); ok || syntax.ImplementsError(s.typ) {
 		return w, false, nil, true
 	}
 	if s.Family() == nil {
@@ -174,7 +177,8 @@ func (pl *planner) converter(s subject, act action) (w wrapper, acts bool, need 
 // ownHelper returns a call of a check helper of the package or of a binding.
 func (pl *planner) ownHelper(s subject, stops bool) (wrapper, bool) {
 	for _, fn := range pl.ownHelpers() {
-		h, param := pl.Helper(fn), status.StatusParam(fn)
+		h := pl.Helper(fn)
+		param := h.Param
 		if h.Stops != stops || h.FamilyID != s.FamilyID || pl.isInside(s.At, fn) {
 			continue
 		}
@@ -191,7 +195,7 @@ func (pl *planner) ownHelper(s subject, stops bool) (wrapper, bool) {
 		if sig := fn.Signature(); sig.Params().Len() == 2 || sig.Recv() != nil && sig.Params().Len() == 1 {
 			label = strconv.Quote(s.Label)
 		}
-		name := pl.Speller.Object(s.At, fn)
+		name := pl.Object(s.At, fn)
 		switch {
 		case fn.Signature().Recv() != nil:
 			if pl.InSight(s.At, fn) && (fn.Exported() || fn.Pkg() == pl.Types) {
@@ -209,7 +213,7 @@ func (pl *planner) ownHelper(s subject, stops bool) (wrapper, bool) {
 	return wrapper{}, false
 }
 
-func (pl *planner) isInside(at *status.Place, fn *types.Func) bool {
+func (pl *planner) isInside(at *flow.Stmt, fn *types.Func) bool {
 	top := at.Func.Top().Node
 	return top != nil && fn.Pkg() == pl.Types && top.Pos() <= fn.Pos() && fn.Pos() < top.End()
 }
@@ -221,7 +225,7 @@ func (pl *planner) ownHelpers() []*types.Func {
 	}
 	pl.helpers = []*types.Func{}
 	add := func(fn *types.Func) {
-		if status.StatusParam(fn) != nil && pl.Helper(fn).FamilyID != "" {
+		if pl.Helper(fn).FamilyID != "" {
 			pl.helpers = append(pl.helpers, fn)
 		}
 	}
@@ -234,7 +238,7 @@ func (pl *planner) ownHelpers() []*types.Func {
 			case *types.Func:
 				add(obj)
 			case *types.TypeName:
-				if named, ok := obj.Type().(*types.Named); ok && status.IsInteger(named) {
+				if named, ok := obj.Type().(*types.Named); ok && syntax.IsInteger(named) {
 					for method := range named.Methods() {
 						add(method)
 					}

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/helper"
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/spell"
@@ -49,20 +51,20 @@ type Edit struct {
 // A planner makes the fixes of one package. They hold alone and together, so
 // it hands out each new name once.
 type planner struct {
-	*status.Package
+	*infer.Package
 	*spell.Speller
 	driver  Driver
 	dir     *helper.Dir
-	funcs   map[*status.Func]*funcInfo
-	loops   map[*status.Place]bool
+	funcs   map[*flow.Func]*funcInfo
+	loops   map[*flow.Stmt]bool
 	helpers []*types.Func
 }
 
 // Plan returns the fixes of each finding, the preferred one first.
-func Plan(p *status.Package, findings []rule.Finding, driver Driver) [][]Fix {
+func Plan(p *infer.Package, findings []rule.Finding, driver Driver) [][]Fix {
 	pl := &planner{
 		Package: p, Speller: spell.New(p), driver: driver,
-		funcs: map[*status.Func]*funcInfo{}, loops: map[*status.Place]bool{},
+		funcs: map[*flow.Func]*funcInfo{}, loops: map[*flow.Stmt]bool{},
 	}
 	plan := make([][]Fix, len(findings))
 	for i, f := range findings {
@@ -112,7 +114,7 @@ func (pl *planner) part(c *status.Call, id string) (helper.Part, *helper.Need) {
 	if pl.dir == nil {
 		pl.dir = helper.Scan(pl.Dir(), pl.Types.Name(), pl.GoVersion, pl.Neighbours())
 	}
-	reach := helper.ReachOf(c.At.Func.File)
+	reach := helper.ReachOf(c.Func.File)
 	if callee, ok := pl.Package.Object(c.Expr.Fun).(*types.Func); ok && callee.Pkg() == pl.Types {
 		name := callee.Name()
 		if callee.Signature().Recv() != nil {

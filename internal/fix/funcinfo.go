@@ -8,8 +8,9 @@ import (
 	"sort"
 	"strconv"
 
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/preamble"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // funcInfo is what the fixes in one function need to know of all of it.
@@ -29,7 +30,7 @@ type lockCall struct {
 // anyTime is the place of a change that may come later than anything.
 const anyTime = token.Pos(math.MaxInt)
 
-func (pl *planner) info(fn *status.Func) *funcInfo {
+func (pl *planner) info(fn *flow.Func) *funcInfo {
 	if info := pl.funcs[fn]; info != nil {
 		return info
 	}
@@ -41,13 +42,13 @@ func (pl *planner) info(fn *status.Func) *funcInfo {
 	} else {
 		pl.scanDecl(top, info)
 	}
-	for _, at := range fn.Places {
-		switch s := at.Stmt.(type) {
+	for _, at := range fn.Stmts {
+		switch s := at.Node.(type) {
 		case *ast.BranchStmt:
 			info.hasGoto = info.hasGoto || s.Tok == token.GOTO
 		case *ast.ExprStmt:
 			if call, ok := s.X.(*ast.CallExpr); ok {
-				switch name := status.CalleeName(call); name {
+				switch name := syntax.CalleeName(call); name {
 				case "Lock", "RLock", "Unlock", "RUnlock":
 					info.locks = append(info.locks, lockCall{call.Pos(), name == "Unlock" || name == "RUnlock"})
 				}
@@ -78,7 +79,7 @@ func (info *funcInfo) fresh(base string) string {
 	}
 }
 
-func (pl *planner) scanDecl(top *status.Func, info *funcInfo) {
+func (pl *planner) scanDecl(top *flow.Func, info *funcInfo) {
 	root := ast.Node(top.Body)
 	if top.Node != nil {
 		root = top.Node
@@ -120,7 +121,7 @@ func (pl *planner) scanDecl(top *status.Func, info *funcInfo) {
 				}
 			}
 		case *ast.CallExpr:
-			if preamble.Name(n.Fun) != "" || pl.Summary(n).Gives() {
+			if preamble.Name(n.Fun) != "" || pl.SummaryOf(pl.Callee(n)).Gives() {
 				for _, arg := range n.Args {
 					lent[pl.Bare(arg)] = true
 				}

@@ -5,7 +5,7 @@ import (
 	"go/token"
 	"go/types"
 
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // later fixes a go or defer statement by moving the call into a function literal
@@ -111,7 +111,7 @@ func (s *site) freezeAddress(e ast.Expr) bool {
 		}
 		return s.freezeAddress(e.X)
 	case *ast.IndexExpr:
-		if t := s.TypeOf(e.X); status.Known(t) {
+		if t := s.TypeOf(e.X); syntax.Known(t) {
 			if _, array := t.Underlying().(*types.Array); array {
 				return s.freezeAddress(e.X) && s.freeze(e.Index)
 			}
@@ -132,9 +132,9 @@ func (s *site) staysAsIs(v *types.Var) bool {
 		return true
 	}
 	for at := s.At; at != nil; at = at.Parent {
-		switch at.Stmt.(type) {
+		switch at.Node.(type) {
 		case *ast.ForStmt, *ast.RangeStmt:
-			if v.Pos() < at.Stmt.Pos() && changed > at.Stmt.Pos() {
+			if v.Pos() < at.Node.Pos() && changed > at.Node.Pos() {
 				return false
 			}
 		}

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
-	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/relevance"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -83,12 +83,7 @@ func (f *file) readHead() {
 		return
 	}
 	var head *ast.File
-	if f.dir.root {
-		f.mentions = catalog.Mentioned(text)
-	} else if !f.dir.standard {
-		f.mentions = catalog.Quoted(text) // its tables are not ours to check
-	}
-	f.mentions = f.mentions || !f.dir.standard && bytes.Contains(text, []byte("gpucheck:"))
+	f.mentions = (f.dir.root || !f.dir.standard) && relevance.Text(text, !f.dir.root)
 	switch mode := parser.ParseComments | parser.SkipObjectResolution; {
 	case f.mentions:
 		head = f.tree()
@@ -148,15 +143,14 @@ func (d *dir) usesGPU(tests bool) bool {
 		if f.test != tests || !f.mentions && !f.cgo() {
 			continue
 		}
-		if f.mentions && (source.UsesGPU([]*ast.File{f.tree()}, nil) || f.err != nil) {
+		if f.mentions && (relevance.Files([]*ast.File{f.tree()}, nil, nil) || f.err != nil) {
 			return true
 		}
 		if f.cgo() {
 			cgo = append(cgo, f.tree())
 		}
 	}
-	c := preamble.Read(cgo, d.path)
-	return c != nil && c.UsesGPU()
+	return relevance.Files(nil, preamble.Read(cgo, d.path), nil)
 }
 
 func (f *file) importsGPU() bool {

@@ -1,16 +1,18 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/ast"
+	"go/types"
 	"maps"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/packages"
+	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // An Export is something that a package tells its importers about statuses.
@@ -19,22 +21,32 @@ type Export struct {
 	Key  string // all of it
 }
 
-// Analyse analyses some packages. It returns what they and their imports export.
-type Analyse func([]*packages.Package) ([]Export, error)
+// An Analyser is what Each hands the packages to.
+type Analyser interface {
+	// Analyse analyses a package after its imports, and returns what it exports.
+	// Only the findings of a root are wanted. It is called from several goroutines.
+	Analyse(src *source.Package, root bool) ([]Export, error)
+	// Forget says that a package will not be imported again.
+	Forget(*types.Package)
+}
 
-// Each calls analyse until every configuration is covered.
+// Each analyses packages until every configuration is covered.
 //
 // Checking all packages in every configuration would multiply the time. So after
 // the first, it takes the packages that have new files, and then only those that
 // name something which has newly turned out to give a status.
-func (t *Tree) Each(ctx context.Context, analyse Analyse) (*Gaps, error) {
+func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
+	t.forget = analyser.Forget
+	for _, n := range t.nodes {
+		n.inferred, n.analysed = false, false
+	}
 	gaps := newGaps(t)
 	exported := map[string]bool{}
 	configs := t.configs()
 	for i, config := range configs {
 		p := &planner{Tree: t, config: config, planned: map[plannedKey]*node{}}
 		waiting := p.candidates(i > 0)
-		due := func(n *node) bool { return slices.ContainsFunc(n.files, gaps.isNew) }
+		due := func(n *node) bool { return slices.ContainsFunc(n.triggers(i > 0), gaps.isNew) }
 		for {
 			var batch []*node
 			waiting = slices.DeleteFunc(waiting, func(n *node) bool {
@@ -48,7 +60,7 @@ func (t *Tree) Each(ctx context.Context, analyse Analyse) (*Gaps, error) {
 				break
 			}
 			t.Progress(fmt.Sprintf("checking %d packages for %s (%d of %d)", len(batch), config, i+1, len(configs)))
-			exports, err := analyseBatch(ctx, batch, gaps, analyse)
+			exports, err := analyseBatch(ctx, batch, gaps, analyser)
 			if err != nil {
 				return nil, err
 			}
@@ -57,7 +69,9 @@ func (t *Tree) Each(ctx context.Context, analyse Analyse) (*Gaps, error) {
 				names[e.Name] = names[e.Name] || !exported[e.Key]
 				exported[e.Key] = true
 			}
-			due = func(n *node) bool { return n.names(names) }
+			due = func(n *node) bool {
+				return i > 0 && slices.ContainsFunc(n.triggers(true), func(f *file) bool { return f.names(names) })
+			}
 		}
 		for _, n := range t.nodes {
 			if !n.keep {
@@ -75,47 +89,92 @@ func (p *planner) candidates(others bool) []*node {
 	var nodes []*node
 	for _, d := range p.sortedDirs() {
 		if d.testsReach {
-			nodes = append(nodes, p.rootsOf(d)...)
+			nodes = append(nodes, p.rootsOf(d, true)...)
+			if others {
+				nodes = append(nodes, p.rootsOf(d, false)...)
+			}
 		} else if d.reaches && others {
 			if n := p.imported(d, false); n != nil && !n.keep {
 				nodes = append(nodes, n)
 			}
 		}
 	}
-	return slices.DeleteFunc(nodes, func(n *node) bool { return n.analysed })
+	seen := map[*node]bool{}
+	return slices.DeleteFunc(nodes, func(n *node) bool {
+		again := seen[n]
+		seen[n] = true
+		return n.analysed || again
+	})
 }
 
-func analyseBatch(ctx context.Context, batch []*node, gaps *Gaps, analyse Analyse) ([]Export, error) {
+func analyseBatch(ctx context.Context, batch []*node, gaps *Gaps, analyser Analyser) ([]Export, error) {
 	parallel(batch, (*node).load)
-	var pkgs []*packages.Package
+	run := &batchRun{ctx: ctx, analyser: analyser, roots: map[*node]bool{}}
 	for _, n := range batch {
 		if n.analysed = true; gaps.add(n) {
-			pkgs = append(pkgs, n.pkg)
+			run.roots[n], n.inferred = true, false
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return analyse(pkgs)
+	parallel(slices.DeleteFunc(batch, func(n *node) bool { return !run.roots[n] }), run.analyse)
+	return run.exports, cmp.Or(ctx.Err(), run.err)
 }
 
-// names reports whether the package selects one of some names: x.Name.
-func (n *node) names(names map[string]bool) bool {
-	for _, f := range n.files {
-		if f.selected == nil {
-			f.selected = map[string]bool{}
-			for node := range ast.Preorder(f.tree()) {
-				if sel, ok := node.(*ast.SelectorExpr); ok {
-					f.selected[sel.Sel.Name] = true
-				}
+// A batchRun analyses some roots, and those of their imports whose facts are not known.
+type batchRun struct {
+	ctx      context.Context
+	analyser Analyser
+	roots    map[*node]bool
+
+	mu      sync.Mutex
+	exports []Export
+	err     error
+}
+
+func (r *batchRun) analyse(n *node) {
+	n.inferring.Lock()
+	defer n.inferring.Unlock()
+	if n.inferred || !n.full || r.ctx.Err() != nil {
+		return
+	}
+	var wg sync.WaitGroup
+	for _, dep := range n.imports {
+		wg.Go(func() { r.analyse(dep) })
+	}
+	wg.Wait()
+	processors <- struct{}{}
+	exports, err := r.analyser.Analyse(n.src, r.roots[n])
+	<-processors
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n.inferred, r.exports, r.err = true, append(r.exports, exports...), cmp.Or(r.err, err)
+}
+
+// triggers returns the files that can make a package due. After the first
+// configuration a package is analysed without its tests, and with them only for
+// their sake.
+func (n *node) triggers(later bool) []*file {
+	if tests := slices.DeleteFunc(slices.Clone(n.files), func(f *file) bool { return !f.test }); later && len(tests) > 0 {
+		return tests
+	}
+	return n.files
+}
+
+// names reports whether the file uses one of some names that it may not declare
+// itself: x.Name, or in a test any name.
+func (f *file) names(names map[string]bool) bool {
+	if f.selected == nil {
+		f.selected = map[string]bool{}
+		plain := f.test || slices.ContainsFunc(f.tree().Imports, func(spec *ast.ImportSpec) bool { return spec.Name != nil && spec.Name.Name == "." })
+		for node := range ast.Preorder(f.tree()) {
+			if sel, ok := node.(*ast.SelectorExpr); ok {
+				f.selected[sel.Sel.Name] = true
+			} else if id, ok := node.(*ast.Ident); ok && plain {
+				f.selected[id.Name] = true
 			}
 		}
-		for name := range f.selected {
-			if names[name] {
-				return true
-			}
-		}
-		if slices.ContainsFunc(f.tree().Imports, func(spec *ast.ImportSpec) bool { return spec.Name != nil && spec.Name.Name == "." }) {
+	}
+	for name := range f.selected {
+		if names[name] {
 			return true
 		}
 	}

@@ -45,8 +45,8 @@ func (g *Gaps) add(n *node) bool {
 			g.covered[f] = first[f.path]
 		}
 	}
-	if n.c != nil {
-		g.unknown[n.dir] = append(g.unknown[n.dir], n.c.Unknown()...)
+	if n.src.C != nil {
+		g.unknown[n.dir] = append(g.unknown[n.dir], n.src.C.Unknown()...)
 	}
 	return !slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil })
 }

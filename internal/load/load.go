@@ -24,10 +24,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/gpucheck/gpucheck/internal/buildtag"
-	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -39,7 +36,7 @@ type Request struct {
 	Progress func(stage string)
 }
 
-// A Tree holds the packages of a request. It is a source.Host.
+// A Tree holds the packages of a request. It is a source.FileSystem.
 type Tree struct {
 	Request
 	env     goEnv
@@ -49,7 +46,7 @@ type Tree struct {
 	roots   []*dir
 	overlay map[string][]byte
 	nodes   map[string]*node
-	loaded  sync.Map // *types.Package to *node
+	forget  func(*types.Package)
 	notes   []string
 	lastID  int
 }
@@ -136,26 +133,7 @@ func (t *Tree) SetOverlay(overlay map[string][]byte) {
 	})
 }
 
-func (t *Tree) nodeOf(pkg *types.Package) *node {
-	value, _ := t.loaded.Load(pkg)
-	n, _ := value.(*node)
-	return n
-}
-
-// C implements source.Host.
-func (t *Tree) C(pkg *types.Package) *preamble.C { return t.nodeOf(pkg).c }
-
-// Facts holds what an analysis of a package has exported.
-type Facts struct {
-	Known    bool
-	Objects  []analysis.ObjectFact
-	Packages []analysis.PackageFact
-}
-
-// Facts returns a place for the facts of a package, which lasts as long as it does.
-func (t *Tree) Facts(pkg *types.Package) *Facts { return &t.nodeOf(pkg).facts }
-
-// ReadFile implements source.Host.
+// ReadFile implements source.FileSystem.
 func (t *Tree) ReadFile(path string) ([]byte, error) {
 	if text, ok := t.overlay[path]; ok {
 		return text, nil
@@ -163,7 +141,7 @@ func (t *Tree) ReadFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// GoFiles implements source.Host.
+// GoFiles implements source.FileSystem.
 func (t *Tree) GoFiles(dir string) []string {
 	paths := source.GoFiles(dir)
 	for path := range t.overlay {

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/tools/go/packages"
-
 	"github.com/gpucheck/gpucheck/internal/buildtag"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
@@ -32,10 +30,12 @@ type node struct {
 	analysed bool // as a root
 
 	mu    sync.Mutex
-	pkg   *packages.Package
+	types *types.Package
+	src   *source.Package // if full
 	errs  []types.Error
-	c     *preamble.C
-	facts Facts
+
+	inferring sync.Mutex
+	inferred  bool // its facts are known
 }
 
 // A planner makes the nodes of one configuration.
@@ -110,9 +110,9 @@ func (p *planner) node(d *dir, path string, files []*file, full bool, tested *no
 	return n
 }
 
-// rootsOf returns the nodes to analyse for a directory: each package with its
-// tests, and each external test.
-func (p *planner) rootsOf(d *dir) []*node {
+// rootsOf returns the nodes to analyse for a directory: each package, and with
+// tests each external test too.
+func (p *planner) rootsOf(d *dir, tests bool) []*node {
 	byName := d.built(p.config)
 	var roots []*node
 	nodes := map[string]*node{}
@@ -122,8 +122,10 @@ func (p *planner) rootsOf(d *dir) []*node {
 		if strings.HasSuffix(name, "_test") {
 			path += "_test"
 		}
-		nodes[name] = p.node(d, path, byName[name], true, tested)
-		roots = append(roots, nodes[name])
+		if files := slices.DeleteFunc(byName[name], func(f *file) bool { return f.test && !tests }); len(files) > 0 {
+			nodes[name] = p.node(d, path, files, true, tested)
+			roots = append(roots, nodes[name])
+		}
 	}
 	return roots
 }
@@ -134,7 +136,7 @@ var processors = make(chan struct{}, runtime.GOMAXPROCS(0))
 func (n *node) load() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.pkg != nil {
+	if n.types != nil {
 		return
 	}
 	var wg sync.WaitGroup
@@ -149,10 +151,6 @@ func (n *node) load() {
 
 func (n *node) check() {
 	t := n.dir.space.Tree
-	pkg := &packages.Package{
-		ID: fmt.Sprint(n.path, "#", n.id), Name: n.files[0].pkg, PkgPath: n.path, Module: n.dir.module, Fset: t.fset,
-		TypesSizes: types.SizesFor("gc", "amd64"), Imports: map[string]*packages.Package{},
-	}
 	var files []*ast.File
 	for _, f := range n.files {
 		if n.full {
@@ -162,20 +160,26 @@ func (n *node) check() {
 			files = append(files, syntax)
 		}
 	}
-	var c *preamble.C
-	if n.full {
-		pkg.Syntax, pkg.TypesInfo, c = files, source.NewInfo(), preamble.Read(files, n.dir.path)
-	}
+	src := &source.Package{Fset: t.fset, FS: t}
 	var cPackage *types.Package
-	if c != nil {
-		cPackage = c.Package(nil)
+	if n.full {
+		src.Info, src.C = source.NewInfo(), preamble.Read(files, n.dir.path)
+		for _, file := range files {
+			src.AddFile(file)
+		}
 	}
-	n.errs = nil
+	if src.C != nil {
+		cPackage = src.C.Package(nil)
+	}
+	if m := n.dir.module; m != nil && m.GoVersion != "" {
+		src.GoVersion = "go" + m.GoVersion
+	}
+	var errs []types.Error
 	config := types.Config{
-		Sizes: pkg.TypesSizes, IgnoreFuncBodies: !n.full,
+		Sizes: types.SizesFor("gc", "amd64"), IgnoreFuncBodies: !n.full,
 		Error: func(err error) {
-			if typeErr, ok := errors.AsType[types.Error](err); ok && n.full && isRealError(typeErr, c != nil) {
-				n.errs = append(n.errs, typeErr)
+			if typeErr, ok := errors.AsType[types.Error](err); ok && n.full {
+				errs = append(errs, typeErr)
 			}
 		},
 		Importer: source.Importer(func(path string) (*types.Package, error) {
@@ -187,35 +191,20 @@ func (n *node) check() {
 				return cPackage, nil
 			case dep == nil:
 				return nil, errors.New("not found")
-			case dep.full:
-				pkg.Imports[path] = dep.pkg
 			}
-			return dep.pkg.Types, nil
+			return dep.types, nil
 		}),
 	}
-	pkg.Types, _ = config.Check(n.path, t.fset, files, pkg.TypesInfo)
-	n.pkg, n.c = pkg, c
-	t.loaded.Store(pkg.Types, n)
-}
-
-// isRealError reports whether the compiler would give an error too. Most of ours
-// come from the types that we approximate or leave out.
-func isRealError(err types.Error, cgo bool) bool {
-	if strings.HasPrefix(err.Msg, "undefined: ") {
-		return !strings.HasPrefix(err.Msg, "undefined: C.") && !strings.HasPrefix(err.Msg, "undefined: _C")
+	n.types, _ = config.Check(n.path, t.fset, files, src.Info)
+	if n.full {
+		src.Types, n.src = n.types, src
+		n.errs = realErrors(src, errs)
 	}
-	for _, sign := range []string{"C.", "package C", "invalid type", "could not import", "imported and not used", "imported as", "cannot infer", "has no field or method", "missing method"} {
-		if strings.Contains(err.Msg, sign) {
-			return false
-		}
-	}
-	return !strings.HasPrefix(err.Msg, "\t") && (!cgo || strings.Contains(err.Msg, "redeclared") ||
-		strings.Contains(err.Msg, "(no value) used as value") || strings.Contains(err.Msg, "untyped string constant"))
 }
 
 func (n *node) release() {
-	if n.pkg != nil {
-		n.dir.space.loaded.Delete(n.pkg.Types)
-		n.pkg, n.c, n.errs, n.facts = nil, nil, nil, Facts{}
+	if n.types != nil && n.dir.space.forget != nil {
+		n.dir.space.forget(n.types)
 	}
+	n.types, n.src, n.errs, n.inferred = nil, nil, nil, false
 }

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/relevance"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -153,7 +153,7 @@ func (t *Tree) noteNestedModule(root string) {
 	_ = walk(root, func(path string, _, _ bool) (bool, error) {
 		hasGPU = hasGPU || slices.ContainsFunc(source.GoFiles(path), func(file string) bool {
 			text, _ := os.ReadFile(file)
-			return catalog.Mentioned(text)
+			return relevance.Text(text, false)
 		})
 		return !hasGPU, nil
 	})

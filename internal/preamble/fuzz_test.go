@@ -11,7 +11,7 @@ import (
 
 var pieces = strings.Fields(`typedef enum struct static extern "C" int void cl_int hipError_t return f g p q
 	clFinish clCreateBuffer hipInit dlsym "hipFree" " ' ( ( ) ) { { } } [ ] ; ; , = == * & -> . ? : - << 0 1 0x \ // #define #if #ifdef
-	#else #endif #include <a.h> #cgo -I __cplusplus errcode_ret`)
+	#else #endif #include <a.h> #cgo -I __cplusplus errcode_ret M(x) ## # ... goto if exit`)
 
 // soup returns C-like text, the same for the same seed.
 func soup(seed uint64) string {

@@ -6,6 +6,7 @@ package preamble
 import (
 	"go/ast"
 	"go/token"
+	"iter"
 	"maps"
 	"os"
 	"path"
@@ -14,13 +15,13 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/cdecl"
+	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
 // C is the C side of one Go package.
 type C struct {
 	dir      string
-	decls    *cdecl.Decls
+	decls    *csyntax.Decls
 	used     map[string]bool // the names after "C.", and whether each is called
 	dirs     []string        // the -I directories
 	read     map[string][]string
@@ -28,6 +29,7 @@ type C struct {
 	own      map[*ast.File]string
 
 	pointers map[string]*catalog.Func // variables that dlsym fills
+	bodies   map[*csyntax.Func]csyntax.Code
 	reports  map[string]Report
 }
 
@@ -43,7 +45,7 @@ func Read(files []*ast.File, dir string) *C {
 		return nil
 	}
 	c := &C{
-		dir: dir, decls: cdecl.New(), used: map[string]bool{}, read: map[string][]string{},
+		dir: dir, decls: csyntax.New(), used: map[string]bool{}, read: map[string][]string{},
 		includes: map[*ast.File][]string{}, own: map[*ast.File]string{},
 	}
 	for _, file := range files {
@@ -173,7 +175,7 @@ func (c *C) readSources() {
 // package calls a function that is newer than the catalogue.
 func (c *C) readSDK() {
 	dirs := slices.Concat(c.dirs, filepath.SplitList(os.Getenv("CPATH")),
-		cdecl.New().Read("#cgo "+os.Getenv("CGO_CFLAGS")+" "+os.Getenv("CGO_CPPFLAGS")).Dirs,
+		csyntax.New().Read("#cgo "+os.Getenv("CGO_CFLAGS")+" "+os.Getenv("CGO_CPPFLAGS")).Dirs,
 		[]string{"/opt/rocm/include", "/usr/local/cuda/include", "/usr/local/include", "/usr/include"})
 	for _, name := range c.Unknown() {
 		for _, header := range catalog.ByPrefix(name).Headers {
@@ -204,16 +206,8 @@ func (c *C) Unknown() []string {
 	return names
 }
 
-// UsesGPU reports whether the package's Go code names anything of a GPU API,
-// or a shim around one.
-func (c *C) UsesGPU() bool {
-	for name := range c.used {
-		if catalog.ByPrefix(name) != nil || c.Report(name).Any() {
-			return true
-		}
-	}
-	return false
-}
+// Used yields the names that the Go code has after "C.".
+func (c *C) Used() iter.Seq[string] { return maps.Keys(c.used) }
 
 // Declares reports whether C.name of a code is sure to compile in a file: it
 // includes the family's header, or its preamble has the name.

@@ -2,165 +2,52 @@ package preamble
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/cdecl"
+	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
-
-// A Report says whose statuses a C function hands to its caller. For a
-// function of a GPU API, that is the function itself.
-type Report struct {
-	Returns []*catalog.Func
-	Writes  []*catalog.Func // through the parameter with the index Param
-	Param   int
-	Impure  bool // it may return a number of its own instead
-}
-
-// Any reports whether the function gives a status at all.
-func (r Report) Any() bool { return len(r.Returns)+len(r.Writes) > 0 }
-
-// Of returns the report of a function of the catalogue.
-func Of(fn *catalog.Func) Report {
-	switch {
-	case fn == nil || fn.Report == catalog.Nothing:
-		return Report{}
-	case fn.Report == catalog.ByErrcode:
-		return Report{Writes: []*catalog.Func{fn}, Param: fn.Params - 1}
-	}
-	return Report{Returns: []*catalog.Func{fn}}
-}
-
-// ByResultType returns the report of a function that is known only by the name
-// of its result type.
-func ByResultType(name, result string) Report {
-	f := catalog.ByType(result)
-	if looks := catalog.ByPrefix(name); f == nil && looks != nil && looks.Type == result {
-		f = looks
-	}
-	if f == nil {
-		return Report{}
-	}
-	return Of(&catalog.Func{Name: name, Family: f, Report: catalog.ByResult, Result: result})
-}
-
-// Report returns the report of a function that the Go code calls.
-func (c *C) Report(name string) Report { return c.reports[name] }
-
-// Defines reports whether the package has the body of a C function.
-func (c *C) Defines(name string) bool {
-	fn := c.decls.Funcs[name]
-	return fn != nil && fn.Body != nil
-}
-
-func (c *C) findReports() {
-	c.reports = map[string]Report{}
-	c.pointers = map[string]*catalog.Func{}
-	for _, name := range slices.Sorted(maps.Keys(c.decls.Funcs)) {
-		bindSymbols(c.decls.Funcs[name].Body, c.pointers)
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.used)) {
-		c.report(name)
-	}
-}
-
-func (c *C) report(name string) Report {
-	r, done := c.reports[name]
-	if done {
-		return r
-	}
-	c.reports[name] = r // for recursion
-	fn, known := c.decls.Funcs[name], catalog.LookupFunc(name)
-	switch {
-	case fn != nil && fn.Body != nil:
-		r = c.shim(fn, known)
-	case known != nil && (fn == nil || fn.Result != "void"):
-		r = Of(known)
-	case fn != nil:
-		r = c.declared(fn)
-	case c.decls.Alias(name) != "":
-		r = c.report(c.decls.Alias(name))
-	}
-	c.reports[name] = r
-	return r
-}
-
-// declared returns what a function's types say.
-func (c *C) declared(fn *cdecl.Func) Report {
-	if n := len(fn.Params); n > 0 && fn.Params[n-1] == "errcode_ret" {
-		return Of(&catalog.Func{Name: fn.Name, Family: catalog.ByID("opencl"), Report: catalog.ByErrcode, Params: n})
-	}
-	if r := ByResultType(fn.Name, fn.Result); r.Any() {
-		return r
-	}
-	return ByResultType(fn.Name, c.decls.Base(fn.Result, func(name string) bool { return catalog.ByType(name) != nil }))
-}
-
-// bindSymbols records the variables that statements tie to a symbol's name:
-//
-//	p = (fn_t)dlsym(lib, "hipFree");    *(void **)&p = dlsym(lib, "hipFree");
-//	LOAD(p, "hipFree");
-func bindSymbols(body []string, pointers map[string]*catalog.Func) {
-	start := 0
-	for i, t := range body {
-		if t == ";" || t == "{" || t == "}" {
-			start = i + 1
-		}
-		if t[0] != '"' {
-			continue
-		}
-		fn := catalog.LookupFunc(strings.Trim(t, `"`))
-		if fn == nil {
-			continue
-		}
-		target := body[start:i]
-		if eq := slices.Index(target, "="); eq >= 0 {
-			target = target[:eq]
-			if star := slices.Index(target, "*"); star > 1 && target[star-1] == "(" && star+1 < len(target) {
-				target = target[:star+2] // int (*p)(int) = ...
-			}
-		}
-		for _, name := range slices.Backward(target) {
-			if cdecl.IsIdent(name) {
-				pointers[name] = fn
-				break
-			}
-		}
-	}
-}
 
 // A shimReader follows statuses through one C function, in the order of the
 // text and with no regard to branches.
 type shimReader struct {
 	*C
-	fn      *cdecl.Func
+	fn      *csyntax.Func
+	toks    []string
 	local   map[string]*catalog.Func
-	holding map[string][]*catalog.Func // the variables that hold a status
+	holding map[string][]*catalog.Func // the variables, and fields such as "r.st", that hold a status
 	result  Report
 }
 
-func (c *C) shim(fn *cdecl.Func, known *catalog.Func) Report {
-	if slices.Contains(fn.Body, "exit") || slices.Contains(fn.Body, "abort") {
-		return Report{} // it deals with failure itself
-	}
-	s := shimReader{C: c, fn: fn, local: map[string]*catalog.Func{}, holding: map[string][]*catalog.Func{}}
-	bindSymbols(fn.Body, s.local)
-	for i, t := range fn.Body {
+func (c *C) shim(fn *csyntax.Func, known *catalog.Func) Report {
+	s := shimReader{C: c, fn: fn, toks: c.body(fn).Toks, local: map[string]*catalog.Func{}, holding: map[string][]*catalog.Func{}}
+	bindSymbols(s.toks, s.local)
+	var tested []string // in the latest if
+	stops := false
+	for i, t := range s.toks {
 		switch {
-		case t == "return":
-			s.result.Returns = append(s.result.Returns, s.statuses(fn.Body[i+1:])...)
-		case (t == "=" || t == "|=") && i > 0:
-			s.store(fn.Body[i-1], s.statuses(fn.Body[i+1:]), i > 1 && fn.Body[i-2] == "*")
-		case t == "(" && i > 0:
+		case t == "return" && fn.Result != "void":
+			s.returns(s.toks[i+1:])
+		case i == 0:
+		case t == "=" || t == "|=":
+			s.assign(s.toks[:i], s.toks[i+1:])
+		case t == "(" && s.toks[i-1] == "if":
+			tested = s.toks[i:csyntax.Closing(s.toks, i)]
+		case t == "(" && (s.toks[i-1] == "exit" || s.toks[i-1] == "abort"):
+			// It deals with that failure itself.
+			for _, name := range tested {
+				delete(s.holding, name)
+			}
+			stops = true
+		case t == "(":
 			s.errcode(i)
 		}
 	}
-	s.result.Impure = s.result.Impure || hasOwnNumber(fn.Body)
+	s.result.Inexact = s.result.Inexact || hasOwnNumber(s.toks)
 	s.result.Returns, s.result.Writes = distinct(s.result.Returns), distinct(s.result.Writes)
 	switch {
-	case s.result.Any():
+	case s.result.Any() || stops:
 		return s.result
 	case known != nil && known.Result == fn.Result:
 		return Of(known) // a stand-in for the real function
@@ -185,6 +72,69 @@ func distinct(funcs []*catalog.Func) []*catalog.Func {
 	return slices.Compact(funcs)
 }
 
+// assign looks at "lhs = rhs". Both lists run on beyond the assignment.
+func (s *shimReader) assign(lhs, rhs []string) {
+	n := len(lhs)
+	name := variable(lhs, n-1)
+	for field, from := range s.fields(rhs) {
+		s.store(name+"."+field, from, false)
+	}
+	if initializer(rhs) == nil {
+		s.store(name, s.statuses(rhs), n > 1 && lhs[n-2] == "*")
+	}
+}
+
+// returns looks at what follows a return.
+func (s *shimReader) returns(toks []string) {
+	if s.decls.Fields(s.fn.Result) == nil {
+		s.result.Returns = append(s.result.Returns, s.statuses(toks)...)
+		return
+	}
+	fields := s.fields(toks)
+	for _, field := range s.decls.Fields(s.fn.Result) {
+		if len(fields[field]) > 0 && (s.result.Field == "" || s.result.Field == field) {
+			s.result.Field, s.result.Returns = field, append(s.result.Returns, fields[field]...)
+		}
+	}
+}
+
+// fields returns the statuses in the value of the function's result type that
+// starts toks: a variable, a call of another shim, or a list in braces.
+func (s *shimReader) fields(toks []string) map[string][]*catalog.Func {
+	found, names := map[string][]*catalog.Func{}, s.decls.Fields(s.fn.Result)
+	for i, item := range csyntax.Split(initializer(toks)) {
+		if len(item) > 3 && item[0] == "." {
+			found[item[1]] = s.statuses(item[3:])
+		} else if i < len(names) {
+			found[names[i]] = s.statuses(item)
+		}
+	}
+	if len(toks) > 1 && toks[1] == "(" {
+		r := s.callee(toks[:1])
+		found[r.Field] = r.Returns
+	} else if len(toks) > 1 && toks[1] == ";" {
+		for _, name := range names {
+			found[name] = s.holding[toks[0]+"."+name]
+		}
+	}
+	return found
+}
+
+// initializer returns what is between the braces if toks start with {...},
+// T{...} or (T){...}, and otherwise nil.
+func initializer(toks []string) []string {
+	open := 0
+	if len(toks) > 0 && toks[0] == "(" {
+		open = csyntax.Closing(toks, 0) + 1
+	} else if len(toks) > 0 && csyntax.IsIdent(toks[0]) {
+		open = 1
+	}
+	if open >= len(toks) || toks[open] != "{" {
+		return nil
+	}
+	return toks[open+1 : csyntax.Closing(toks, open)]
+}
+
 func (s *shimReader) store(name string, from []*catalog.Func, throughPointer bool) {
 	if param := slices.Index(s.fn.Params, name); throughPointer && param >= 0 && len(from) > 0 {
 		s.result.Writes, s.result.Param = append(s.result.Writes, from...), param
@@ -195,13 +145,13 @@ func (s *shimReader) store(name string, from []*catalog.Func, throughPointer boo
 
 // errcode looks at the call whose arguments start at open.
 func (s *shimReader) errcode(open int) {
-	r := s.callee(s.fn.Body[:open])
+	r := s.callee(s.toks[:open])
 	if len(r.Writes) == 0 {
 		return
 	}
-	if args := cdecl.Split(s.fn.Body[open+1 : cdecl.Closing(s.fn.Body, open)]); r.Param < len(args) && len(args[r.Param]) > 0 {
+	if args := csyntax.Split(s.toks[open+1 : csyntax.Closing(s.toks, open)]); r.Param < len(args) && len(args[r.Param]) > 0 {
 		arg := args[r.Param]
-		s.store(arg[len(arg)-1], r.Writes, !slices.Contains(arg, "&"))
+		s.store(variable(arg, len(arg)-1), r.Writes, !slices.Contains(arg, "&"))
 	}
 }
 
@@ -209,14 +159,16 @@ func (s *shimReader) errcode(open int) {
 // be a variable, a call or a choice between them, under any casts.
 func (s *shimReader) statuses(toks []string) []*catalog.Func {
 	var found []*catalog.Func
-	for i := 0; i < len(toks) && toks[i] != ";" && toks[i] != ","; i++ {
+	for i := 0; i < len(toks) && toks[i] != ";" && toks[i] != "," && toks[i] != "{"; i++ {
 		switch t := toks[i]; {
 		case t == "(" && i > 0 && s.callee(toks[:i]).Any():
 			callee := s.callee(toks[:i])
-			found, s.result.Impure = append(found, callee.Returns...), s.result.Impure || callee.Impure
-			i = cdecl.Closing(toks, i)
-		case t == "(" && i > 0 && cdecl.IsIdent(toks[i-1]):
-			i = cdecl.Closing(toks, i)
+			if callee.Field == "" {
+				found, s.result.Inexact = append(found, callee.Returns...), s.result.Inexact || callee.Inexact
+			}
+			i = csyntax.Closing(toks, i)
+		case t == "(" && i > 0 && csyntax.IsIdent(toks[i-1]):
+			i = csyntax.Closing(toks, i)
 		case t == "?":
 			found = nil
 		case slices.Contains([]string{"==", "!=", "<", ">", "<=", ">=", "!", "&&", "||"}, t):
@@ -224,10 +176,18 @@ func (s *shimReader) statuses(toks []string) []*catalog.Func {
 				return nil // a truth value
 			}
 		default:
-			found = append(found, s.holding[t]...)
+			found = append(found, s.holding[variable(toks, i)]...)
 		}
 	}
 	return found
+}
+
+// variable returns the name at toks[i], as "r.st" if it is a field.
+func variable(toks []string, i int) string {
+	if i > 1 && (toks[i-1] == "." || toks[i-1] == "->") {
+		return toks[i-2] + "." + toks[i]
+	}
+	return toks[i]
 }
 
 // callee returns the report of the function that toks end in: f, api->f,
@@ -241,7 +201,7 @@ func (s *shimReader) callee(toks []string) Report {
 		return Of(catalog.LookupFunc(strings.Trim(toks[len(toks)-3], `"`))) // ((fn_t)dlsym(lib, "f"))
 	}
 	switch {
-	case !cdecl.IsIdent(name):
+	case !csyntax.IsIdent(name):
 		return Report{}
 	case s.local[name] != nil:
 		return Of(s.local[name])

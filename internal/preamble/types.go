@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/cdecl"
+	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
 // Package returns a package "C" that holds the names which the Go code uses.
@@ -102,15 +102,15 @@ func (b builder) named(name string) types.Type {
 	}
 	var under types.Type
 	switch b.kind(name) {
-	case cdecl.Signed:
+	case csyntax.Signed:
 		under = types.Typ[types.Int64]
-	case cdecl.Unsigned:
+	case csyntax.Unsigned:
 		under = types.Typ[types.Uint64]
-	case cdecl.Float:
+	case csyntax.Float:
 		under = types.Typ[types.Float64]
-	case cdecl.Pointer:
+	case csyntax.Pointer:
 		under = types.Typ[types.UnsafePointer]
-	case cdecl.Struct:
+	case csyntax.Struct:
 		under = types.NewStruct(nil, nil)
 	}
 	if under == nil || name == "*" {
@@ -121,12 +121,12 @@ func (b builder) named(name string) types.Type {
 	return types.NewNamed(obj, under, nil)
 }
 
-func (c *C) kind(name string) cdecl.Kind {
+func (c *C) kind(name string) csyntax.Kind {
 	switch {
 	case strings.HasPrefix(name, "struct_") || strings.HasPrefix(name, "union_"):
-		return cdecl.Struct
+		return csyntax.Struct
 	case strings.HasPrefix(name, "enum_"):
-		return cdecl.Unsigned
+		return csyntax.Unsigned
 	}
 	if kind := c.decls.Kind(name); kind != "" {
 		return kind
@@ -136,13 +136,13 @@ func (c *C) kind(name string) cdecl.Kind {
 
 // function returns the declaration of a function, from the package or else
 // from the catalogue, or nil.
-func (c *C) function(name string) *cdecl.Func {
+func (c *C) function(name string) *csyntax.Func {
 	for _, name := range []string{name, c.decls.Alias(name)} {
 		if fn := c.decls.Funcs[name]; fn != nil {
 			return fn
 		}
 		if fn := catalog.LookupFunc(name); fn != nil {
-			return &cdecl.Func{Name: name, Result: fn.Result}
+			return &csyntax.Func{Name: name, Result: fn.Result}
 		}
 	}
 	return nil

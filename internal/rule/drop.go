@@ -4,20 +4,21 @@ import (
 	"fmt"
 	"go/ast"
 
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
 
 // Dropped returns a finding for each call that throws its status away and
 // that is, or is not, a release.
-func Dropped(p *status.Package, release bool) []Finding {
+func Dropped(p *infer.Package, release bool) []Finding {
 	var found []Finding
 	for _, c := range p.Calls {
 		// An error that is made on a failure branch and not returned is lost there.
-		if c.Fate == status.Stored || c.Release != release || !c.Derived && c.At.AlreadyFailing(release) {
+		if c.Use == status.Stored || c.Releases() != release || !c.Derived && c.AlreadyFailing() {
 			continue
 		}
 		found = append(found, Finding{
-			File: c.At.Func.File, Node: c.Expr, Message: dropMessage(c), Blank: c.Fate == status.Blank, Call: c,
+			Node: c.Expr, Message: dropMessage(c), Blank: c.Use == status.Blank, Call: c,
 		})
 	}
 	return found
@@ -33,7 +34,7 @@ func Noun(c *status.Call) string {
 
 func dropMessage(c *status.Call) string {
 	what := fmt.Sprintf("the %s of %s", Noun(c), c.Name)
-	switch c.Fate {
+	switch c.Use {
 	case status.ErrnoOnly:
 		return what + " is discarded; the last result is errno, which does not report GPU failures"
 	case status.Blank:
@@ -45,7 +46,7 @@ func dropMessage(c *status.Call) string {
 		return c.Name + " is given no errcode_ret, and its result is not tested for nil"
 	default:
 	}
-	switch c.At.Stmt.(type) {
+	switch c.At.Node.(type) {
 	case *ast.DeferStmt:
 		return what + " is discarded by defer"
 	case *ast.GoStmt:

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
@@ -24,7 +25,7 @@ type Rule struct {
 	Name     string
 	Severity Severity
 	Doc      string // the text of the rule's doc.go
-	Find     func(*status.Package) []Finding
+	Find     func(*infer.Package) []Finding
 }
 
 // Summary returns the first paragraph of the rule's page, on one line.
@@ -64,11 +65,12 @@ func (r *Rule) Page() string {
 
 // A Finding is one fault.
 type Finding struct {
-	Rule    *Rule // filled in by the suite
+	Rule    *Rule // filled in by the suite, like File
 	File    *source.File
 	Node    ast.Node
 	Message string
 	Blank   bool // it is reported only under the blank option
+	Note    bool // it is no fault, but says what could not be checked
 
 	// The remedy is a check of Call, or Edits, or nothing.
 	Call  *status.Call

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -22,12 +23,36 @@ func Absent(t testing.TB, what string) {
 func Headers(t testing.TB, headers ...string) {
 	t.Helper()
 	for _, header := range headers {
-		cc := exec.CommandContext(t.Context(), "cc", "-E", "-D__HIP_PLATFORM_AMD__", "-x", "c", "-")
-		cc.Stdin = strings.NewReader("#include <" + header + ">\n")
-		if cc.Run() != nil {
+		if !has(t, header) {
 			Absent(t, "a C compiler and <"+header+">")
 		}
 	}
+}
+
+// Optional reports whether the C compiler finds a header that only a part of the
+// test needs. In CI it must.
+func Optional(t testing.TB, header string) bool {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		Headers(t, header)
+	} else if !has(t, header) {
+		t.Logf("leaving out what needs <%s>; see CONTRIBUTING.md", header)
+		return false
+	}
+	return true
+}
+
+var found sync.Map // by header
+
+func has(t testing.TB, header string) bool {
+	answer, known := found.Load(header)
+	if !known {
+		cc := exec.CommandContext(t.Context(), "cc", "-E", "-D__HIP_PLATFORM_AMD__", "-x", "c", "-")
+		cc.Stdin = strings.NewReader("#include <" + header + ">\n")
+		answer = cc.Run() == nil
+		found.Store(header, answer)
+	}
+	return answer == true
 }
 
 // Unpackaged lists the families whose headers neither Debian nor conda-forge

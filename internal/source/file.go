@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/build/constraint"
 	"go/token"
-	"os"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
@@ -40,14 +39,8 @@ func (f *File) Text() []byte {
 	if f.text != nil {
 		return f.text
 	}
-	read := f.pkg.pass.ReadFile // which in gopls has the unsaved edits
-	if f.pkg.host != nil {
-		read = f.pkg.host.ReadFile
-	} else if read == nil {
-		read = os.ReadFile
-	}
 	f.text = []byte{}
-	if text, err := read(f.Path); err == nil && len(text) == f.tok.Size() {
+	if text, err := f.pkg.FS.ReadFile(f.Path); err == nil && len(text) == f.tok.Size() {
 		f.text = text
 	}
 	return f.text

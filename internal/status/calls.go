@@ -6,27 +6,31 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
-// A Fate is what a statement does with the status of a call.
-type Fate uint8
+// A Use is what a statement does with the status of a call.
+type Use uint8
 
-// The fates. A status that is tested, returned or passed on has none of them.
+// The uses. A status that is tested, returned or passed on has none of them.
 const (
-	Dropped    Fate = iota // a bare call, go or defer
-	ErrnoOnly              // the call's errno is kept in its place
-	Blank                  // it is assigned to _
-	NilErrcode             // nil is passed for the pointer that it would go through
-	Stored                 // it is put in a local variable
+	Dropped    Use = iota // a bare call, go or defer
+	ErrnoOnly             // the call's errno is kept in its place
+	Blank                 // it is assigned to _
+	NilErrcode            // nil is passed for the pointer that it would go through
+	Stored                // it is put in a variable or a field
 )
 
 // A Call is a call whose status may get lost.
 type Call struct {
 	Origin
-	Fate Fate
-	At   *Place
+	Use  Use
+	Func *Func
+	Op   *flow.Op
+	At   *flow.Stmt
 	Expr *ast.CallExpr // with any conversions and helpers around the call that made the status
 	Type types.Type    // of the status; nil if unknown
 
@@ -34,186 +38,246 @@ type Call struct {
 	Label string // the same for an error message at run time
 
 	Result int      // which result the status is, or -1
+	Field  string   // the field of that result which has it, if that is a C struct
 	Arg    ast.Expr // the pointer argument that it goes through, or nil
 	Lhs    []ast.Expr
-	Var    *ast.Ident // where it is Stored
+	Store  *flow.Op // which puts it where it is Stored
 
 	// Derived is set if Expr only converts a status that is in a variable.
 	Derived bool
 	// HandleMisleads is set if the call may fail and still return a handle.
 	HandleMisleads bool
 
-	write *event
+	fate *fate
 }
 
 // CallsIn returns the calls of a statement, without those of nested ones.
-func (p *Package) CallsIn(s ast.Stmt) []*Call { return p.byStmt[s] }
+func (p *Package) CallsIn(at *flow.Stmt) []*Call { return p.byStmt[at] }
+
+// AlreadyFailing reports whether the call is on a path that has failed.
+func (c *Call) AlreadyFailing() bool { return c.Func.AlreadyFailing(c.Op, c.Releases()) }
 
 func (p *Package) findCalls() {
-	p.passed, p.byStmt = map[*types.Var]Value{}, map[ast.Stmt][]*Call{}
-	p.GPUCalls = map[*source.File]int{}
-	for _, fn := range p.Funcs {
-		for _, at := range fn.Places {
-			fn.unit.callsOf(at)
+	p.passed, p.byStmt, p.GPUCalls = map[*types.Var]Value{}, map[*flow.Stmt][]*Call{}, map[*source.File]int{}
+	for _, f := range p.Funcs {
+		for _, at := range f.Stmts {
+			for _, op := range at.Ops {
+				if op.AsCall() != nil && !f.graph.TooLarge() {
+					f.noteCall(op)
+				}
+			}
 		}
 	}
 	for _, c := range p.Calls {
-		p.byStmt[c.At.Stmt] = append(p.byStmt[c.At.Stmt], c)
+		p.byStmt[c.At] = append(p.byStmt[c.At], c)
+	}
+	// What the functions that are not followed pass is no status.
+	for _, d := range p.Decls {
+		for _, callee := range d.Callee.DependsOn() {
+			if p.units[d] != nil || callee.Decl == nil || callee.Object == nil {
+				continue
+			}
+			for _, param := range syntax.Params(callee.Signature()) {
+				if value, ok := p.passed[param]; ok {
+					p.passed[param] = value.join(unknown)
+				}
+			}
+		}
 	}
 }
 
-func (u *unit) callsOf(at *Place) {
-	assignedTo := map[*ast.CallExpr][]ast.Expr{}
-	Inspect(at.Stmt, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.ExprStmt:
-			u.noteResult(at, n.X, nil)
-		case *ast.GoStmt:
-			u.noteResult(at, n.Call, nil)
-		case *ast.DeferStmt:
-			u.noteResult(at, n.Call, nil)
-		case *ast.CallExpr:
-			summary := u.Summary(n)
-			if summary.Gives() {
-				u.GPUCalls[at.Func.File]++
-			}
-			u.notePassed(n)
-			u.noteOut(at, n, summary, assignedTo[n])
-		}
-		if a, ok := AsAssignment(n); ok {
-			for i, rhs := range a.Rhs {
-				lhs := a.Lhs
-				if len(a.Rhs) == len(lhs) {
-					lhs = lhs[i : i+1]
-				} else if len(a.Rhs) > 1 {
-					break
-				}
-				if call, ok := u.Bare(rhs).(*ast.CallExpr); ok {
-					assignedTo[call] = lhs
-				}
-				u.noteResult(at, rhs, lhs)
+func (f *Func) noteCall(op *flow.Op) {
+	if f.Summary(op.AsCall()).Gives() {
+		f.p.GPUCalls[f.File]++
+	}
+	f.notePassed(op)
+	var lhs []ast.Expr
+	switch user := op.User.(type) {
+	case *ast.ExprStmt:
+		f.noteResult(op, user.X, nil)
+	case *ast.GoStmt, *ast.DeferStmt:
+		f.noteResult(op, op.AsCall(), nil)
+	case *ast.AssignStmt, *ast.ValueSpec:
+		a, _ := syntax.AsAssignment(user)
+		if i := slices.IndexFunc(a.Rhs, func(e ast.Expr) bool { return f.p.Bare(e) == op.Node }); i >= 0 {
+			if lhs = a.Targets(i); lhs != nil {
+				f.noteResult(op, a.Rhs[i], lhs)
 			}
 		}
-		return true
-	})
+	}
+	f.noteOut(op, lhs)
 }
 
 // notePassed records the arguments of a call of one of the package's functions.
-func (u *unit) notePassed(call *ast.CallExpr) {
-	fn, ok := u.Object(call.Fun).(*types.Func)
-	if !ok || u.decls[fn] == nil {
+func (f *Func) notePassed(op *flow.Op) {
+	callee := f.callees[op.Index]
+	if callee == nil || callee.Decl == nil || callee.Object == nil {
 		return
 	}
-	params := (&Func{Sig: fn.Signature()}).params()
-	for i, arg := range u.arguments(call) {
-		if arg != nil && i < len(params) && params[i] != nil && kindOf(params[i].Type()) == Code {
-			value := u.eval(arg, 0)
-			value.Other, value.params, value.Call = value.Other || value.params != 0, 0, nil
-			u.passed[params[i]] = u.passed[params[i]].join(value)
+	params := syntax.Params(callee.Signature())
+	for i, arg := range f.p.Arguments(op.AsCall()) {
+		if arg != nil && i < len(params) && params[i] != nil && f.p.KindOf(params[i].Type()) == Code {
+			value := f.eval(arg, 0)
+			value.Other, value.provenance = value.Other || value.params != 0, provenance{}
+			f.p.passed[params[i]] = f.p.passed[params[i]].join(value)
 		}
 	}
 }
 
-// noteResult records a call that is a statement, or is assigned to lhs.
-func (u *unit) noteResult(at *Place, e ast.Expr, lhs []ast.Expr) {
-	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok || CalleeName(call) == "append" {
+// noteResult records a call that is a statement, or is assigned to lhs. e is the
+// call with any conversions around it.
+func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
+	call := ast.Unparen(e).(*ast.CallExpr)
+	if *f.Summary(op.AsCall()) == (Summary{}) && !f.p.BuildsError(op.AsCall()) || f.isDelivered(op.AsCall()) {
 		return
 	}
-	results := u.Results(call)
+	results := f.p.Results(call)
 	var found *Call
 	for i := range max(len(results), 1) {
-		value := u.eval(call, i)
-		if !value.IsStatus() || value.Quiet || !value.State.mayFail() || u.handsOver(call, i) {
+		value, field := f.eval(call, i), f.Summary(call).Result(i).Field
+		if field != "" {
+			value = f.evalField(call, field)
+		} else if lhs == nil && f.p.BuildsError(call) {
+			value = f.evalAt(op, call, 0, syntax.ErrorType)
+		}
+		if !value.IsStatus() || value.OnlyNames() || value.kept || !value.State.MayFail() || f.handsOver(op.AsCall(), i) {
 			continue
 		}
-		c := &Call{Origin: value.Origin, At: at, Expr: call, Result: i, Lhs: lhs}
-		if i < len(results) && Known(results[i]) {
+		c := &Call{Origin: value.Origin, Func: f, Op: op, At: op.Stmt, Expr: call, Result: i, Field: field, Lhs: lhs}
+		if i < len(results) && syntax.Known(results[i]) {
 			c.Type = results[i]
 		}
 		made := value.Call
-		if c.Derived = made == nil || made.Pos() < call.Pos() || made.End() > call.End(); c.Derived {
+		if c.Derived = made == nil || !syntax.Contains(call, made); c.Derived {
 			made = call
 		}
-		u.name(c, made)
+		c.name(made)
 		switch {
 		case lhs == nil:
-			c.Fate = Dropped
+			c.Use = Dropped
 		case i >= len(lhs):
 			return
-		case !IsBlank(lhs[i]):
+		case !syntax.IsBlank(lhs[i]):
 			// Once one status of the call is kept, the others are not lost.
-			if id, ok := ast.Unparen(lhs[i]).(*ast.Ident); ok && (!c.Derived || value.State == Untested) {
-				u.store(c, id)
+			if !c.Derived || value.State == Untested {
+				f.noteStore(c, lhs[i])
 			}
 			return
-		case u.keepsErrno(call, lhs):
-			c.Fate = ErrnoOnly
+		case len(lhs) > 1 && !syntax.IsBlank(lhs[len(lhs)-1]) && f.callees[op.Index].IsNative():
+			c.Use = ErrnoOnly // "_, err" for a C function, "_, _, err" through an address
 		default:
-			c.Fate = Blank
+			c.Use = Blank
 		}
 		found = c
 	}
-	if found != nil {
-		u.Calls = append(u.Calls, found)
+	if found != nil && !f.clearsLastError(op) {
+		f.p.Calls = append(f.p.Calls, found)
 	}
+}
+
+// clearsLastError reports whether an op is a direct call such as hipGetLastError.
+// To drop its result is the way to clear the error.
+func (f *Func) clearsLastError(op *flow.Op) bool {
+	callee := f.callees[op.Index]
+	return callee != nil && callee.API != nil && callee.API.Role() == catalog.LastError
+}
+
+// isDelivered reports whether a function sends its status on a channel that the
+// call gives it.
+func (f *Func) isDelivered(call *ast.CallExpr) bool {
+	sends := f.Summary(call).Sends
+	for i, arg := range f.p.Arguments(call) {
+		if arg != nil && sends.Has(i) && !f.p.IsNil(arg) {
+			return true
+		}
+	}
+	return false
 }
 
 // handsOver reports whether result i is only a copy of a status that the call
 // passes to a function that may log or store it.
-func (u *unit) handsOver(call *ast.CallExpr, i int) bool {
-	if operand, ok := ast.Unparen(u.converted(call)).(*ast.CallExpr); ok {
-		return u.handsOver(operand, 0)
+func (f *Func) handsOver(call *ast.CallExpr, i int) bool {
+	s := f.Summary(call)
+	return s.Effects && (!s.Result(i).IsStatus() || s.Result(i).OnlyNames()) &&
+		!slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return syntax.Is[*types.Signature](f.p.TypeOf(arg)) })
+}
+
+func (f *Func) noteStore(c *Call, target ast.Expr) {
+	store := f.graph.OpOf(target)
+	if store == nil || store.Loc == nil || store.Loc.Element || store.Kind == flow.Read || c.Field == "" && !f.locs[store.Loc.Index].followed {
+		return
 	}
-	s := u.Summary(call)
-	return s.Effects && i < len(s.Results) && (!s.Results[i].IsStatus() || s.Results[i].Quiet) &&
-		!slices.ContainsFunc(call.Args, u.isFunc)
-}
-
-// keepsErrno reports whether lhs is "_, err" for a C function or "_, _, err"
-// for a call through an address.
-func (u *unit) keepsErrno(call *ast.CallExpr, lhs []ast.Expr) bool {
-	return len(lhs) > 1 && !IsBlank(lhs[len(lhs)-1]) && (preamble.Name(call.Fun) != "" || u.Summary(call).Symbol != "")
-}
-
-func (u *unit) store(c *Call, id *ast.Ident) {
-	if e := u.writes[id]; e != nil {
-		c.Fate, c.Var, c.write, c.Type = Stored, id, e, nil
-		if Known(e.v.obj.Type()) {
-			c.Type = e.v.obj.Type()
-		}
-		u.Calls = append(u.Calls, c)
+	if c.Use, c.Store, c.Type = Stored, store, nil; syntax.Known(store.Loc.Type) {
+		c.Type = store.Loc.Type
 	}
+	f.p.Calls = append(f.p.Calls, c)
 }
 
-func (u *unit) name(c *Call, made *ast.CallExpr) {
+func (c *Call) name(made *ast.CallExpr) {
 	c.Name = types.ExprString(made.Fun)
 	if _, literal := ast.Unparen(made.Fun).(*ast.FuncLit); literal {
 		c.Name = "the function literal"
 	}
 	c.Label = strings.TrimPrefix(c.Name, "C.")
-	if symbol := u.Summary(made).Symbol; symbol != "" {
-		if c.Label = symbol; !strings.HasSuffix(c.Name, symbol) {
-			c.Name += " (" + symbol + ")"
+	if callee := c.Func.Callee(made); callee.IsSymbol() {
+		if c.Label = callee.API.Name; !strings.HasSuffix(c.Name, c.Label) {
+			c.Name += " (" + c.Label + ")"
 		}
 	}
 }
 
 // noteOut records a call that writes its status through a pointer.
-func (u *unit) noteOut(at *Place, call *ast.CallExpr, s *Summary, lhs []ast.Expr) {
-	if !s.Out.IsStatus() || s.OutParam >= len(call.Args) || slices.ContainsFunc(s.Results, Result.IsStatus) {
+func (f *Func) noteOut(op *flow.Op, lhs []ast.Expr) {
+	call := op.AsCall()
+	s := f.Summary(call)
+	if !s.Out.IsStatus() || s.OutArg >= len(call.Args) || s.ReturnsStatus() {
 		return
 	}
-	c := &Call{Origin: s.Out, At: at, Expr: call, Result: outResult, Arg: call.Args[s.OutParam], Lhs: lhs, HandleMisleads: s.OutRequired}
-	u.name(c, call)
-	tested, handedOn := u.handleUse(at, call, lhs)
-	if tested && !s.OutRequired {
+	c := &Call{
+		Origin: s.Out, Func: f, Op: op, At: op.Stmt, Expr: call, Result: outResult, Arg: call.Args[s.OutArg], Lhs: lhs,
+		HandleMisleads: s.OutRequired,
+	}
+	c.name(call)
+	use := f.handleUse(op, lhs)
+	if use == tested && !s.OutRequired {
 		return
 	}
-	if id, ok := u.addressed(c.Arg).(*ast.Ident); ok {
-		u.store(c, id)
-	} else if k, constant := u.Const(c.Arg); (u.IsNil(u.Bare(c.Arg)) || constant && k.Value == 0) && (!handedOn || s.OutRequired || c.StaleTest() != nil) {
-		c.Fate = NilErrcode
-		u.Calls = append(u.Calls, c)
+	if target := f.p.Addressed(c.Arg); target != nil && op.Kind == flow.Call {
+		f.noteStore(c, target)
+	} else if f.p.IsZero(f.p.Bare(c.Arg)) && (use == unused || s.OutRequired || c.StaleTest() != nil) {
+		c.Use = NilErrcode
+		f.p.Calls = append(f.p.Calls, c)
 	}
+}
+
+// StaleTest returns the operand of a test that stands right below the call and
+// was meant for it: the variable is known to hold success already.
+func (c *Call) StaleTest() *ast.Ident {
+	next, f := c.At.Sibling(1), c.Func
+	if next == nil {
+		return nil
+	}
+	var tests []Test
+	switch s := next.Node.(type) {
+	case *ast.IfStmt:
+		if s.Init == nil {
+			tests = f.Tests(s.Cond, true)
+		}
+	case *ast.SwitchStmt:
+		if s.Init == nil && s.Tag != nil {
+			tests = f.noCase(s)
+		}
+	}
+	for _, t := range tests {
+		id, ok := f.p.Bare(t.X).(*ast.Ident)
+		if !ok || id.Pos() < next.Node.Pos() {
+			continue
+		}
+		k, _ := f.p.Const(t.With)
+		old := f.eval(id, 0)
+		if old.State&^(Success|Passed) == 0 && (old.IsStatus() || k.IsCode() || c.Kind == Error && syntax.IsError(f.p.TypeOf(id))) {
+			return id
+		}
+	}
+	return nil
 }

@@ -1,271 +1,274 @@
 package status
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"strings"
+	"slices"
 
-	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
-// Value returns what is known of an expression in a statement.
-func (at *Place) Value(e ast.Expr) Value { return at.Func.unit.eval(e, 0) }
+// outResult stands for the status that a call writes through a pointer.
+const outResult = -1
+
+// Value returns what is known of an expression where it stands.
+func (f *Func) Value(e ast.Expr) Value { return f.eval(e, 0) }
 
 // Result returns what is known of one result of a call.
-func (at *Place) Result(call ast.Expr, i int) Value { return at.Func.unit.eval(call, i) }
+func (f *Func) Result(call ast.Expr, i int) Value { return f.eval(call, i) }
 
 // Status is like Value, but also finds the statuses that come from outside the
 // function: in a parameter for which the package passes only statuses, or in
 // any value of a type that holds nothing else.
-func (at *Place) Status(e ast.Expr) Value {
-	u := at.Func.unit
-	value := u.eval(e, 0)
-	if _, constant := u.Const(e); value.IsStatus() && value.params == 0 || constant {
+func (f *Func) Status(e ast.Expr) Value {
+	value := f.eval(e, 0)
+	if _, constant := f.p.Const(e); value.IsStatus() && value.params == 0 && !value.kept || constant {
 		return value
 	}
-	if f := u.FamilyOfType(u.TypeOf(u.Bare(e))); f != nil && (!value.IsStatus() || value.FamilyID == f.ID) {
-		value.Origin = Origin{Kind: Code, FamilyID: f.ID, Impure: preamble.TypeName(u.TypeOf(u.Bare(e))) == ""}
+	t := f.p.TypeOf(f.p.Bare(e))
+	if family := f.p.FamilyOfType(t); family != nil && (!value.IsStatus() || value.FamilyID == family.ID) {
+		value.Origin = Origin{Kind: Code, Roles: value.Roles, FamilyID: family.ID, Inexact: preamble.TypeName(t) == ""}
 		value.Other = false
 		return value
 	}
-	state := value.State
-	for param, bit := range u.params {
+	known := value
+	for param, bit := range f.params {
 		if value.params&bit != 0 {
-			passed := u.passed[param]
-			passed.Other = passed.Other || !passed.set
-			passed.set = true
-			value = value.join(passed)
+			value = value.join(cmp.Or(f.p.passed[param.Var], unknown))
 		}
 	}
-	value.State = state
+	value.State, value.code = known.State, known.code
 	return value
 }
 
-// evalAt evaluates what a statement assigns or returns. An error made on a
-// status's failure branch stands for that status, and so does a named code.
-func (u *unit) evalAt(at *Place, e ast.Expr, result int, want types.Type) Value {
-	value := u.eval(e, result)
-	kind := kindOf(want)
-	if kind == None || result != 0 {
-		return value.as(max(kind, value.Kind))
-	}
-	if kind == Error {
-		value = value.as(Error)
-	}
-	c, constant := u.Const(e)
-	if u.MakesError(e) || constant && c.Value != 0 && (c.IsCode() || ImplementsError(want)) || kind == Error && u.namesError(e) {
-		if cause := at.Cause(); cause.carries() {
-			if cause = cause.as(kind); cause.State != Vetted {
-				cause.State = Failed
-			}
-			if !value.carries() {
-				return cause
-			}
-			value = cause.join(value)
-			value.State = cause.State
-		}
-	}
-	return value
-}
-
-// namesError reports whether e calls a function whose name says that it makes
-// an error, unlike the call of a fallback.
-func (u *unit) namesError(e ast.Expr) bool {
-	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok {
-		return false
-	}
-	name := strings.ToLower(u.qualifier(call) + CalleeName(call))
-	return strings.Contains(name, "err") || strings.Contains(name, "fail") || strings.Contains(name, "wrap")
-}
-
-func (u *unit) eval(e ast.Expr, result int) Value {
-	e = ast.Unparen(e)
-	if c, ok := u.Const(e); ok && result == 0 {
-		if c.Value == 0 {
-			return zero
-		}
-		return Value{Origin: Origin{Impure: !c.IsCode()}, State: Failed, set: true}
-	}
-	if call, ok := e.(*ast.CallExpr); ok {
-		return u.evalCall(call, result)
-	}
-	if result != 0 {
-		return unknown
-	}
-	switch e := e.(type) {
-	case *ast.Ident:
-		if read := u.events[e]; read != nil {
-			return u.read(read)
-		}
-		if u.IsNil(e) {
-			return zero
-		}
-		if subject := u.subjects[u.Info.Uses[e]]; subject != nil {
-			return u.eval(subject, 0)
-		}
-	case *ast.TypeAssertExpr:
-		return u.eval(e.X, 0)
-	case *ast.BinaryExpr:
-		if e.Op == token.OR {
-			value := u.eval(e.X, 0).join(u.eval(e.Y, 0))
-			value.Impure = true
-			return value
-		}
-	case *ast.IndexExpr:
-		if IsError(u.TypeOf(e)) {
-			return u.madeFrom(e.Index, false)
-		}
-	}
-	if u.MakesError(e) {
-		return u.madeFrom(e, true)
+// Returned returns the value that a Return gives to result i.
+func (f *Func) Returned(op *flow.Op, i int) Value {
+	results, want := op.Node.(*ast.ReturnStmt).Results, f.Sig.Results()
+	switch len(results) {
+	case want.Len():
+		return f.evalAt(op, results[i], 0, want.At(i).Type())
+	case 1:
+		return f.evalAt(op, results[0], i, want.At(i).Type())
+	case 0:
+		return f.ValueAt(op, f.graph.VarLoc(want.At(i)))
 	}
 	return unknown
 }
 
+// evalAt evaluates what an op assigns or returns as a value of type want. An
+// error made on a status's failure branch stands for that status, and so does a
+// named code.
+func (f *Func) evalAt(op *flow.Op, e ast.Expr, result int, want types.Type) Value {
+	value, kind := f.eval(e, result), f.p.KindOf(want)
+	if kind == Error {
+		value.Boxed = value.Boxed || value.Kind == Code && value.State&^Failed != 0
+		value = value.as(Error)
+	}
+	cause := f.Cause(op)
+	if kind == None || result != 0 || !cause.carries() {
+		return value
+	}
+	c, constant := f.p.Const(e)
+	if !f.p.MakesError(e) && (!constant || c.Value == 0 || !c.IsCode() && !syntax.ImplementsError(want)) && (kind != Error || !f.describesFailure(e)) {
+		return value
+	}
+	cause = cause.as(kind).in(Failed)
+	if !value.carries() {
+		return cause
+	}
+	return cause.join(value).in(Failed)
+}
+
+// describesFailure reports whether e is a call of a function that is out of sight
+// and, by its type and arguments, makes an error: it formats a message, or is given
+// a status that has failed. Any other call on a failure branch may be a fallback.
+func (f *Func) describesFailure(e ast.Expr) bool {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok || f.Callee(call).IsNative() || *f.Summary(call) != (Summary{}) || len(f.p.Results(call)) > 1 {
+		return false
+	}
+	if path, _ := f.p.Imported(call); path == f.p.Types.Path() || source.IsStandard(path) {
+		return false
+	}
+	return f.p.Prints(call) || slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		value := f.eval(arg, 0)
+		return value.carries() && value.State == Failed
+	})
+}
+
+func (f *Func) eval(e ast.Expr, result int) Value {
+	e = ast.Unparen(e)
+	if op := f.graph.OpOf(e); op != nil && op.Kind == flow.Read && !op.Loc.Element && (op.Loc.Home != nil || !f.p.MakesError(e)) {
+		if result != 0 {
+			return unknown
+		}
+		return f.ValueAt(op, op.Loc)
+	}
+	if c, ok := f.p.Const(e); ok && result == 0 {
+		if c.Value == 0 {
+			return zero
+		}
+		return Value{Origin: Origin{Inexact: !c.IsCode()}, State: Failed, code: knownCode{value: int32(c.Value), is: true}}
+	}
+	if call, ok := e.(*ast.CallExpr); ok {
+		return f.evalCall(call, result)
+	}
+	if result != 0 || e == nil {
+		return unknown
+	}
+	switch e := e.(type) {
+	case *ast.Ident:
+		if f.p.IsNil(e) {
+			return zero
+		}
+	case *ast.SelectorExpr:
+		if _, isCall := ast.Unparen(e.X).(*ast.CallExpr); isCall {
+			return f.evalField(e.X, e.Sel.Name)
+		}
+	case *ast.TypeAssertExpr:
+		return f.eval(e.X, 0)
+	case *ast.BinaryExpr:
+		if e.Op == token.OR {
+			value := f.eval(e.X, 0).join(f.eval(e.Y, 0))
+			value.Inexact = true
+			return value
+		}
+	case *ast.IndexExpr:
+		if syntax.IsError(f.p.TypeOf(e)) { // errorsByCode[st]
+			return f.converted(f.madeFrom(e.Index, false), false)
+		}
+	}
+	if f.p.MakesError(e) {
+		return f.madeFrom(e, true)
+	}
+	return unknown
+}
+
+// evalField returns the value of a field of the C struct that e returns.
+func (f *Func) evalField(e ast.Expr, field string) Value {
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
+		if r := f.Summary(call).Result(0); r.Field == field {
+			return fresh(call, r.Origin)
+		}
+	}
+	return unknown
+}
+
+// fresh returns the status that a call makes.
+func fresh(call *ast.CallExpr, origin Origin) Value {
+	return Value{Origin: origin, State: Untested, provenance: provenance{Call: call}}
+}
+
 // madeFrom returns the value of an error that is built from the statuses
 // anywhere in n.
-func (u *unit) madeFrom(n ast.Node, notNil bool) Value {
+func (f *Func) madeFrom(n ast.Node, notNil bool) Value {
 	var value Value
-	Inspect(n, func(m ast.Node) bool {
-		var part Value
-		switch m := m.(type) {
-		case *ast.Ident:
-			if u.events[m] != nil || u.subjects[u.Info.Uses[m]] != nil {
-				part = u.eval(m, 0)
-			}
-		case *ast.CallExpr:
-			if m != n {
-				part = u.evalCall(m, 0)
-			}
+	syntax.Inspect(n, func(m ast.Node) bool {
+		e, ok := m.(ast.Expr)
+		if op := f.graph.OpOf(m); !ok || op == nil || m == n && op.Kind != flow.Read || op.Kind == flow.Read && op.Loc.Home == nil && f.p.MakesError(e) {
+			return true
 		}
+		part := f.eval(e, 0)
 		if part.IsStatus() || part.params != 0 {
 			value = value.join(part)
 			return false
 		}
 		return true
 	})
-	if !value.set {
+	if value.State == 0 {
 		value = unknown
 	}
-	if notNil && (value.State.mayFail() || !value.carries()) {
-		value.State = Failed
+	if notNil && (value.State.MayFail() || !value.carries() || f.assumed != nil) {
+		value = value.in(Failed)
 	}
 	return value.as(Error)
 }
 
-func (u *unit) evalCall(call *ast.CallExpr, result int) Value {
-	if operand := u.converted(call); operand != nil {
-		value := u.eval(operand, 0)
-		if kind := kindOf(u.TypeOf(call)); kind != None {
-			return value.as(kind)
-		}
-		if basicInfo(u.TypeOf(call))&(types.IsFloat|types.IsString) != 0 {
+func (f *Func) evalCall(call *ast.CallExpr, result int) Value {
+	if operand := f.p.Converted(call); operand != nil {
+		t := f.p.TypeOf(call)
+		if syntax.BasicInfo(t)&(types.IsFloat|types.IsString) != 0 {
 			return unknown
 		}
-		return value
+		if f.p.MakesError(call) {
+			return f.madeFrom(call, true)
+		}
+		return f.eval(operand, 0).as(f.p.KindOf(t))
 	}
-	if u.buildsError(call) || u.MakesError(call) || CalleeName(call) == "append" && u.Object(call.Fun) == types.Universe.Lookup("append") {
-		return u.madeFrom(call, u.MakesError(call))
+	if f.p.BuildsError(call) || f.p.Builtin(call) == "append" {
+		return f.madeFrom(call, f.p.MakesError(call))
 	}
-	summary := u.Summary(call)
+	summary := f.Summary(call)
 	if result == outResult {
-		return Value{Origin: summary.Out, State: Untested, Call: call, set: true}
+		return fresh(call, summary.Out)
 	}
-	var value Value
-	if result < len(summary.Results) {
-		r := summary.Results[result]
-		if r.Kind != None {
-			value = Value{Origin: r.Origin, State: Untested, Call: call, set: true}
-		}
-		// A converter may look up the code's name, which is no status of its own.
-		if passed := u.passedOn(call, r, result); r.Quiet && passed.IsStatus() {
-			value = passed
-		} else {
-			value = value.join(passed)
-		}
+	r := summary.Result(result)
+	value := f.passedOn(call, r)
+	// A converter may look up the code's name, which is no status of its own.
+	if r.Kind != None && r.Field == "" && (!r.OnlyNames() || !value.IsStatus()) {
+		value = fresh(call, r.Origin).join(value)
 	}
-	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok && u.events[id] != nil && result == len(u.Results(call))-1 {
+	if op := f.graph.OpOf(call.Fun); op != nil && f.params[op.Loc] != 0 && result == len(f.p.Results(call))-1 {
 		// A function parameter: the caller knows what it returns.
-		if fn := u.read(u.events[id]); fn.params != 0 {
-			value = value.join(Value{State: Untested, params: fn.params, set: true})
-		}
+		value = value.join(Value{State: Untested, provenance: provenance{params: f.ValueAt(op, op.Loc).params}})
 	}
-	if !value.set {
-		return unknown
+	value = cmp.Or(value, unknown)
+	if (value.State.MayFail() || f.assumed != nil) && f.p.MakesError(call) {
+		return value.in(Failed)
 	}
 	return value
 }
 
 // passedOn returns what a result gets from the call's arguments.
-func (u *unit) passedOn(call *ast.CallExpr, r Result, result int) Value {
+func (f *Func) passedOn(call *ast.CallExpr, r Result) Value {
 	var value Value
 	if r.From == 0 {
 		return value
 	}
 	kind := None
-	if results := u.Results(call); result < len(results) {
-		kind = kindOf(results[result])
+	if results := f.p.Results(call); r.Index < len(results) {
+		kind = f.p.KindOf(results[r.Index])
 	}
-	for i, arg := range u.arguments(call) {
-		if arg == nil || r.From>>i&1 == 0 {
+	for i, arg := range f.p.Arguments(call) {
+		if arg == nil || !r.From.Has(i) {
 			continue
 		}
-		part := u.eval(arg, 0)
-		if u.isFunc(arg) && !part.carries() {
-			if results := u.summaryOfExpr(arg).Results; len(results) > 0 {
-				part = Value{Origin: results[len(results)-1].Origin, State: Untested, Call: call, set: true}
-			}
+		part := f.eval(arg, 0)
+		if sig, ok := syntax.Under[*types.Signature](f.p.TypeOf(arg)); ok && !part.carries() && f.takesFunc(call, i) {
+			part = fresh(call, f.p.SummaryOf(f.p.FuncValue(arg)).Result(sig.Results().Len()-1).Origin)
 		}
 		if part.IsStatus() || part.params != 0 {
-			if kind != None {
-				part = part.as(kind)
-			}
-			value = value.join(part)
+			value = value.join(part.as(kind))
 		}
 	}
-	return value
+	summary := f.Summary(call)
+	if summary.Effects && value.State&Untested != 0 {
+		value.State = value.State&^Untested | Inspected
+	}
+	if summary.Proof.OnSuccess&Rejects != 0 {
+		value.Boxed = true
+	}
+	return f.converted(value, summary.Proof.converts(value.Family()))
 }
 
-func (p *Package) isFunc(e ast.Expr) bool {
-	t := p.TypeOf(e)
-	if t == nil {
-		return false
-	}
-	_, ok := t.Underlying().(*types.Signature)
-	return ok
+// takesFunc reports whether one of syntax.Params is declared as a function, and
+// so is there to be called.
+func (f *Func) takesFunc(call *ast.CallExpr, i int) bool {
+	sig := cmp.Or(f.Callee(call).Signature(), f.p.Signature(call))
+	params := syntax.Params(sig)
+	return i < len(params) && params[i] != nil && syntax.Is[*types.Signature](params[i].Type())
 }
 
-// arguments returns a call's receiver, which may be nil, and then its arguments.
-func (p *Package) arguments(call *ast.CallExpr) []ast.Expr {
-	var receiver ast.Expr
-	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
-		if fn, ok := p.Object(sel).(*types.Func); ok && fn.Signature().Recv() != nil {
-			if p.Info.Types[sel.X].IsType() {
-				return call.Args
-			}
-			receiver = sel.X
-		}
+// converted returns what is left of a value that a converter has been given. An
+// assumption holds only through one that is proven.
+func (f *Func) converted(value Value, proven bool) Value {
+	if f.assumed != nil && !proven && value.State != 0 {
+		return value.in(Inspected)
 	}
-	return append([]ast.Expr{receiver}, call.Args...)
-}
-
-// FamilyOfType returns the family of a type that holds nothing but its
-// statuses, or nil.
-func (p *Package) FamilyOfType(t types.Type) *catalog.Family {
-	if name := preamble.TypeName(t); name != "" {
-		return catalog.ByType(name)
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		if name := preamble.TypeName(named); name != "" {
-			return catalog.ByType(name)
-		}
-		if named.Obj().Pkg() == p.Types {
-			return p.statusTypes[named.Obj()]
-		}
-		return catalog.ByID(p.fact(named.Obj()).FamilyID)
-	}
-	return nil
+	return value.in(value.State)
 }

@@ -4,64 +4,106 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
-	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
-// exits says how control leaves a list of statements.
-type exits struct {
-	fails    bool // the last statement reports a failure
-	recovers bool // the last statement returns a nil error
-	lastGood int  // the last statement that may leave without a failure, or -1
+// An ending is a set of ways in which a function can go on from some point.
+type ending uint8
+
+const (
+	reportsFailure ending = 1 << iota
+	endsOtherwise         // or does not end
+	recovers              // it returns nil, though a failure has led here
+	rejoins               // it gets to code that runs without a failure too
+)
+
+// AlreadyFailing reports whether an op is on a path that has failed, or that can
+// only end by reporting a failure. Dropping a status there loses nothing. A
+// release gets the benefit of more doubt than other calls.
+func (f *Func) AlreadyFailing(op *flow.Op, release bool) bool {
+	after, failure := f.endingAfter(op), f.before[op.Index].failure
+	if after&(reportsFailure|endsOtherwise) == reportsFailure {
+		return true
+	}
+	if failure != nil && (release || after&recovers == 0) && (failure.status || failure.err && (release || after&rejoins == 0)) {
+		return true
+	}
+	return release && (f.underFailureFlag(op.Stmt) || f.passesErrorOn())
 }
 
-// AlreadyFailing reports whether a statement is on a path that has failed, or
-// that can only end by reporting a failure. Dropping a status there loses
-// nothing. A release gets the benefit of more doubt than other calls.
-func (at *Place) AlreadyFailing(release bool) bool {
-	u := at.Func.unit
-	recovers, leaves, inLoop := false, false, false
-	for ; at.Parent != nil; at = at.Parent {
-		switch at.Stmt.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			inLoop = true
+func (f *Func) endingAfter(op *flow.Op) ending {
+	if f.endings == nil {
+		f.endings = make([]ending, len(f.graph.Ops))
+		flow.Problem[ending]{
+			Join: func(a, b ending) ending { return a | b },
+			Op:   f.endingBefore,
+			Edge: endingBeforeEdge,
+		}.Backward(f.Func, 0)
+	}
+	return f.endings[op.Index]
+}
+
+func (f *Func) endingBefore(after ending, op *flow.Op) (ending, bool) {
+	failed := f.before[op.Index].failure != nil
+	if op.Kind == flow.Return {
+		if after = endsOtherwise; f.Fails(op.Stmt) {
+			after = reportsFailure
+		} else if f.ReturnsNil(op.Stmt) {
+			after |= recovers
 		}
-		if at.Index >= 0 {
-			x := u.exits(at.Parent)
-			list := List(at.Parent.Stmt)
-			_, returns := list[len(list)-1].(*ast.ReturnStmt)
-			if x.fails && x.lastGood < at.Index && !recovers && (isBranch(at.Parent) || returns && !inLoop) {
-				return true
-			}
-			recovers, leaves = recovers || x.recovers && !leaves, leaves || u.Leaves(list)
-			if at.label != nil && (release || !recovers) && at.label.onlyOnFailure() {
-				return true
-			}
-			if t := at.after; t != nil && at.isFailure(*t, release) && (release || !recovers) {
-				return true
-			}
+	} else if call := syntax.CallOf(op.Stmt.Node); call != nil && op.Node == call {
+		// A stop that all paths come to, as in log.Fatal(serve()), is the normal end.
+		if ending := f.p.Ending(call); ending == resolve.Quits || ending != resolve.Returns && !op.Stmt.InBranch {
+			after = endsOtherwise
+		} else if ending != resolve.Returns {
+			after = reportsFailure
 		}
-		for _, t := range at.Entry() {
-			if at.isFailure(t, release || leaves) && (release || !recovers) {
+	}
+	if f.endings[op.Index] = after; !failed {
+		after = after&^recovers | rejoins
+	}
+	return after, true
+}
+
+func endingBeforeEdge(after ending, e *flow.Edge) (ending, bool) {
+	if e.IsBack() {
+		// Only a loop with an end, inside a branch, can be part of tidying up.
+		if e.Loop == nil || !e.Loop.InBranch || isEndless(e.Loop.Node) {
+			return after&^rejoins | endsOtherwise, true
+		}
+	}
+	if after == 0 && len(e.To.Succs) == 0 && (e.Cond != nil || len(e.From.Succs) == 1) {
+		return endsOtherwise, true // select {}
+	}
+	return after, true
+}
+
+func isEndless(s ast.Stmt) bool {
+	loop, ok := s.(*ast.ForStmt)
+	return ok && loop.Cond == nil
+}
+
+// underFailureFlag reports whether a statement is in a deferred literal, below a
+// condition such as !done or failed.
+func (f *Func) underFailureFlag(at *flow.Stmt) bool {
+	for ; f.RunBy() == token.DEFER && at.Parent != nil; at = at.Parent {
+		s, ok := at.Parent.Node.(*ast.IfStmt)
+		if !ok || at.Node != s.Body {
+			continue
+		}
+		if not, ok := s.Cond.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+			if v := f.p.Var(not.X); v != nil && v.Kind() != types.PackageVar && v.Kind() != types.ParamVar {
 				return true
 			}
-		}
-		if s, ok := at.Parent.Stmt.(*ast.IfStmt); ok && release && at.Stmt == s.Body && at.Func.RunBy() == token.DEFER && u.isFailureFlag(s.Cond) {
+		} else if v := f.p.Var(s.Cond); v != nil && heuristic.FlagsFailure(v.Name()) {
 			return true
 		}
 	}
-	return release && at.Func.passesErrorOn()
-}
-
-// isFailureFlag reports whether the condition in a deferred literal is such as
-// !done or failed.
-func (u *unit) isFailureFlag(cond ast.Expr) bool {
-	if not, ok := cond.(*ast.UnaryExpr); ok && not.Op == token.NOT {
-		v := u.Var(not.X)
-		return v != nil && v.Kind() != types.PackageVar && v.Kind() != types.ParamVar
-	}
-	v := u.Var(cond)
-	return v != nil && strings.Contains(strings.ToLower(v.Name()), "fail")
+	return false
 }
 
 // passesErrorOn reports whether a function is of the form
@@ -75,99 +117,41 @@ func (f *Func) passesErrorOn() bool {
 	if !ok || len(ret.Results) == 0 {
 		return false
 	}
-	v := f.unit.Var(ret.Results[len(ret.Results)-1])
+	v := f.p.Var(ret.Results[len(ret.Results)-1])
 	return v != nil && v.Kind() == types.ParamVar
 }
 
-// onlyOnFailure reports whether every jump to a label comes from a failing path
-// above it.
-func (at *Place) onlyOnFailure() bool {
-	name := at.Stmt.(*ast.LabeledStmt).Label.Name
-	return !slices.ContainsFunc(at.Func.gotos, func(from *Place) bool {
-		return from.Stmt.(*ast.BranchStmt).Label.Name == name && (from.Stmt.Pos() > at.Stmt.Pos() || !from.AlreadyFailing(false))
-	})
-}
-
-func isBranch(at *Place) bool {
-	if at.Parent == nil {
+// ReturnsNil reports whether a statement returns a nil error: literally, or as a
+// named result that holds nothing else.
+func (f *Func) ReturnsNil(at *flow.Stmt) bool {
+	ret, ok := at.Node.(*ast.ReturnStmt)
+	if !ok || !f.ReturnsError() {
 		return false
 	}
-	_, block := at.Stmt.(*ast.BlockStmt)
-	_, inIf := at.Parent.Stmt.(*ast.IfStmt)
-	return !block || inIf
-}
-
-// isFailure reports whether a test has found a failed status or, if anyError,
-// an error of any kind.
-func (at *Place) isFailure(t Test, anyError bool) bool {
-	p := at.Func.unit
-	if t.Outcome == IsCode || t.Outcome == NotCode {
-		return false
+	if len(ret.Results) > 0 {
+		return f.p.IsNil(ret.Results[len(ret.Results)-1])
 	}
-	if value := at.Tested(t); value.Kind != None {
-		return value.State != Success
-	}
-	return t.Outcome == IsFailure && (at.Status(t.X).IsStatus() || anyError && p.IsNil(t.With) && IsError(p.TypeOf(t.X)))
-}
-
-func (u *unit) exits(at *Place) *exits {
-	if at.exits != nil {
-		return at.exits
-	}
-	list := List(at.Stmt)
-	last := at.Of(list[len(list)-1])
-	at.exits = &exits{fails: last.Fails(), recovers: last.ReturnsNil(), lastGood: -1}
-	for i := len(list) - 1; i >= 0 && at.exits.fails && at.exits.lastGood < 0; i-- {
-		ast.Inspect(list[i], func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.FuncLit:
-				return false
-			case *ast.ReturnStmt:
-				if !at.Of(n).Fails() {
-					at.exits.lastGood = i
-				}
-			case *ast.BranchStmt:
-				if n.Tok == token.CONTINUE || n.Tok == token.GOTO || n.Label != nil {
-					at.exits.lastGood = i
-				}
-			}
-			return true
-		})
-	}
-	return at.exits
-}
-
-// ReturnsNil reports whether a statement returns a literal nil as its error.
-func (at *Place) ReturnsNil() bool {
-	ret, ok := at.Stmt.(*ast.ReturnStmt)
-	return ok && at.Func.ReturnsError() && len(ret.Results) > 0 && at.Func.unit.IsNil(ret.Results[len(ret.Results)-1])
+	op, result := f.graph.OpOf(ret), f.graph.VarLoc(f.Sig.Results().At(f.Sig.Results().Len()-1))
+	return op != nil && f.ValueAt(op, result).State == Success && f.locs[result.Index].anytime.State == 0
 }
 
 // Fails reports whether a statement ends its function with a failure.
-func (at *Place) Fails() bool {
-	u := at.Func.unit
-	switch s := at.Stmt.(type) {
-	case *ast.ExprStmt:
-		call, ok := s.X.(*ast.CallExpr)
-		if !ok || !u.Stops(call) {
-			return false
-		}
-		name := CalleeName(call)
-		if name == "Exit" && len(call.Args) == 1 {
-			c, ok := u.Const(call.Args[0])
-			return ok && c.Value != 0
-		}
-		return name != "Goexit" && !strings.HasPrefix(name, "Skip")
-	case *ast.ReturnStmt:
-		n := at.Func.Sig.Results().Len()
-		if n == 0 {
-			return false
-		}
-		value, kind := u.returned(at, n-1), kindOf(at.Func.Sig.Results().At(n-1).Type())
-		if len(s.Results) == n && (u.MakesError(s.Results[n-1]) || types.ExprString(s.Results[n-1]) == "ctx.Err()") {
+func (f *Func) Fails(at *flow.Stmt) bool {
+	if call := syntax.CallOf(at.Node); call != nil {
+		return f.p.Ending(call) == resolve.Aborts
+	}
+	ret, ok := at.Node.(*ast.ReturnStmt)
+	n := f.Sig.Results().Len()
+	if !ok || n == 0 || f.graph.OpOf(ret) == nil {
+		return false
+	}
+	kind := f.p.KindOf(syntax.LastResult(f.Sig))
+	if len(ret.Results) == n && kind == Error {
+		last := ret.Results[n-1]
+		if call, ok := last.(*ast.CallExpr); f.p.MakesError(last) || ok && f.p.IsCallOf(call, "context", "Context.Err") {
 			return true
 		}
-		return value.State == Failed && (kind == Error || value.IsStatus())
 	}
-	return false
+	value := f.Returned(f.graph.OpOf(ret), n-1)
+	return value.State == Failed && (kind == Error || value.IsStatus())
 }

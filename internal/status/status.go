@@ -1,137 +1,225 @@
-// Package status works out which values are GPU statuses and where they flow.
+// Package status works out which values are GPU statuses, and what becomes of them.
 //
-// It builds on syntax and go/cfg, and tolerates missing types. A [Summary]
-// says how each function treats statuses and crosses packages as a fact. The
-// rules ask their questions of the resulting [Package].
+// It solves one forward problem for each function. That gives, before every op,
+// the [Value] of each location and the failure, if any, that has led there. A
+// [Summary] says what callers need to know of a function. The rules put their
+// questions to the resulting [Func]s and [Call]s.
 package status
 
 import (
-	"fmt"
+	"cmp"
 	"go/ast"
 	"go/types"
-	"reflect"
-	"runtime/debug"
+	"slices"
 
-	"golang.org/x/tools/go/analysis"
-
-	"github.com/gpucheck/gpucheck/internal/directive"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/summary"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
-
-// NewAnalyzer returns the analyzer that owns the facts. Its result is a
-// *Package, which is nil for a package that cannot reach GPU code. host may be
-// nil.
-func NewAnalyzer(host source.Host) *analysis.Analyzer {
-	return &analysis.Analyzer{
-		Name:             "gpustatus",
-		Doc:              "find the values that are GPU statuses",
-		RunDespiteErrors: true,
-		ResultType:       reflect.TypeFor[*Package](),
-		FactTypes:        []analysis.Fact{new(objectFact), new(packageFact)},
-		Run:              func(pass *analysis.Pass) (any, error) { return run(pass, host) },
-	}
-}
 
 // A Package holds what is known of the statuses in one package.
 type Package struct {
-	*source.Package
+	*resolve.Package
 
-	Funcs      []*Func // those that can have to do with statuses, outer before inner
-	Calls      []*Call // the calls whose status is dropped or stored
-	Directives map[*source.File][]*directive.Placed
-	GPUCalls   map[*source.File]int // how many calls give a status
+	Funcs    []*Func              // those that can have to do with statuses, outer before inner
+	Calls    []*Call              // the calls whose status is dropped or stored
+	GPUCalls map[*source.File]int // how many calls give a status
 
-	pass     *analysis.Pass
-	imported packageFact
-	reaching map[*types.Package]bool // the imports that can reach GPU code
-	bindings
-	constants
-
-	units     map[ast.Node]*unit
-	summaries map[summaryKey]*summaryState
-	previous  map[summaryKey]*summaryState
-	early     map[summaryKey]bool // literals asked for before their unit was built, and whether by another
-	mattering map[ast.Node]bool
-	current   ast.Node // the declaration that is being built or summarised
-	earlyHits int
+	imported  func(types.Object) []Summary
+	summaries summary.Table[Summary]
+	units     map[*resolve.Decl]*unit
+	byGraph   map[*flow.Graph]*unit
+	kinds     map[types.Type]Kind
 	passed    map[*types.Var]Value // what the package passes for each parameter
-	byStmt    map[ast.Stmt][]*Call
+	byStmt    map[*flow.Stmt][]*Call
 }
 
-// maxRounds bounds the passes over a package with recursive functions.
-const maxRounds = 20
+// A Func is a function, a literal or a variable's initializer, with its values.
+type Func struct {
+	*flow.Func
+	*unit
+	File *source.File
 
-// maxSteps bounds the work on one function, in blocks visited for a variable.
-const maxSteps = 4_000_000
+	// assumed holds the states of a run under an assumption: see assume.
+	assumed map[*flow.Op]state
 
-// Recover, when deferred, turns a panic into an error. A bug of ours must not
-// take an editor's language server down with it.
-func Recover(pass *analysis.Pass, err *error) {
-	if r := recover(); r != nil {
-		*err = fmt.Errorf("internal error in gpucheck on %s; please report it: %v\n%s", pass.Pkg.Path(), r, debug.Stack())
-	}
+	// These are filled in on demand.
+	endings []ending // after each op
+	exposed map[*flow.Loc]bool
+	handles map[*flow.Loc]useBounds
 }
 
-func run(pass *analysis.Pass, host source.Host) (_ *Package, err error) {
-	defer Recover(pass, &err)
-	imported, reaching := importFacts(pass)
-	src, err := source.Load(pass, host, len(reaching) > 0)
-	if src == nil {
-		return nil, err
-	}
-	p := &Package{Package: src, pass: pass, imported: imported, reaching: reaching, Directives: map[*source.File][]*directive.Placed{}}
-	for _, f := range p.Files {
-		p.Directives[f] = directive.In(f)
-	}
-	p.findBindings()
-	p.findConstants()
-	for round := 1; !p.infer() && round < maxRounds; round++ {
-		p.previous = p.summaries
+// A unit is the analysis of one declaration, whose functions share variables.
+type unit struct {
+	p      *Package
+	decl   *resolve.Decl
+	graph  *flow.Graph
+	funcs  map[*flow.Func]*Func
+	params map[*flow.Loc]uint64 // a bit for each parameter that could be given a status
+
+	callees []*resolve.Callee // by the index of an op
+	locs    []locInfo         // by the index of a location
+	before  []state           // by the index of an op
+
+	copies map[provenance][]*flow.Loc // where each status has been put
+	shared []*flow.Loc                // the fields and globals among those
+	fatal  map[*ast.CallExpr]bool     // the calls whose failure can stop the program
+	checks uint64                     // the same for parameters
+}
+
+// Analyze analyses a package. imported returns the summaries that other packages
+// have of one of their objects.
+func Analyze(resolved *resolve.Package, imported func(types.Object) []Summary) *Package {
+	p := &Package{Package: resolved, imported: imported, units: map[*resolve.Decl]*unit{}, byGraph: map[*flow.Graph]*unit{}, kinds: map[types.Type]Kind{}}
+	p.summaries.Compute(resolved, summary.Analysis[Summary]{Given: p.given, Body: p.analyze, Join: Summary.Join})
+	for _, d := range p.Decls {
+		if u := p.units[d]; u != nil {
+			for _, fn := range u.graph.Funcs {
+				p.Funcs = append(p.Funcs, u.funcs[fn])
+			}
+		}
 	}
 	p.findCalls()
-	p.findStatusTypes()
-	p.exportFacts()
-	return p, nil
+	return p
 }
 
-// CheckSize returns an error if a function was too large to follow to the end.
-// What has been said of it is then incomplete.
-func (p *Package) CheckSize() error {
-	for _, fn := range p.Funcs {
-		if fn.unit.steps > maxSteps {
-			return fmt.Errorf("%s: %s is too large to analyse: its status variables live across more than %d branches in all; split it up",
-				p.Fset.Position(fn.Body.Pos()), fn.Name(), maxSteps)
+// analyze returns the summary of a declaration or a literal.
+func (p *Package) analyze(c *resolve.Callee) Summary {
+	if c == c.Decl.Callee && (p.units[c.Decl] != nil || p.isRelevant(c.Decl)) {
+		if p.units[c.Decl] == nil {
+			p.units[c.Decl] = p.newUnit(c.Decl)
 		}
+		p.units[c.Decl].solve()
+	}
+	if f := p.FuncOf(c); f != nil && !f.graph.TooLarge() {
+		return f.summarize()
+	}
+	var s Summary
+	for _, callee := range c.Decl.Callee.DependsOn() {
+		s.Does |= p.SummaryOf(callee).Does
+	}
+	return s
+}
+
+// FuncOf returns the function that a callee is, or nil if it has no body here or
+// nothing to do with statuses.
+func (p *Package) FuncOf(c *resolve.Callee) *Func {
+	if c == nil || p.units[c.Decl] == nil {
+		return nil
+	}
+	u := p.units[c.Decl]
+	if c == c.Decl.Callee {
+		return u.funcs[u.graph.Funcs[0]]
+	}
+	if made := u.graph.OpOf(c.Syntax); made != nil {
+		return u.funcs[made.Func]
 	}
 	return nil
 }
 
-// infer analyses every function, each after its callees. It reports false if
-// recursion made it use a summary that has since changed.
-func (p *Package) infer() (settled bool) {
-	p.units, p.summaries, p.Funcs = map[ast.Node]*unit{}, map[summaryKey]*summaryState{}, nil
-	p.early, p.mattering = map[summaryKey]bool{}, map[ast.Node]bool{}
-	for _, root := range p.roots {
-		if _, declared := root.node.(*ast.FuncDecl); declared {
-			p.summaryOfFunc(root.node)
-		}
-		if !p.matters(root) {
+// isRelevant reports whether a declaration could have to do with a status. Even
+// in GPU packages, most cannot.
+func (p *Package) isRelevant(d *resolve.Decl) bool {
+	if d.NamesGPU || slices.ContainsFunc(d.Callee.DependsOn(), func(c *resolve.Callee) bool {
+		s := p.SummaryOf(c)
+		return s.Gives() || s.Does&catalog.Release != 0
+	}) {
+		return true
+	}
+	sig := d.Callee.Signature()
+	if sig == nil && len(d.Literals) > 0 { // var check = func(err error) {...}
+		sig, _ = p.TypeOf(d.Literals[0].Syntax.(*ast.FuncLit)).(*types.Signature)
+	}
+	return sig != nil && len(p.statusParams(sig)) > 0
+}
+
+// statusParams returns the parameters that are worth following, because they
+// could be given a status or a function that returns one.
+func (p *Package) statusParams(sig *types.Signature) []*types.Var {
+	var found, ints []*types.Var
+	for _, param := range syntax.Params(sig) {
+		if param == nil {
 			continue
 		}
-		for _, fn := range p.unit(root).funcs {
-			p.Funcs = append(p.Funcs, fn)
-			if fn.Node != nil {
-				p.summaryOfFunc(fn.Node)
+		worth := p.KindOf(param.Type()) != None || !syntax.Known(param.Type())
+		switch t := param.Type().Underlying().(type) {
+		case *types.Interface:
+			worth = worth || t.NumMethods() == 0
+		case *types.Signature:
+			worth = t.Results().Len() > 0 && sig.Results().Len() > 0
+		}
+		if param.Type() == types.Typ[types.Int] {
+			ints = append(ints, param)
+		} else if worth {
+			found = append(found, param)
+		}
+	}
+	// Most ints are sizes and indices. A function that converts, names or checks a status
+	// has at most a line number beside it, and returns its verdict and little else.
+	if last := syntax.LastResult(sig); len(ints) <= 2 && (last == nil || p.KindOf(last) != None && sig.Results().Len() <= 2 || isBool(last) || last == types.Typ[types.String]) {
+		found = append(found, ints...)
+	}
+	return found
+}
+
+func isBool(t types.Type) bool { return syntax.BasicInfo(t)&types.IsBoolean != 0 }
+
+func (p *Package) newUnit(d *resolve.Decl) *unit {
+	g := flow.Build(p.Info, d.Node, p.Stops)
+	u := &unit{
+		p: p, decl: d, graph: g, funcs: map[*flow.Func]*Func{}, params: map[*flow.Loc]uint64{},
+		callees: make([]*resolve.Callee, len(g.Ops)), before: make([]state, len(g.Ops)),
+	}
+	p.byGraph[g] = u
+	for _, fn := range g.Funcs {
+		u.funcs[fn] = &Func{Func: fn, unit: u, File: d.File, exposed: map[*flow.Loc]bool{}, handles: map[*flow.Loc]useBounds{}}
+		for _, param := range p.statusParams(fn.Sig) {
+			if len(u.params) < 64 {
+				u.params[g.VarLoc(param)] = 1 << len(u.params)
 			}
 		}
 	}
-	for key, state := range p.summaries {
-		now, before := state.summary, p.previous[key].get()
-		fromOutside, early := p.early[key]
-		if (state.usedEarly || fromOutside) && !reflect.DeepEqual(now, before) ||
-			early && (now.NoReturn != before.NoReturn || now.Checks != before.Checks || now.Out != before.Out) {
-			return false
+	for _, op := range g.Ops {
+		if call := op.AsCall(); call != nil {
+			u.callees[op.Index] = p.Callee(call)
 		}
 	}
-	return true
+	return u
+}
+
+// Callee returns what a call in the function calls, or nil.
+func (f *Func) Callee(call *ast.CallExpr) *resolve.Callee {
+	if op := f.graph.OpOf(call); op != nil {
+		return f.callees[op.Index]
+	}
+	return nil
+}
+
+// Summary returns the summary of what a call in the function calls.
+func (f *Func) Summary(call *ast.CallExpr) *Summary { return f.p.SummaryOf(f.Callee(call)) }
+
+// SummaryOf returns the summary of a callee, which may be nil.
+func (p *Package) SummaryOf(c *resolve.Callee) *Summary { return p.summaries.Of(c) }
+
+// FuncAt returns the function that a statement is in.
+func (p *Package) FuncAt(at *flow.Stmt) *Func { return p.byGraph[at.Func.Graph].funcs[at.Func] }
+
+// Of returns another function of the same declaration.
+func (f *Func) Of(other *flow.Func) *Func { return f.funcs[other] }
+
+// Name names the declaration that f is, or is inside.
+func (f *Func) Name() string {
+	if decl, ok := f.decl.Node.(*ast.FuncDecl); ok {
+		return syntax.DeclName(decl)
+	}
+	return "var"
+}
+
+// Lookup returns what a name means just before a statement, or nil.
+func (f *Func) Lookup(at *flow.Stmt, name string) types.Object {
+	_, obj := cmp.Or(at.Scope(), f.p.Info.Scopes[f.File.Syntax]).LookupParent(name, at.Node.Pos())
+	return obj
 }

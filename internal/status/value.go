@@ -2,10 +2,13 @@ package status
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A Kind says in which form a value carries a status.
@@ -19,14 +22,29 @@ const (
 	Error       // an error, nil on success
 )
 
+// KindOf returns the form in which a value of type t would carry a status.
+func (p *Package) KindOf(t types.Type) Kind {
+	if resolve.MayHoldCode(t) {
+		return Code
+	}
+	kind, known := p.kinds[t]
+	if !known {
+		if syntax.ImplementsError(t) {
+			kind = Error
+		}
+		p.kinds[t] = kind
+	}
+	return kind
+}
+
 // An Origin describes the calls that a status may come from. The zero Origin
 // means that a value is no status.
 type Origin struct {
 	Kind     Kind
+	Roles    catalog.Role
+	Inexact  bool   // it may also be a number of the program's own
+	Boxed    bool   // it is an error that may hold a success code in place of nil
 	FamilyID string // "" if the calls are of several families
-	Release  bool   // all of them only release something
-	Quiet    bool   // all of them may be dropped
-	Impure   bool   // it may also be a number of the program's own
 
 	// The codes that need not be failures: see catalog.Func.Allowed. Each is a
 	// sorted list with spaces between, so that an Origin is comparable.
@@ -39,12 +57,25 @@ func (o Origin) IsStatus() bool { return o.Kind >= Code }
 // Family returns the status's family, or nil if it has no particular one.
 func (o Origin) Family() *catalog.Family { return catalog.ByID(o.FamilyID) }
 
+// Releases reports whether the calls only tear something down.
+func (o Origin) Releases() bool { return IsTeardown(o.Roles) }
+
+// IsTeardown reports whether calls with some roles release something, and
+// otherwise at most wait.
+func IsTeardown(roles catalog.Role) bool {
+	return roles&^(catalog.Wait|catalog.NamesCode) == catalog.Release
+}
+
+// OnlyNames reports whether the calls only look up the name of a code. It is
+// normal to drop such a status.
+func (o Origin) OnlyNames() bool { return o.Roles == catalog.NamesCode }
+
 func originOf(funcs []*catalog.Func) Origin {
 	var o Origin
 	for _, fn := range funcs {
 		normal, tolerated := fn.Allowed()
 		o = o.join(Origin{
-			Kind: Code, FamilyID: fn.Family.ID, Release: fn.Releases(), Quiet: fn.Quiet(),
+			Kind: Code, FamilyID: fn.Family.ID, Roles: fn.Role(),
 			Normal: strings.Join(normal, " "), Tolerated: strings.Join(tolerated, " "),
 		})
 	}
@@ -53,20 +84,14 @@ func originOf(funcs []*catalog.Func) Origin {
 
 func (o Origin) join(other Origin) Origin {
 	switch {
-	case other.Kind == None || o.IsStatus() && !other.IsStatus():
+	case o == other || other.Kind == None || o.IsStatus() && !other.IsStatus():
 		return o
 	case o.Kind == None || other.IsStatus() && !o.IsStatus():
 		return other
-	case o.Quiet != other.Quiet:
-		// Looking up an error's name does not make a release more than one.
-		o.Release = o.Release && !o.Quiet || other.Release && !other.Quiet
-	default:
-		o.Release = o.Release && other.Release
-	}
-	if o.FamilyID != other.FamilyID {
+	case o.FamilyID != other.FamilyID:
 		o.FamilyID = ""
 	}
-	o.Kind, o.Quiet, o.Impure = max(o.Kind, other.Kind), o.Quiet && other.Quiet, o.Impure || other.Impure
+	o.Kind, o.Roles, o.Inexact, o.Boxed = max(o.Kind, other.Kind), o.Roles|other.Roles, o.Inexact || other.Inexact, o.Boxed || other.Boxed
 	o.Normal, o.Tolerated = union(o.Normal, other.Normal), union(o.Tolerated, other.Tolerated)
 	return o
 }
@@ -80,67 +105,97 @@ func union(a, b string) string {
 	return strings.Join(slices.Compact(words), " ")
 }
 
-// A State is the set of things that may be known of a value at some point.
+// A State is a set of things that are known of a value, each on some path.
 type State uint8
 
-// The states.
+// The states. The empty set is that of a value on no path at all.
 const (
-	Untested State = 1 << iota // nothing has looked at it
-	Examined                   // something has, with an unknown outcome
-	Success                    // it is 0 or nil
-	Failed                     // it is not
-	Vetted                     // the program stops if it is a failure
+	Untested  State = 1 << iota // nothing has looked at it
+	Inspected                   // something has, with an unknown outcome
+	Success                     // it is 0 or nil
+	Failed                      // it is not
+	Passed                      // it has passed a check, such as must(st), but need not be 0
 )
 
-// mayFail reports whether a value can still carry a failure to someone else.
-func (s State) mayFail() bool { return s&(Untested|Examined|Failed) != 0 }
+// MayFail reports whether a value can still carry a failure to someone else.
+func (s State) MayFail() bool { return s&(Untested|Inspected|Failed) != 0 }
 
 // A Value is what is known of an expression at one point of a function.
 type Value struct {
 	Origin
-	State State
-	Other bool          // on some path it is no status, nor a constant
-	Call  *ast.CallExpr // a call that made it, if any
-	Mixed bool          // several assignments reach this point
+	provenance
+	State  State
+	Other  bool // on some path it is no status, nor a constant
+	Merged bool // it comes from several assignments
+	kept   bool // it has been read from a field or a global, where it stays
 
-	params uint64 // the parameters that it may be made from; see unit.params
-	set    bool   // false for the value on no path at all
+	code knownCode
 }
 
-// unknown is the value of an expression that is no status.
-var unknown = Value{State: Untested, Other: true, set: true}
+// A provenance tells one status from another.
+type provenance struct {
+	Call   *ast.CallExpr // a call that made it, if any
+	params uint64        // the parameters that it may be made from: see unit.params
+}
+
+// A knownCode is a failure code that a value is known to be, or not to be.
+type knownCode struct {
+	value     int32
+	is, isNot bool
+}
+
+var (
+	unknown = Value{State: Untested, Other: true} // of an expression that is no status
+	zero    = Value{State: Success}
+)
 
 // carries reports whether v is a status, or would be if a parameter were one.
 func (v Value) carries() bool { return v.Kind != None || v.params != 0 }
 
+// Exactly returns the number that v is known to be.
+func (v Value) Exactly() (code int64, known bool) {
+	return int64(v.code.value), v.code.is || v.State == Success && v.code == knownCode{}
+}
+
 // join returns the value that is either v or w.
 func (v Value) join(w Value) Value {
-	if !v.set {
+	if v.State == 0 || v == w {
 		return w
 	}
-	if !w.set {
+	if w.State == 0 {
 		return v
 	}
 	if w.carries() && !v.carries() {
 		v, w = w, v
 	}
-	// What is known of an unrelated value says nothing of the status.
+	// What is known of an unrelated value says nothing of the status, unless
+	// that is nil.
 	if w.carries() || !v.carries() || !w.Other {
 		v.State |= w.State
 	}
-	impure := v.Impure || w.Impure
-	v.Mixed = v.Mixed || w.Mixed || v.Call != w.Call
+	v.State |= w.State & Success
+	if v.code != w.code {
+		v.code = knownCode{}
+	}
+	inexact := v.Inexact || w.Inexact
+	v.Merged = v.Merged || w.Merged || v.provenance != w.provenance
 	if v.Call == nil || !v.IsStatus() && w.IsStatus() {
 		v.Call = w.Call
 	}
 	v.Origin = v.Origin.join(w.Origin)
-	v.Impure, v.Other, v.params = impure, v.Other || w.Other, v.params|w.params
+	v.Inexact, v.Other, v.kept, v.params = inexact, v.Other || w.Other, v.kept || w.kept, v.params|w.params
+	return v
+}
+
+// in returns v in another state.
+func (v Value) in(state State) Value {
+	v.State, v.code = state, knownCode{}
 	return v
 }
 
 // as returns v made into a value of another kind.
 func (v Value) as(kind Kind) Value {
-	if v.IsStatus() || v.Kind == Handle && kind == Error {
+	if kind != None && v.IsStatus() || v.Kind == Handle && kind == Error {
 		v.Kind = kind
 	}
 	return v

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/directive"
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/passes/cleanup"
 	"github.com/gpucheck/gpucheck/passes/unchecked"
 )
@@ -20,7 +20,7 @@ const (
 )
 
 // silencedBy says who silences a finding, and marks the directives that do.
-func silencedBy(p *status.Package, f rule.Finding) silencer {
+func silencedBy(p *infer.Package, f rule.Finding) silencer {
 	by := nobody
 	first, last := f.File.Line(f.Node.Pos()), f.File.Line(f.Node.End())
 	isDrop := f.Rule == unchecked.Rule || f.Rule == cleanup.Rule
@@ -33,6 +33,9 @@ func silencedBy(p *status.Package, f rule.Finding) silencer {
 		switch {
 		case d.Verb == directive.Ignore && d.Lists(f.Rule.Name):
 			d.Used[f.Rule.Name], by = true, max(by, onlyWe)
+		case d.Verb == directive.Ignore && f.Rule == cleanup.Rule && d.Lists(unchecked.Rule.Name):
+			// A call that one release takes for work, a later one may know to be teardown.
+			d.Used[unchecked.Rule.Name], by = true, max(by, onlyWe)
 		case d.Verb != directive.NoLint:
 		case (d.Lists("gpucheck") || d.Lists("all")) && covers:
 			by = golangciToo

@@ -15,9 +15,10 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/gpucheck/gpucheck/internal/fix"
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 	"github.com/gpucheck/gpucheck/passes/badcheck"
 	"github.com/gpucheck/gpucheck/passes/cleanup"
 	"github.com/gpucheck/gpucheck/passes/directive"
@@ -56,37 +57,35 @@ type Config struct {
 	Blank   bool
 	Disable []string
 	Driver  fix.Driver
-	Host    source.Host // for fix.Command
 }
 
 // A Result holds the findings of one package.
 type Result struct {
-	Package  *status.Package // nil if it cannot reach GPU code
 	Findings []rule.Finding
 	Fixes    [][]fix.Fix // for each finding
 }
 
-// NewAnalyzer returns the analyzer whose result is a *Result. It reports nothing.
-func NewAnalyzer(config *Config) *analysis.Analyzer {
-	statuses := status.NewAnalyzer(config.Host)
+// newAnalyzer returns the analyzer whose result is a *Result. It reports nothing.
+func newAnalyzer(config *Config) *analysis.Analyzer {
+	inferred := infer.NewAnalyzer()
 	return &analysis.Analyzer{
 		Name:             "gpufindings",
 		Doc:              "apply the rules of gpucheck",
-		Requires:         []*analysis.Analyzer{statuses},
+		Requires:         []*analysis.Analyzer{inferred},
 		RunDespiteErrors: true,
 		ResultType:       reflect.TypeFor[*Result](),
 		Run: func(pass *analysis.Pass) (_ any, err error) {
-			defer status.Recover(pass, &err)
-			p, _ := pass.ResultOf[statuses].(*status.Package)
-			if p == nil {
-				return new(Result), nil
+			defer infer.Recover(pass.Pkg, &err)
+			if p, _ := pass.ResultOf[inferred].(*infer.Package); p != nil {
+				return config.Run(p), nil
 			}
-			return config.run(p)
+			return new(Result), nil
 		},
 	}
 }
 
-func (config *Config) run(p *status.Package) (*Result, error) {
+// Run applies the rules to a package.
+func (config *Config) Run(p *infer.Package) *Result {
 	var kept, leftToDriver []rule.Finding
 	seen := map[token.Pos]bool{}
 	generated := map[*source.File]bool{}
@@ -94,33 +93,43 @@ func (config *Config) run(p *status.Package) (*Result, error) {
 		generated[f] = ast.IsGenerated(f.Syntax)
 		rejectUnknownRules(p.Directives[f])
 	}
-	for _, r := range Rules {
-		for _, f := range r.Find(p) {
-			if f.Rule = r; seen[f.Node.Pos()] {
-				continue
-			}
-			seen[f.Node.Pos()] = true
-			switch by := silencedBy(p, f); {
-			case generated[f.File] || f.Blank && !config.Blank || slices.Contains(config.Disable, r.Name):
-			case by == nobody:
-				kept = append(kept, f)
-			case by == golangciToo && config.Driver == fix.Golangci:
-				// Or nolintlint would call the comment unused, and delete it.
-				leftToDriver = append(leftToDriver, f)
-			}
+	add := func(f rule.Finding) {
+		if seen[f.Node.Pos()] {
+			return
+		}
+		seen[f.Node.Pos()] = true
+		switch by := silencedBy(p, f); {
+		case generated[f.File] || f.Blank && !config.Blank || slices.Contains(config.Disable, f.Rule.Name):
+		case by == nobody:
+			kept = append(kept, f)
+		case by == golangciToo && config.Driver == fix.Golangci:
+			// Or nolintlint would call the comment unused, and delete it.
+			leftToDriver = append(leftToDriver, f)
 		}
 	}
-	if err := p.CheckSize(); err != nil {
-		return nil, err
+	for _, r := range Rules {
+		for _, f := range r.Find(p) {
+			f.Rule, f.File = r, p.FileAt(f.Node.Pos())
+			add(f)
+		}
+	}
+	for _, fn := range p.Funcs {
+		if fn.Outer == nil && fn.Graph.TooLarge() {
+			kept = slices.DeleteFunc(kept, func(f rule.Finding) bool { return syntax.Contains(fn.Node, f.Node) })
+			add(rule.Finding{
+				Rule: unchecked.Rule, File: fn.File, Node: fn.Node, Note: true,
+				Message: fn.Name() + " is too large to analyse, and is not checked; split it up",
+			})
+		}
 	}
 	slices.SortStableFunc(kept, func(a, b rule.Finding) int { return cmp.Compare(a.Node.Pos(), b.Node.Pos()) })
 	fixes := append(fix.Plan(p, kept, config.Driver), make([][]fix.Fix, len(leftToDriver))...)
-	return &Result{Package: p, Findings: append(kept, leftToDriver...), Fixes: fixes}, nil
+	return &Result{Findings: append(kept, leftToDriver...), Fixes: fixes}
 }
 
 // Analyzers returns an analyzer for each rule, which reports its findings.
 func Analyzers(config *Config) []*analysis.Analyzer {
-	findings := NewAnalyzer(config)
+	findings := newAnalyzer(config)
 	var all []*analysis.Analyzer
 	for _, r := range Rules {
 		all = append(all, &analysis.Analyzer{

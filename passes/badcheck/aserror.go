@@ -4,99 +4,92 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
+	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // checkAsError finds a status that becomes an error while it may be success.
-func (c *checker) checkAsError(at *status.Place) {
-	status.Inspect(at.Stmt, func(n ast.Node) bool {
-		if a, ok := status.AsAssignment(n); ok {
-			for i, lhs := range a.Lhs {
-				if from, result := a.Source(i); from != nil && status.IsError(c.TypeOf(lhs)) && !c.comparedWithCode(at, lhs) {
-					c.checkConversion(at, from, result)
-				}
-			}
-		}
-		switch n := n.(type) {
+func (c *checker) checkAsError(at *flow.Stmt) {
+	for _, op := range at.Ops {
+		switch n := op.Node.(type) {
 		case *ast.ReturnStmt:
-			results := at.Func.Sig.Results()
+			results := c.fn.Sig.Results()
 			for i := range results.Len() {
-				if len(n.Results) == results.Len() && status.IsError(results.At(i).Type()) {
-					c.checkConversion(at, n.Results[i], 0)
-				} else if len(n.Results) == 1 && status.IsError(results.At(i).Type()) {
-					c.checkConversion(at, n.Results[0], i)
+				if len(n.Results) == results.Len() && syntax.IsError(results.At(i).Type()) {
+					c.checkConversion(op, n.Results[i], 0)
+				} else if len(n.Results) == 1 && syntax.IsError(results.At(i).Type()) {
+					c.checkConversion(op, n.Results[0], i)
 				}
 			}
 		case *ast.SendStmt:
-			if ch, ok := c.TypeOf(n.Chan).(*types.Chan); ok && status.IsError(ch.Elem()) {
-				c.checkConversion(at, n.Value, 0)
+			if ch, ok := syntax.Under[*types.Chan](c.TypeOf(n.Chan)); ok && syntax.IsError(ch.Elem()) {
+				c.checkConversion(op, n.Value, 0)
 			}
 		case *ast.CallExpr:
-			tests, name := c.Summary(n).NilTests, status.CalleeName(n)
+			path, _ := c.Imported(n)
+			noError := strings.HasPrefix(path, "github.com/stretchr/testify/") && syntax.CalleeName(n) == "NoError"
 			for i, arg := range n.Args {
-				if tests>>(i+1)&1 == 1 || name == "NoError" && i > 0 || types.ExprString(n.Fun) == "errors.Join" {
-					c.checkConversion(at, arg, 0)
+				if c.fn.Summary(n).NilTests.Has(i+1) || noError || c.IsCallOf(n, "errors", "Join") {
+					c.checkConversion(op, arg, 0)
 				}
 			}
-		}
-		return true
-	})
-}
-
-// comparedWithCode reports whether a function compares an error variable with a
-// constant. It then knows that the variable is never nil.
-func (c *checker) comparedWithCode(at *status.Place, lhs ast.Expr) bool {
-	compared := c.compared[at.Func.Top()]
-	if compared == nil {
-		compared = map[types.Object]bool{}
-		c.compared[at.Func.Top()] = compared
-		note := func(x, y ast.Expr) {
-			if _, constant := c.Const(y); constant {
-				compared[c.Object(x)] = true
-			}
-		}
-		for n := range ast.Preorder(at.Func.Top().Body) {
-			switch n := n.(type) {
-			case *ast.BinaryExpr:
-				note(n.X, n.Y)
-				note(n.Y, n.X)
-			case *ast.CallExpr:
-				if len(n.Args) == 2 && status.CalleeName(n) == "Is" {
-					note(n.Args[0], n.Args[1])
-				}
-			case *ast.SwitchStmt:
-				if n.Tag != nil {
-					compared[c.Object(n.Tag)] = true
-				}
+		default:
+			if op.Kind == flow.Write && op.From != nil && op.Loc != nil && syntax.IsError(op.Loc.Type) && c.isBoxed(op.From, op.Result) != nil && !c.comparedWithCode(op.Loc) {
+				c.checkConversion(op, op.From, op.Result)
 			}
 		}
 	}
-	return compared[c.Object(lhs)]
 }
 
-func (c *checker) checkConversion(at *status.Place, e ast.Expr, result int) {
+// comparedWithCode reports whether an error is compared with a constant. Its
+// function then knows that it is never nil.
+func (c *checker) comparedWithCode(loc *flow.Loc) bool {
+	isConst := func(e ast.Expr) bool {
+		_, constant := c.Const(e)
+		return constant
+	}
+	return slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool {
+		switch user := op.User.(type) {
+		case *ast.BinaryExpr:
+			return isConst(user.X) || isConst(user.Y)
+		case *ast.CallExpr:
+			return c.IsCallOf(user, "errors", "Is") && slices.ContainsFunc(user.Args, isConst)
+		case *ast.SwitchStmt:
+			return true
+		}
+		return false
+	})
+}
+
+// isBoxed returns the type of a result of e if it is a number that is an error
+// too, and otherwise nil.
+func (c *checker) isBoxed(e ast.Expr, result int) types.Type {
 	t := c.TypeOf(e)
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
 		if results := c.Results(call); result < len(results) {
 			t = results[result]
 		}
 	}
-	if !status.IsInteger(t) || !status.ImplementsError(t) {
+	if !syntax.IsInteger(t) || !syntax.ImplementsError(t) {
+		return nil
+	}
+	return t
+}
+
+func (c *checker) checkConversion(op *flow.Op, e ast.Expr, result int) {
+	t, at := c.isBoxed(e, result), op.Stmt
+	if t == nil {
 		return
 	}
-	value := at.Result(e, result)
-	if value.Kind != status.Code || value.State&(status.Untested|status.Success) == 0 {
+	value := c.fn.Result(e, result)
+	if value.Kind != status.Code || value.State&(status.Untested|status.Success) == 0 ||
+		value.State != status.Success && value.Call != nil && c.fn.Cause(op).Call == value.Call {
 		return
-	}
-	for test := range at.Guards() {
-		if c.broken[test.Node] {
-			return
-		}
-		if test.Outcome != status.NotCode && test.Outcome != status.IsSuccess && value.State != status.Success && at.Value(test.X).Call == value.Call {
-			return
-		}
 	}
 	name := types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == c.Types {
@@ -104,14 +97,14 @@ func (c *checker) checkConversion(at *status.Place, e ast.Expr, result int) {
 		}
 		return pkg.Name()
 	})
-	finding := c.report(at, at.Stmt, fmt.Sprintf("the %s of %s is used as an error while it may be success, which is not nil; return nil on success",
+	finding := c.report(at.Node, fmt.Sprintf("the %s of %s is used as an error while it may be success, which is not nil; return nil on success",
 		name, callName(value, e)))
 	c.fixReturn(finding, at, e, value)
 }
 
 // fixReturn turns "return f()" into a test of the status and "return nil".
-func (c *checker) fixReturn(finding *rule.Finding, at *status.Place, e ast.Expr, value status.Value) {
-	ret, ok := at.Stmt.(*ast.ReturnStmt)
+func (c *checker) fixReturn(finding *rule.Finding, at *flow.Stmt, e ast.Expr, value status.Value) {
+	ret, ok := at.Node.(*ast.ReturnStmt)
 	if !ok || at.Index < 0 || len(ret.Results) != at.Func.Sig.Results().Len() || ret.Results[len(ret.Results)-1] != e || value.Normal != "" {
 		return
 	}
@@ -119,9 +112,9 @@ func (c *checker) fixReturn(finding *rule.Finding, at *status.Place, e ast.Expr,
 		finding.Replace(e, "nil")
 		return
 	}
-	file := at.Func.File
+	file := c.fn.File
 	for _, other := range ret.Results[:len(ret.Results)-1] {
-		if _, plain := other.(*ast.Ident); !plain && !c.isZero(other) || file.Source(other) == "st" {
+		if _, plain := other.(*ast.Ident); !plain && !c.isZero(other) {
 			return // it would be evaluated in another order
 		}
 	}
@@ -130,7 +123,12 @@ func (c *checker) fixReturn(finding *rule.Finding, at *status.Place, e ast.Expr,
 		success = c.speller.CodeOrNumber(at, f.Success(), c.TypeOf(e))
 	}
 	start, indent := file.Slice(ret.Pos(), e.Pos()), file.Indent(ret.Pos())
-	before, after, st := "if st := ", "; st", "st"
+	var others []ast.Node
+	for _, other := range ret.Results[:len(ret.Results)-1] {
+		others = append(others, other)
+	}
+	st := c.speller.Local(at, "st", others...)
+	before, after := "if "+st+" := ", "; "+st
 	if id, ok := e.(*ast.Ident); ok {
 		before, after, st = "if ", "", id.Name
 	}

@@ -5,91 +5,105 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/spell"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it.
 var Rule = &rule.Rule{Name: "badcheck", Severity: rule.Error, Doc: doc, Find: find}
 
 type checker struct {
-	*status.Package
+	*infer.Package
+	fn      *status.Func
 	speller *spell.Speller
 	found   []rule.Finding
 
 	// broken holds the tests that are at fault themselves, here or in an earlier
 	// rule. What their branches do is no second fault.
 	broken map[ast.Node]bool
-
-	compared map[*status.Func]map[types.Object]bool
 }
 
 // A branch is a list of statements that one test leads to.
 type branch struct {
 	status.Test
-	owner *status.Place // the if or switch
-	list  []*status.Place
+	owner *flow.Stmt // the if or switch
+	list  []*flow.Stmt
 	value status.Value // of the test's operand
 	rest  bool         // the list is what follows the owner
 }
 
-func find(p *status.Package) []rule.Finding {
-	c := checker{Package: p, speller: spell.New(p), broken: map[ast.Node]bool{}, compared: map[*status.Func]map[types.Object]bool{}}
-	for _, fn := range p.Funcs {
+func find(p *infer.Package) []rule.Finding {
+	c := checker{Package: p, speller: spell.New(p), broken: map[ast.Node]bool{}}
+	for _, c.fn = range p.Funcs {
 		var branches []branch
-		for _, at := range fn.Places {
+		for _, at := range c.fn.Stmts {
 			c.checkConstantTests(at)
+			c.checkReread(at)
 			branches = append(branches, c.branchesAt(at)...)
 		}
-		for _, check := range []func(branch){c.checkRetest, c.checkInverted, c.checkSwallowed, c.checkStale} {
+		for _, check := range []func(branch){c.checkRetest, c.checkSettled, c.checkInverted, c.checkSwallowed, c.checkStale} {
 			for _, b := range branches {
 				if !c.broken[b.Node] {
 					check(b)
 				}
 			}
 		}
-		for _, at := range fn.Places {
-			c.checkAsError(at)
+		excused := map[*flow.Stmt]bool{}
+		for _, b := range branches {
+			for _, at := range b.list {
+				excused[at] = excused[at] || c.broken[b.Node]
+			}
+		}
+		for _, at := range c.fn.Stmts {
+			if excused[at] = excused[at] || excused[at.Parent]; !excused[at] {
+				c.checkAsError(at)
+			}
 		}
 	}
 	return c.found
 }
 
-// branchesAt returns the branches of a status's test that start at a place.
-func (c *checker) branchesAt(at *status.Place) []branch {
+// branchesAt returns the branches of a status's test that start at a statement.
+func (c *checker) branchesAt(at *flow.Stmt) []branch {
 	var branches []branch
-	add := func(owner *status.Place, tests []status.Test, list []ast.Stmt, rest bool) {
+	add := func(owner *flow.Stmt, tests []status.Test, list []ast.Stmt, rest bool) {
 		for _, t := range tests {
-			value := owner.Status(t.X)
-			if k, _ := c.Const(t.With); !value.IsStatus() || value.Quiet || k.Known != nil && (!k.IsCode() || value.FamilyID != "" && k.Known.Family.ID != value.FamilyID) {
+			value := c.fn.Status(t.X)
+			if !value.IsStatus() || value.OnlyNames() {
 				continue
+			}
+			if k, _ := c.Const(t.With); k.Known != nil && (!k.IsCode() || value.FamilyID != "" && k.Known.Family.ID != value.FamilyID ||
+				k.Value == 0 && syntax.IsError(c.TypeOf(t.X)) && !value.Boxed) {
+				continue // wrongconst has it
 			}
 			b := branch{Test: t, owner: owner, value: value, rest: rest}
 			for _, s := range list {
-				b.list = append(b.list, at.Of(s))
+				b.list = append(b.list, c.fn.Graph.StmtOf(s))
 			}
 			branches = append(branches, b)
 		}
 	}
-	if tests := at.Entry(); len(tests) > 0 {
+	if tests := c.fn.TestsInto(at); len(tests) > 0 {
 		owner := at.Parent
-		if _, clause := at.Stmt.(*ast.CaseClause); clause {
+		if at.Switch() != nil {
 			owner = owner.Parent
 		}
-		add(owner, tests, status.List(at.Stmt), false)
+		add(owner, tests, syntax.List(at.Node), false)
 	}
-	if s, ok := at.Stmt.(*ast.IfStmt); ok && s.Else == nil && c.Leaves(s.Body.List) {
-		if next := at.Sibling(1); next != nil && c.Leaves([]ast.Stmt{next.Stmt}) {
-			add(at, c.Tests(s.Cond, false), []ast.Stmt{next.Stmt}, true)
+	if s, ok := at.Node.(*ast.IfStmt); ok && s.Else == nil && c.Leaves(s.Body.List) {
+		if next := at.Sibling(1); next != nil && c.Leaves([]ast.Stmt{next.Node}) {
+			add(at, c.fn.Tests(s.Cond, false), []ast.Stmt{next.Node}, true)
 		}
 	}
 	return branches
 }
 
-func (c *checker) report(at *status.Place, n ast.Node, message string) *rule.Finding {
-	c.found = append(c.found, rule.Finding{File: at.Func.File, Node: n, Message: message})
+func (c *checker) report(n ast.Node, message string) *rule.Finding {
+	c.found = append(c.found, rule.Finding{Node: n, Message: message})
 	return &c.found[len(c.found)-1]
 }
 
@@ -101,38 +115,35 @@ func callName(value status.Value, e ast.Expr) string {
 	return types.ExprString(e)
 }
 
-// subjects returns the variables in a test's operand that hold statuses.
-func (c *checker) subjects(b branch) []*types.Var {
-	var vars []*types.Var
-	for n := range ast.Preorder(b.X) {
-		if id, ok := n.(*ast.Ident); ok && c.Var(id) != nil && b.owner.Status(id).IsStatus() {
-			vars = append(vars, c.Var(id))
-		}
-	}
-	return vars
-}
-
-// uses returns the identifiers in a branch that are one of vars.
-func (c *checker) uses(b branch, vars []*types.Var) []*ast.Ident {
-	var ids []*ast.Ident
-	for _, at := range b.list {
-		for n := range ast.Preorder(at.Stmt) {
-			if id, ok := n.(*ast.Ident); ok && slices.Contains(vars, c.Var(id)) {
-				ids = append(ids, id)
+// reads returns the ops in n that read a location.
+func (c *checker) reads(n ast.Node) []*flow.Op {
+	var ops []*flow.Op
+	for n := range ast.Preorder(n) {
+		if _, parens := n.(*ast.ParenExpr); !parens {
+			if op := c.fn.Graph.OpOf(n); op != nil && op.Loc != nil && op.Kind != flow.Write {
+				ops = append(ops, op)
 			}
 		}
 	}
-	return ids
+	return ops
 }
 
-// logs reports whether a call's name says that it writes a message.
-func logs(call *ast.CallExpr) bool {
-	return slices.ContainsFunc(catalog.Words(types.ExprString(call.Fun)), func(word string) bool {
-		return slices.Contains(logWords, word)
-	})
+// isAbout reports whether a read is of the status that a branch has tested: of
+// the location in the test, or of another form of the same status.
+func (c *checker) isAbout(b branch, read *flow.Op) bool {
+	if slices.ContainsFunc(c.reads(b.X), func(op *flow.Op) bool {
+		return op.Loc == read.Loc && c.fn.Status(op.Node.(ast.Expr)).IsStatus()
+	}) {
+		return true
+	}
+	value := c.fn.ValueAt(read, read.Loc)
+	return value.IsStatus() && value.Call != nil && value.Call == b.value.Call && !value.Merged && !b.value.Merged
 }
 
-var logWords = []string{
-	"log", "logf", "logger", "klog", "glog", "slog", "print", "printf", "println", "fprint", "fprintf", "fprintln",
-	"sprintf", "error", "errorf", "errorln", "warn", "warnf", "warning", "warningf", "fatal", "fatalf", "fatalln", "panic", "panicf",
+// mentions reports whether n reads the status that a branch has tested.
+func (c *checker) mentions(b branch, n ast.Node) bool {
+	return slices.ContainsFunc(c.reads(n), func(op *flow.Op) bool { return c.isAbout(b, op) })
 }
+
+// tells reports whether a call passes its arguments on to a person.
+func (c *checker) tells(call *ast.CallExpr) bool { return c.Prints(call) || c.Stops(call) }

@@ -4,18 +4,21 @@
 //
 // A GPU status is tested, but the test or its branch is wrong.
 //
-// The rule reports four faults.
+// The rule reports five faults.
 //
 // The test is inverted, or is always or never true: `status > 0` in OpenCL,
-// `status < 0` in HIP, or a second test of a status that is known to be success.
+// `status < 0` in HIP, or a test whose answer an earlier one has settled.
 //
-// On any failure, the branch returns a literal nil error. It is silent if the
-// branch uses the status, logs, does other work, or has a comment line above the
-// return; in a function whose comments speak of a fallback; and in the callback
-// of a visit or walk.
+// On any failure, the branch returns a nil error. It is silent if the branch uses
+// the status, logs, does other work, or has a comment or `//nolint:nilerr`; in a
+// function whose comments speak of a fallback; and in the callback of a visit or
+// walk.
 //
 // The branch returns or reports a stale or overwritten value in place of the
 // status that failed.
+//
+// The branch of a failed `hipGetLastError` or `cudaGetLastError` calls it again,
+// and so reports success.
 //
 // A status whose type implements `error` is used as an `error` untested, so that
 // success is not nil.

@@ -10,8 +10,8 @@
 // switches off.
 //
 // It covers the functions that free, destroy, release, unload or shut down, and
-// wrappers that do no more. It is silent in test files and on a path that is
-// already failing.
+// wrappers that do no more, or only wait first. It is silent in test files and on a
+// path that is already failing.
 //
 // # Example
 //

@@ -9,29 +9,31 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
 	comments "github.com/gpucheck/gpucheck/internal/directive"
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it. It must run after
 // the others, when each directive knows what it has silenced.
 var Rule = &rule.Rule{Name: "directive", Severity: rule.Warning, Doc: doc, Find: find}
 
-func find(p *status.Package) []rule.Finding {
+func find(p *infer.Package) []rule.Finding {
 	var found []rule.Finding
 	for _, file := range p.Files {
 		for _, d := range p.Directives[file] {
-			if message := problem(p, file, d); message != "" {
-				found = append(found, rule.Finding{File: file, Node: d.Comment, Message: message})
+			if message := problem(p, file, d); message != "" && !inLargeFunction(p, d) {
+				found = append(found, rule.Finding{Node: d.Comment, Message: message})
 			}
 		}
 	}
 	return found
 }
 
-func problem(p *status.Package, file *source.File, d *comments.Placed) string {
+func problem(p *infer.Package, file *source.File, d *comments.Placed) string {
 	if d.Problem != "" {
 		return d.Problem
 	}
@@ -51,13 +53,13 @@ func problem(p *status.Package, file *source.File, d *comments.Placed) string {
 
 // inDoubt reports whether a directive covers a call that might be a GPU call on
 // another machine, or under other build tags.
-func inDoubt(p *status.Package, file *source.File, d *comments.Placed) bool {
+func inDoubt(p *infer.Package, file *source.File, d *comments.Placed) bool {
 	doubt := false
 	ast.Inspect(file.Syntax, func(n ast.Node) bool {
 		if n == nil || doubt || file.Line(n.End()) < d.From || file.Line(n.Pos()) > d.To {
 			return false
 		}
-		if call, ok := n.(*ast.CallExpr); ok && p.Bare(call) == call && !p.Summary(call).Gives() {
+		if call, ok := n.(*ast.CallExpr); ok && p.Bare(call) == call && !p.SummaryOf(p.Callee(call)).Gives() {
 			doubt = mayBeGPU(p, file, call)
 		}
 		return true
@@ -65,17 +67,24 @@ func inDoubt(p *status.Package, file *source.File, d *comments.Placed) bool {
 	return doubt
 }
 
-func mayBeGPU(p *status.Package, file *source.File, call *ast.CallExpr) bool {
+func mayBeGPU(p *infer.Package, file *source.File, call *ast.CallExpr) bool {
 	callee := p.Object(call.Fun)
 	if name := preamble.Name(call.Fun); name != "" || callee == nil {
 		_, literal := call.Fun.(*ast.FuncLit)
 		return callee == nil && !literal && !strings.HasPrefix(name, "C") && name != "free"
 	}
 	if callee.Pkg() == nil || source.IsStandard(callee.Pkg().Path()) ||
-		!slices.ContainsFunc(p.Results(call), func(t types.Type) bool { return status.IsError(t) || status.IsInteger(t) }) {
+		!slices.ContainsFunc(p.Results(call), func(t types.Type) bool { return syntax.IsError(t) || syntax.IsInteger(t) }) {
 		return false
 	}
 	return callee.Pkg() != p.Types || slices.ContainsFunc(p.Files, func(other *source.File) bool {
 		return !preamble.Imported(other.Syntax) && !buildtag.Implies(file.Condition(), other.Condition())
+	})
+}
+
+// inLargeFunction reports whether a directive is in code that is not checked.
+func inLargeFunction(p *infer.Package, d *comments.Placed) bool {
+	return slices.ContainsFunc(p.Funcs, func(fn *status.Func) bool {
+		return fn.Graph.TooLarge() && fn.File == p.FileAt(d.Comment.Pos()) && fn.File.Line(fn.Node.Pos()) <= d.To && d.From <= fn.File.Line(fn.Node.End())
 	})
 }

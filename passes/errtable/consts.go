@@ -70,7 +70,7 @@ func (c *checker) reportConstant(k namedConst) {
 	if other := k.code.Family.Named(k.value); other != nil {
 		message += fmt.Sprintf("; %d is %s", k.value, other[0].Name)
 	}
-	finding := rule.Finding{File: c.file, Node: k.id, Message: message}
+	finding := rule.Finding{Node: k.id, Message: message}
 	if k.expr != nil && c.fits(k.obj.Type(), k.code.Value) && !c.wouldClash(k) {
 		bare := c.Bare(k.expr)
 		if from, _ := c.Const(bare); from.Name == "" {

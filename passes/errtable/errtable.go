@@ -4,21 +4,21 @@ import (
 	"go/ast"
 	"go/token"
 
+	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/status"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it.
 var Rule = &rule.Rule{Name: "errtable", Severity: rule.Error, Doc: doc, Find: find}
 
 type checker struct {
-	*status.Package
+	*infer.Package
 	file  *source.File
 	found []rule.Finding
 }
 
-func find(p *status.Package) []rule.Finding {
+func find(p *infer.Package) []rule.Finding {
 	c := checker{Package: p}
 	for _, c.file = range p.Files {
 		for n := range ast.Preorder(c.file.Syntax) {

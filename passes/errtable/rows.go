@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A row pairs numbers with a name.
 type row struct {
 	node ast.Node
-	keys []status.Constant
+	keys []resolve.Constant
 	key  ast.Expr // the number as written, if there is just one
 	name string
 	text *ast.BasicLit // that holds the name; nil if the name is a variable's
@@ -75,7 +76,7 @@ func (c *checker) rowsOfLiteral(lit *ast.CompositeLit) []row {
 		case *ast.CompositeLit:
 			pair = c.numberFirst(elt)
 		case *ast.BasicLit:
-			if r := (row{node: elt, positional: true, keys: []status.Constant{{Value: index}}}); indexed && c.findName(&r, []ast.Expr{elt}) {
+			if r := (row{node: elt, positional: true, keys: []resolve.Constant{{Value: index}}}); indexed && c.findName(&r, []ast.Expr{elt}) {
 				rows = append(rows, r)
 			}
 		}
@@ -153,7 +154,7 @@ func (c *checker) findName(r *row, values []ast.Expr) bool {
 		})
 	}
 	if r.text == nil && len(values) > 0 {
-		if v, ok := c.Object(values[len(values)-1]).(*types.Var); ok && v.Kind() == types.PackageVar && status.ImplementsError(v.Type()) {
+		if v, ok := c.Object(values[len(values)-1]).(*types.Var); ok && v.Kind() == types.PackageVar && syntax.ImplementsError(v.Type()) {
 			r.name = v.Name()
 		}
 	}

@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // An entry is a row whose name is a code's.
@@ -78,7 +79,7 @@ func runsOn(entries []entry) bool {
 }
 
 func (e entry) matches(sign int64) bool {
-	return slices.ContainsFunc(e.keys, func(k status.Constant) bool {
+	return slices.ContainsFunc(e.keys, func(k resolve.Constant) bool {
 		return e.code.Is(k.Value*sign) || k.Obj != nil && e.code.Is(k.Value)
 	})
 }
@@ -86,7 +87,7 @@ func (e entry) matches(sign int64) bool {
 // keyHasName reports whether an entry's key is a constant of the same name. If
 // their numbers differ, that constant is at fault and not the entry.
 func (c *checker) keyHasName(e entry) bool {
-	return slices.ContainsFunc(e.keys, func(k status.Constant) bool {
+	return slices.ContainsFunc(e.keys, func(k resolve.Constant) bool {
 		return k.Obj != nil && e.code.Family.Core(k.Obj.Name()) == e.code.Core()
 	})
 }
@@ -99,7 +100,7 @@ func (c *checker) groupedOnPurpose(e entry) bool {
 	}
 	own := e.code.Family.Named(e.keys[0].Value)
 	return own == nil || !slices.ContainsFunc(c.Types.Scope().Names(), func(name string) bool {
-		return status.ImplementsError(c.Types.Scope().Lookup(name).Type()) && strings.HasPrefix(name, e.name[:1]) && e.code.Family.ByCore(name) == own[0]
+		return syntax.ImplementsError(c.Types.Scope().Lookup(name).Type()) && strings.HasPrefix(name, e.name[:1]) && e.code.Family.ByCore(name) == own[0]
 	})
 }
 
@@ -114,7 +115,7 @@ func (c *checker) reportEntry(table ast.Node, e entry, all []entry, sign int64) 
 	if own != nil {
 		message = fmt.Sprintf("%s (%d) is paired with the name %s, which is %d", own[0].Name, value, e.name, e.code.Value)
 	}
-	finding := rule.Finding{File: c.file, Node: e.node, Message: message}
+	finding := rule.Finding{Node: e.node, Message: message}
 	nameIsElsewhere := slices.ContainsFunc(all, func(other entry) bool { return other.code.Value == e.code.Value && other.matches(sign) })
 	numberIsTaken := slices.ContainsFunc(keysOf(table), func(key ast.Expr) bool {
 		k, ok := c.Const(key)

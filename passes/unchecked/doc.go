@@ -14,8 +14,9 @@
 // `_ = f()` and `v, _ := f()`.
 //
 // It is silent on a path that is already failing, for the result of a helper that
-// panics or exits, for functions that turn a code into a name, and for
-// `hipGetLastError()` or `cudaGetLastError()` called to clear the error.
+// panics or exits, for functions that turn a code into a name, for a function
+// that sends its failure on a channel which it is given, and for a direct call of
+// `hipGetLastError()` or `cudaGetLastError()`, which clears the error.
 //
 // # Example
 //

@@ -8,8 +8,9 @@
 // follows branches, loops, closures and named results, and reports the call whose
 // status is lost on some path.
 //
-// It is silent when the status escapes (it is returned, sent, passed on, stored
-// in a field or shared with a closure), when the call's handle is tested instead,
+// A status in a field or a global is reported if it is overwritten before anything
+// could read it. The rule is silent when the status escapes (it is returned, sent,
+// passed on or shared with a closure), when the call's handle is tested instead,
 // and when one failure replaces another.
 //
 // # Example

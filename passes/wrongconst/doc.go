@@ -9,6 +9,9 @@
 // code. It does so also where the values happen to agree, and says whether they
 // do. A binding's constants count as those that they copy.
 //
+// It also reports an `error` that is nil on success and is compared with a success
+// code, and a status whose name is looked up by another family's function.
+//
 // It is silent for a literal 0, and for a constant that it does not know.
 //
 // # Example

@@ -8,40 +8,52 @@ import (
 	"strconv"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/spell"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it.
 var Rule = &rule.Rule{Name: "wrongconst", Severity: rule.Error, Doc: doc, Find: find}
 
 type checker struct {
-	*status.Package
+	*infer.Package
 	speller *spell.Speller
 	found   []rule.Finding
 }
 
 // A comparison is an operator or one expression of a case.
 type comparison struct {
-	at       *status.Place
+	fn       *status.Func
+	at       *flow.Stmt
 	node     ast.Node
 	x, with  ast.Expr
 	equality bool
 	taken    map[int64]bool // the values of the switch's cases
 }
 
-func find(p *status.Package) []rule.Finding {
+func find(p *infer.Package) []rule.Finding {
 	c := checker{Package: p, speller: spell.New(p)}
 	for _, fn := range p.Funcs {
-		for _, at := range fn.Places {
-			if sw, ok := at.Stmt.(*ast.SwitchStmt); ok && sw.Tag != nil {
-				c.checkSwitch(at, sw)
+		for _, at := range fn.Stmts {
+			if sw, ok := at.Node.(*ast.SwitchStmt); ok && sw.Tag != nil {
+				c.checkSwitch(fn, sw)
 			}
-			status.Inspect(at.Stmt, func(n ast.Node) bool {
-				if e, ok := n.(*ast.BinaryExpr); ok && e.Op.Precedence() == token.EQL.Precedence() {
-					x, op, y := p.Operands(e.X, e.Op, e.Y)
-					c.check(comparison{at: at, node: e, x: x, with: y, equality: op == token.EQL || op == token.NEQ})
+			syntax.Inspect(at.Node, func(n ast.Node) bool {
+				switch e := n.(type) {
+				case *ast.BinaryExpr:
+					if e.Op.Precedence() == token.EQL.Precedence() {
+						x, op, y := p.Operands(e.X, e.Op, e.Y)
+						c.check(comparison{fn: fn, at: at, node: e, x: x, with: y, equality: op == token.EQL || op == token.NEQ})
+					}
+				case *ast.CallExpr:
+					if c.checkNaming(fn, e); len(e.Args) == 2 && p.IsCallOf(e, "errors", "Is") {
+						c.checkError(comparison{fn: fn, at: at, node: e, x: e.Args[0], with: e.Args[1]})
+					}
 				}
 				return true
 			})
@@ -50,7 +62,41 @@ func find(p *status.Package) []rule.Finding {
 	return c.found
 }
 
-func (c *checker) checkSwitch(at *status.Place, sw *ast.SwitchStmt) {
+// checkNaming finds a status whose name is looked up in another family.
+func (c *checker) checkNaming(fn *status.Func, call *ast.CallExpr) {
+	s := fn.Summary(call)
+	namer := catalog.ByID(s.NamesOf)
+	if namer == nil {
+		return
+	}
+	for i, arg := range c.Arguments(call) {
+		if arg == nil || !s.Names.Has(i) {
+			continue
+		}
+		if value := fn.Status(c.Bare(arg)); value.Kind == status.Code && !value.Other && value.Family() != nil && value.Family() != namer {
+			c.found = append(c.found, rule.Finding{Node: call, Message: fmt.Sprintf("%s is named by %s, which knows the codes of %s, so the name will be wrong",
+				subject(c.Bare(arg), value), types.ExprString(call.Fun), namer.Title)})
+		}
+	}
+}
+
+// checkError finds an error that is compared with a success code, though it is
+// nil on success.
+func (c *checker) checkError(cmp comparison) {
+	k, _ := c.Const(cmp.with)
+	value := cmp.fn.Value(cmp.x)
+	if !k.IsCode() || k.Value != 0 || value.Kind != status.Error || value.Boxed || value.Other || value.Call == nil || value.State == status.Failed {
+		return
+	}
+	finding := rule.Finding{Node: cmp.node, Message: fmt.Sprintf("the error of %s is compared with %s, but it is nil on success, so they are never equal; compare it with nil",
+		types.ExprString(value.Call.Fun), types.ExprString(cmp.with))}
+	if _, operator := cmp.node.(*ast.BinaryExpr); operator && !c.lastUseOfImport(cmp, k) && c.speller.Predeclared(cmp.at, "nil") {
+		finding.Replace(cmp.with, "nil")
+	}
+	c.found = append(c.found, finding)
+}
+
+func (c *checker) checkSwitch(fn *status.Func, sw *ast.SwitchStmt) {
 	var cases []comparison
 	taken := map[int64]bool{}
 	for _, clause := range sw.Body.List {
@@ -58,7 +104,7 @@ func (c *checker) checkSwitch(at *status.Place, sw *ast.SwitchStmt) {
 			for _, e := range clause.List {
 				if k, ok := c.Const(e); ok {
 					taken[k.Value] = true
-					cases = append(cases, comparison{at.Of(clause), e, sw.Tag, e, true, taken})
+					cases = append(cases, comparison{fn, fn.Graph.StmtOf(clause), e, sw.Tag, e, true, taken})
 				}
 			}
 		}
@@ -73,7 +119,11 @@ func (c *checker) check(cmp comparison) {
 	if !ok || k.Known == nil && (k.Value == 0 || !cmp.equality) {
 		return
 	}
-	value := cmp.at.Status(cmp.x)
+	if syntax.IsError(c.TypeOf(cmp.x)) {
+		c.checkError(cmp)
+		return
+	}
+	value := cmp.fn.Status(cmp.x)
 	f := value.Family()
 	if value.Kind != status.Code || value.Other || f == nil {
 		return
@@ -90,7 +140,7 @@ func (c *checker) check(cmp comparison) {
 		what, meant = fmt.Sprintf("%s, a code of %s", k.Name, k.Known.Family.Title), f.Meant(k.Known)
 	case k.Known != nil:
 		what, meant = k.Name+", which is no status", f.Meant(k.Known)
-	case value.Impure || f.Named(k.Value) != nil || c.mayBeCode(k):
+	case value.Inexact || f.Named(k.Value) != nil || c.mayBeCode(k):
 		return
 	default:
 		if what = strconv.FormatInt(k.Value, 10); k.Name != "" {
@@ -101,8 +151,8 @@ func (c *checker) check(cmp comparison) {
 		}
 	}
 	finding := rule.Finding{
-		File: cmp.at.Func.File, Node: cmp.node,
-		Message: fmt.Sprintf("%s is compared with %s; %s", c.subject(cmp, value), what, consequence(f, k.Value, meant)),
+		Node:    cmp.node,
+		Message: fmt.Sprintf("%s is compared with %s; %s", subject(cmp.x, value), what, consequence(f, k.Value, meant)),
 	}
 	if meant != nil && (cmp.equality || meant.Value == k.Value) {
 		c.fix(&finding, cmp, k, meant)
@@ -112,7 +162,7 @@ func (c *checker) check(cmp comparison) {
 
 // mayBeCode reports whether a constant that the catalogue lacks looks like a
 // code all the same: a newer one, or one that a binding has added.
-func (c *checker) mayBeCode(k status.Constant) bool {
+func (c *checker) mayBeCode(k resolve.Constant) bool {
 	if k.Obj == nil {
 		return false
 	}
@@ -121,12 +171,12 @@ func (c *checker) mayBeCode(k status.Constant) bool {
 	return named != nil || typed || k.Obj.Pkg() != c.Types || catalog.ByPrefix(k.Obj.Name()) != nil
 }
 
-func (c *checker) subject(cmp comparison, value status.Value) string {
+func subject(x ast.Expr, value status.Value) string {
 	title := value.Family().Title
 	if value.Call != nil {
 		return fmt.Sprintf("the %s status of %s", title, types.ExprString(value.Call.Fun))
 	}
-	return fmt.Sprintf("the %s status %s", title, types.ExprString(cmp.x))
+	return fmt.Sprintf("the %s status %s", title, types.ExprString(x))
 }
 
 func consequence(f *catalog.Family, value int64, meant *catalog.Const) string {
@@ -147,12 +197,12 @@ func consequence(f *catalog.Family, value int64, meant *catalog.Const) string {
 	return text
 }
 
-func (c *checker) fix(finding *rule.Finding, cmp comparison, k status.Constant, meant *catalog.Const) {
+func (c *checker) fix(finding *rule.Finding, cmp comparison, k resolve.Constant, meant *catalog.Const) {
 	if meant.Value != k.Value && cmp.taken[meant.Value] || c.lastUseOfImport(cmp, k) {
 		return
 	}
 	t := c.TypeOf(cmp.x)
-	if meant.Value < 0 && status.IsUnsigned(t) {
+	if meant.Value < 0 && syntax.IsUnsigned(t) {
 		return
 	}
 	if cmp.taken != nil {
@@ -163,7 +213,7 @@ func (c *checker) fix(finding *rule.Finding, cmp comparison, k status.Constant, 
 
 // lastUseOfImport reports whether the constant's package is imported for nothing
 // but constants of the catalogue. Fixes might then leave the import unused.
-func (c *checker) lastUseOfImport(cmp comparison, k status.Constant) bool {
+func (c *checker) lastUseOfImport(cmp comparison, k resolve.Constant) bool {
 	imports := map[types.Object]bool{}
 	for n := range ast.Preorder(cmp.with) {
 		if id, ok := n.(*ast.Ident); ok && id.Name != "C" {
@@ -175,7 +225,7 @@ func (c *checker) lastUseOfImport(cmp comparison, k status.Constant) bool {
 	if k.Obj != nil && len(imports) == 0 && k.Obj.Pkg() != c.Types && k.Obj.Pkg().Path() != "C" {
 		return true // a dot import
 	}
-	for n := range ast.Preorder(cmp.at.Func.File.Syntax) {
+	for n := range ast.Preorder(cmp.fn.File.Syntax) {
 		if len(imports) == 0 {
 			break
 		}

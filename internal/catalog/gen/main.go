@@ -22,7 +22,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/cdecl"
+	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
 func main() {
@@ -52,12 +52,12 @@ func main() {
 
 // readHeaders reads a family's headers from the first directory that has the
 // main one. It returns nil if none has.
-func readHeaders(f *catalog.Family, dirs []string) *cdecl.Decls {
+func readHeaders(f *catalog.Family, dirs []string) *csyntax.Decls {
 	for _, dir := range dirs {
 		if _, err := os.Stat(filepath.Join(dir, f.Headers[0])); err != nil {
 			continue
 		}
-		decls := cdecl.New()
+		decls := csyntax.New()
 		for _, header := range f.Headers {
 			if text, err := os.ReadFile(filepath.Join(dir, header)); err == nil {
 				decls.Read(string(text))
@@ -69,7 +69,7 @@ func readHeaders(f *catalog.Family, dirs []string) *cdecl.Decls {
 }
 
 // describe returns the data lines for the names that belong to f.
-func describe(f *catalog.Family, d *cdecl.Decls) []string {
+func describe(f *catalog.Family, d *csyntax.Decls) []string {
 	var lines []string
 	add := func(key, name, rest string) {
 		if catalog.ByPrefix(name) == f {
@@ -98,7 +98,7 @@ func describe(f *catalog.Family, d *cdecl.Decls) []string {
 	return lines
 }
 
-func describeFunc(f *catalog.Family, fn *cdecl.Func) string {
+func describeFunc(f *catalog.Family, fn *csyntax.Func) string {
 	report := catalog.Nothing
 	if n := len(fn.Params); n > 0 && fn.Params[n-1] == "errcode_ret" {
 		report = catalog.ByErrcode
@@ -108,7 +108,7 @@ func describeFunc(f *catalog.Family, fn *cdecl.Func) string {
 	return fmt.Sprint(len(fn.Params), " ", report, " ", fn.Result)
 }
 
-func isCode(f *catalog.Family, name string, c *cdecl.Const, value int64) bool {
+func isCode(f *catalog.Family, name string, c *csyntax.Const, value int64) bool {
 	if f.Negative {
 		return f.Core(name) == "success" || value < 0 && !regexp.MustCompile(f.NotCodes).MatchString(name)
 	}

@@ -178,3 +178,99 @@ func overwrittenByQuery(p C.cl_program, size *C.size_t) error {
 	}
 	return nil
 }
+
+func invertedWhateverTheText(q C.cl_command_queue) error {
+	if st := C.clFlush(q); st == C.CL_SUCCESS { // want `inverted`
+		return fmt.Errorf("the flush must be ok, unexpected %d", st)
+	}
+	return nil
+}
+
+func swallowedThroughVariable() (int, error) {
+	st := C.hipInit(0)
+	err := asError(st)
+	if err != nil {
+		return 0, nil // want `a failure of C.hipInit is returned as a nil error`
+	}
+	return 1, nil
+}
+
+type outcome C.hipError_t
+
+func (o outcome) err() error { return asError(C.hipError_t(o)) }
+
+func swallowedThroughMethod() (int, error) {
+	if outcome(C.hipInit(0)).err() != nil {
+		return 0, nil // want `a failure of C.hipInit is returned as a nil error`
+	}
+	return 1, nil
+}
+
+func swallowedThroughPredicate() (int, error) {
+	if st := binding.Sync(); failed(st) {
+		return 0, nil // want `a failure of binding.Sync is returned as a nil error`
+	}
+	return 1, nil
+}
+
+func swallowedByBareReturn() (n int, err error) {
+	if C.hipInit(0) != C.hipSuccess {
+		return // want `returned as a nil error`
+	}
+	return 1, nil
+}
+
+func outerStatusInClosure(q binding.Queue) func() error {
+	st := binding.Sync()
+	if st != binding.OK {
+		return nil
+	}
+	return func() error {
+		err := q.Push()
+		if st != binding.OK { // want `never true: st still holds the success of binding.Sync; the status of q.Push is in err`
+			return err
+		}
+		return nil
+	}
+}
+
+func codeAfterAllFailures() (bool, error) {
+	st := binding.Poll()
+	if st != binding.OK {
+		return false, st
+	}
+	if st == binding.NotReady { // want `never true: an earlier one has settled that the status of binding.Poll is hipSuccess here`
+		return false, nil
+	}
+	return true, nil
+}
+
+func successAfterOneCode() (int, error) {
+	st := binding.Poll()
+	if st != binding.NotReady {
+		return 0, nil
+	}
+	if st != binding.OK { // want `always true: an earlier one has settled that the status of binding.Poll is hipErrorNotReady here`
+		return 0, st
+	}
+	return 1, nil
+}
+
+func staleFromEarlierTurn(queues []binding.Queue) {
+	var err error
+	for _, q := range queues {
+		if err = q.Push(); err != nil {
+			log.Print(err)
+		}
+		if st := binding.Wait(q); st != binding.CL_SUCCESS {
+			log.Print(err) // want `binding.Wait failed, but err is reported in its place; the failure is in st`
+		}
+	}
+}
+
+func lastErrorReadTwice() error {
+	if C.hipGetLastError() != C.hipSuccess {
+		return asError(C.hipGetLastError()) // want `C.hipGetLastError reports success here: the call on line \d+ has already read the error`
+	}
+	return nil
+}

@@ -228,3 +228,96 @@ func printsSuccess() {
 		fmt.Println("ready:", C.GoString(C.hipGetErrorName(st)))
 	}
 }
+
+func reasonOnTheLine(q binding.Queue) error {
+	if q.Push() != nil {
+		return nil // the next wait reports it
+	}
+	return nil
+}
+
+func reasonOnTheTest(q binding.Queue) error {
+	if q.Push() != nil { // the next wait reports it
+		return nil
+	}
+	return nil
+}
+
+func excusedForNilerr(q binding.Queue) error {
+	if q.Push() != nil {
+		return nil //nolint:nilerr
+	}
+	return nil
+}
+
+func bareReturnOfFailure(q binding.Queue) (err error) {
+	if err = q.Push(); err != nil {
+		return
+	}
+	return nil
+}
+
+func changedBeforeClosureRuns() func() bool {
+	st := binding.Sync()
+	if st != binding.OK {
+		return nil
+	}
+	check := func() bool {
+		if st != binding.OK {
+			return false
+		}
+		return true
+	}
+	st = binding.Sync()
+	return check
+}
+
+func spellsOutTheRest() int {
+	st := binding.Poll()
+	if st == binding.OK {
+		return 0
+	} else if st != binding.OK {
+		return 1
+	}
+	return 2
+}
+
+func lenient(st binding.Return) bool { return st != binding.OK && st != binding.NotReady }
+
+func codeAfterLenientTest() (bool, error) {
+	st := binding.Poll()
+	if lenient(st) {
+		return false, st
+	}
+	if st == binding.NotReady {
+		return false, nil
+	}
+	return true, nil
+}
+
+func keepsFirstOfMany(queues []binding.Queue) (first error) {
+	for _, q := range queues {
+		if err := q.Push(); err != nil {
+			if first == nil {
+				first = fmt.Errorf("push: %w", err)
+			}
+			log.Print(first)
+		}
+	}
+	return first
+}
+
+func peekedThenRead() error {
+	if C.hipPeekAtLastError() != C.hipSuccess {
+		return asError(C.hipGetLastError())
+	}
+	return nil
+}
+
+func lastErrorOfSecondTry() error {
+	if C.hipGetLastError() != C.hipSuccess {
+		_ = C.hipDeviceSynchronize()
+		return asError(C.hipGetLastError())
+	}
+	return nil
+}

@@ -61,3 +61,7 @@ func declared(d driver) bool { return d.Launch() == C.CL_SUCCESS }
 
 //gpucheck:status HIP
 func inAssembly() uint32 { return 0 }
+
+func widerRule(m C.cl_mem) {
+	C.clReleaseMemObject(m) //gpucheck:ignore unchecked the process is ending
+}

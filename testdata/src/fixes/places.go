@@ -127,3 +127,34 @@ func twoNewVariables(ctx C.cl_context, status int) error {
 }
 
 func setUp() C.hipError_t { return C.hipInit(0) }
+
+// The name of a list says nothing of what its loop does on a failure.
+func noRetry(retrofit []C.hipStream_t) error {
+	for _, s := range retrofit {
+		C.hipStreamSynchronize(s) // want `unchecked`
+	}
+	return nil
+}
+
+// The next turn changes s before the deferred calls run.
+func changedEarlierInLoop(streams []C.hipStream_t) {
+	var s C.hipStream_t
+	for i := range streams {
+		s = streams[i]
+		defer C.hipStreamDestroy(s) // want `cleanup`
+	}
+}
+
+// The fix would have to remove the comment, so there is none.
+func commentInTheWay(q C.cl_command_queue) error {
+	_ /* the status */, err := C.clFinish(q) // want `errno`
+	return err
+}
+
+// The new variable must not hide the type.
+func takenNames() (st, error) {
+	C.hipEventQuery(nil) // want `unchecked`
+	return st{}, nil
+}
+
+type st struct{}

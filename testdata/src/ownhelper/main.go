@@ -47,3 +47,11 @@ func flush(q C.cl_command_queue) error {
 func main() {
 	C.hipInit(0) // want `unchecked`
 }
+
+// This is a helper too, and comes first by name. Its own drop must not call it.
+func assure(st C.hipError_t) {
+	C.hipInit(0) // want `unchecked`
+	if st != C.hipSuccess {
+		panic(st)
+	}
+}

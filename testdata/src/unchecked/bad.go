@@ -9,8 +9,11 @@ package unchecked
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
+
+	"corpus/plain"
 )
 
 func bare(q C.cl_command_queue) error {
@@ -107,4 +110,114 @@ func endlessLoop(q C.cl_command_queue) error {
 			return fmt.Errorf("finish: %d", st)
 		}
 	}
+}
+
+func lastError() C.hipError_t { return C.hipGetLastError() }
+
+// Only a direct call is taken to clear the error.
+func lastErrorThroughWrapper() {
+	lastError() // want `the status of lastError is not checked`
+}
+
+func fromInt(n int) error {
+	if n != 0 {
+		return fmt.Errorf("code %d", n)
+	}
+	return nil
+}
+
+func converterOfInt(q C.cl_command_queue) {
+	fromInt(int(C.clFlush(q))) // want `the GPU error of C.clFlush`
+}
+
+var stuck = errors.New("stuck")
+
+func viaSentinel(q C.cl_command_queue) error {
+	if C.clFlush(q) != 0 {
+		return stuck
+	}
+	return nil
+}
+
+func complaint(text string) error { return errors.New(text) }
+
+func viaConstructor(q C.cl_command_queue) error {
+	if C.clFlush(q) != 0 {
+		return complaint("flush")
+	}
+	return nil
+}
+
+func viaFormat(q C.cl_command_queue) error {
+	if C.clFlush(q) != 0 {
+		return plain.Describe("flush")
+	}
+	return nil
+}
+
+func viaAnnotation(q C.cl_command_queue) error {
+	if err := viaSentinel(q); err != nil {
+		return plain.Annotate(err, "flush")
+	}
+	return nil
+}
+
+func viaBoolean(q C.cl_command_queue) error {
+	fine := C.clFlush(q) == 0
+	if !fine {
+		return stuck
+	}
+	return nil
+}
+
+func bad(st C.cl_int) bool { return st != C.CL_SUCCESS }
+
+func viaPredicate(q C.cl_command_queue) error {
+	if bad(C.clFlush(q)) {
+		return stuck
+	}
+	return nil
+}
+
+// The status gets to the result only on the second turn.
+func viaLoop(q C.cl_command_queue, n int) (before C.cl_int) {
+	var latest C.cl_int
+	for range n {
+		before = latest
+		latest = C.clFlush(q)
+	}
+	return before
+}
+
+func everyForm(q C.cl_command_queue) {
+	viaSentinel(q)    // want `viaSentinel is not checked`
+	viaConstructor(q) // want `viaConstructor is not checked`
+	viaFormat(q)      // want `viaFormat is not checked`
+	viaAnnotation(q)  // want `viaAnnotation is not checked`
+	viaBoolean(q)     // want `viaBoolean is not checked`
+	viaPredicate(q)   // want `viaPredicate is not checked`
+	viaLoop(q, 2)     // want `viaLoop is not checked`
+}
+
+func sameNameElsewhere(ctx C.cl_context, event *int) C.cl_int {
+	if event != nil {
+		event := C.clCreateUserEvent(ctx, nil) // want `given no errcode_ret`
+		return C.clRetainEvent(event)
+	}
+	if event == nil {
+		return C.CL_INVALID_VALUE
+	}
+	return 0
+}
+
+func withoutChannel(q C.cl_command_queue) {
+	deliver(q, nil) // want `deliver is not checked`
+}
+
+func beforeWaitingForEver(q C.cl_command_queue, err error) {
+	C.clFlush(q) // want `C.clFlush is not checked`
+	if err != nil {
+		panic(err)
+	}
+	select {}
 }

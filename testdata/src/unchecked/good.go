@@ -18,6 +18,7 @@ import (
 
 	"corpus/backend"
 	"corpus/binding"
+	"corpus/plain"
 )
 
 func tested(q C.cl_command_queue) bool { return C.clFlush(q) == 0 }
@@ -102,10 +103,6 @@ func beforeExit(err error) {
 
 func clearing() { C.hipGetLastError() }
 
-func clear2() C.hipError_t { return C.hipGetLastError() }
-
-func clearingThroughWrapper() { clear2() }
-
 func name(st C.hipError_t) { C.hipGetErrorName(st) }
 
 func noStatus(ctx C.cl_context, p unsafe.Pointer) { C.clSVMFree(ctx, p) }
@@ -182,3 +179,58 @@ func onCPU(q binding.Queue, path string) error {
 }
 
 func fallbacksError(q binding.Queue) { onCPU(q, "scratch") }
+
+func deliver(q C.cl_command_queue, failures chan<- error) error {
+	err := describe(C.clFlush(q))
+	if failures != nil {
+		failures <- err
+		return nil
+	}
+	return err
+}
+
+func onChannel(q C.cl_command_queue, failures chan error) { go deliver(q, failures) }
+
+type recorder struct{ last error }
+
+func (r *recorder) flush(q C.cl_command_queue) error {
+	r.last = describe(C.clFlush(q))
+	return r.last
+}
+
+func keptInField(r *recorder, q C.cl_command_queue) error {
+	r.flush(q)
+	return r.last
+}
+
+func orDie(logger plain.Logger, st C.cl_int) C.cl_int {
+	if st != C.CL_SUCCESS {
+		logger.Fatal(st)
+	}
+	return st
+}
+
+func throughUnknownLogger(q C.cl_command_queue) { orDie(plain.Logger{}, C.clFlush(q)) }
+
+func same[T any](value T) T { return value }
+
+func functionIsNoStatus() { same(lastError) }
+
+func onlyForOneCode(q C.cl_command_queue) bool {
+	if st := C.clFlush(q); bad(st) {
+		C.clFinish(q)
+		return false
+	}
+	return true
+}
+
+func handleInList(ctx C.cl_context, events []C.cl_event) bool {
+	local := make([]C.cl_event, len(events))
+	for i := range local {
+		local[i] = C.clCreateUserEvent(ctx, nil)
+		if local[i] == nil {
+			return false
+		}
+	}
+	return true
+}

@@ -117,3 +117,37 @@ func tooLate(q binding.Queue) error {
 	}()
 	return err
 }
+
+func (s *sticky) inField() {
+	s.st = C.hipSetDevice(0) // want `stored in s.st and overwritten on line`
+	s.st = C.hipSetDevice(1)
+}
+
+func unrelated() int { return 1 }
+
+func inGlobal(q binding.Queue) {
+	latest = C.hipSetDevice(0) // want `stored in latest and overwritten on line`
+	log.Print(unrelated(), binding.Wait(q))
+	latest = C.hipSetDevice(1)
+}
+
+type pipeline struct{ last struct{ code binding.Int } }
+
+func (p *pipeline) inNestedField(c binding.Context) (a, b binding.Mem) {
+	a = binding.NewMem(c, 1, &p.last.code) // want `stored in p.last.code and overwritten`
+	b = binding.NewMem(c, 2, &p.last.code)
+	return a, b
+}
+
+func convert(st C.hipError_t) error {
+	if st == 0 {
+		return nil
+	}
+	return fmt.Errorf("hip: %d", st)
+}
+
+func convertedAndForgotten() (err error) {
+	st := C.hipSetDevice(0)
+	err = convert(st) // want `stored in err and never read`
+	return nil
+}

@@ -14,6 +14,7 @@ import (
 	"log"
 
 	"corpus/binding"
+	"corpus/plain"
 )
 
 func arms(n int) C.hipError_t {
@@ -104,11 +105,60 @@ func handleInstead(ctx C.cl_context) error {
 	return nil
 }
 
-type sticky struct{ st C.hipError_t }
+type sticky struct {
+	st   C.hipError_t
+	done chan bool
+}
 
-func (s *sticky) inField() {
+func (s *sticky) keptForLater() { s.st = C.hipSetDevice(0) }
+
+func (s *sticky) note() { log.Print(s.st) }
+
+func (s *sticky) readByMethod() {
 	s.st = C.hipSetDevice(0)
+	s.note()
 	s.st = C.hipSetDevice(1)
+}
+
+func (s *sticky) readThroughAnotherName(other *sticky) {
+	s.st = C.hipSetDevice(0)
+	log.Print(other.st)
+	s.st = C.hipSetDevice(1)
+}
+
+func (s *sticky) readByAnotherGoroutine() {
+	s.st = C.hipSetDevice(0)
+	s.done <- true
+	s.st = C.hipSetDevice(1)
+}
+
+func oneForEach(all []*sticky) {
+	for _, s := range all {
+		s.st = C.hipDeviceSynchronize()
+	}
+}
+
+func inElements(all []C.hipError_t) {
+	all[0] = C.hipSetDevice(0)
+	all[1] = C.hipSetDevice(1)
+}
+
+var latest C.hipError_t
+
+func noteLatest() { log.Print(latest) }
+
+func noteIndirectly() { noteLatest() }
+
+func globalReadByFunction() {
+	latest = C.hipSetDevice(0)
+	noteIndirectly()
+	latest = C.hipSetDevice(1)
+}
+
+func methodThatOnlySoundsFinal(c *plain.Cursor) bool {
+	st := C.hipSetDevice(0)
+	c.Skip(1)
+	return st == 0
 }
 
 func readByClosure() {

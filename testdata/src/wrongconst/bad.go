@@ -73,3 +73,22 @@ func copiedConstant(q binding.Queue) bool {
 func copiedFromC(q binding.Queue) bool {
 	return int32(binding.Wait(q)) == int32(binding.NoMemory) // want `binding.NoMemory, a code of HIP`
 }
+
+func synced() error {
+	if st := binding.Sync(); st != binding.OK {
+		return st
+	}
+	return nil
+}
+
+func errorAgainstSuccess() bool {
+	return synced() == binding.OK // want `the error of synced is compared with binding.OK, but it is nil on success`
+}
+
+func hipName(code int) string { return C.GoString(C.hipGetErrorName(C.hipError_t(code))) }
+
+func namedByAnotherFamily(q C.cl_command_queue) (direct, wrapped string) {
+	st := C.clFlush(q)
+	direct = C.GoString(C.hipGetErrorString(C.hipError_t(st))) // want `the OpenCL status of C.clFlush is named by C.hipGetErrorString, which knows the codes of HIP`
+	return direct, hipName(int(st))                            // want `is named by hipName`
+}

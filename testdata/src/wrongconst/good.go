@@ -67,3 +67,13 @@ func eitherFamily(q C.cl_command_queue, hip bool) bool {
 	}
 	return st == C.CL_SUCCESS
 }
+
+func errorAgainstOneFailure() bool { return synced() == binding.NoMemory }
+
+func neverNil() error { return binding.Sync() } //gpucheck:ignore badcheck its callers compare it with OK
+
+func boxedAgainstSuccess() bool { return neverNil() == binding.OK }
+
+func namedByItsOwnFamily() string { return hipName(int(C.hipInit(0))) }
+
+func numberIsNamed(n int) string { return hipName(n) }

@@ -1,0 +1,127 @@
+package csyntax
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Code is a list of tokens with their places.
+type Code struct {
+	Toks []string
+	// At holds the offset of each token in its source, or -1 for one that a macro
+	// has brought in.
+	At []int
+}
+
+func (c *Code) add(tok string, at int) { c.Toks, c.At = append(c.Toks, tok), append(c.At, at) }
+
+func (c *Code) addAll(other Code) {
+	c.Toks, c.At = append(c.Toks, other.Toks...), append(c.At, other.At...)
+}
+
+func (c Code) slice(from, to int) Code { return Code{c.Toks[from:to:to], c.At[from:to:to]} }
+
+// A macro is one #define.
+type macro struct {
+	source    *Source
+	takesArgs bool
+	params    []string // the last may be __VA_ARGS__
+	body      []string
+}
+
+// The limits on expanding the macros of one function.
+const (
+	maxMacroDepth = 16
+	maxGrowth     = 20_000 // tokens
+)
+
+// Expand returns a function's body with the macros that have been read expanded,
+// but for those that keep accepts. Of two definitions, that in the function's own
+// source counts, and otherwise the first.
+func (d *Decls) Expand(fn *Func, keep func(name string) bool) Code {
+	e := expander{Decls: d, source: fn.Source, keep: keep, budget: maxGrowth + 10*len(fn.Body.Toks)}
+	return e.expand(fn.Body)
+}
+
+type expander struct {
+	*Decls
+	source *Source
+	keep   func(string) bool
+	active []string // a macro is not expanded inside itself
+	budget int
+}
+
+func (e *expander) lookup(name string) *macro {
+	all := e.macros[name]
+	if len(all) == 0 || e.budget <= 0 || len(e.active) >= maxMacroDepth || slices.Contains(e.active, name) || e.keep(name) {
+		return nil
+	}
+	return all[max(slices.IndexFunc(all, func(m *macro) bool { return m.source == e.source }), 0)]
+}
+
+func (e *expander) expand(in Code) (out Code) {
+	for i := 0; i < len(in.Toks); i++ {
+		name, at := in.Toks[i], in.At[i]
+		m := e.lookup(name)
+		var args []Code
+		if m != nil && m.takesArgs {
+			if i+1 == len(in.Toks) || in.Toks[i+1] != "(" || Closing(in.Toks, i+1) == len(in.Toks) {
+				m = nil
+			} else {
+				end := Closing(in.Toks, i+1)
+				args, i = m.arguments(in.slice(i+2, end)), end
+			}
+		}
+		if m == nil {
+			out.add(name, at)
+			continue
+		}
+		text := e.substitute(m, args)
+		if len(text.Toks) == 1 && !m.takesArgs {
+			text.At[0] = at // it is only another name
+		}
+		e.active = append(e.active, name)
+		out.addAll(e.expand(text))
+		e.active = e.active[:len(e.active)-1]
+	}
+	return out
+}
+
+func (m *macro) arguments(list Code) []Code {
+	var args []Code
+	start := 0
+	for _, arg := range Split(list.Toks) {
+		if len(args) < len(m.params) && m.params[len(args)] == "__VA_ARGS__" {
+			return append(args, list.slice(start, len(list.Toks)))
+		}
+		args, start = append(args, list.slice(start, start+len(arg))), start+len(arg)+1
+	}
+	return args
+}
+
+// substitute returns a macro's body with its arguments, and with # and ## applied.
+func (e *expander) substitute(m *macro, args []Code) (out Code) {
+	for i, tok := range m.body {
+		if tok == "#" || tok == "##" {
+			continue
+		}
+		piece := Code{[]string{tok}, []int{-1}}
+		if param := slices.Index(m.params, tok); param >= len(args) {
+			piece = Code{}
+		} else if param >= 0 {
+			piece = args[param]
+		}
+		e.budget -= len(piece.Toks)
+		switch last := len(out.Toks) - 1; {
+		case i > 0 && m.body[i-1] == "#":
+			out.add(strconv.Quote(strings.Join(piece.Toks, " ")), -1)
+		case i > 0 && m.body[i-1] == "##" && last >= 0 && len(piece.Toks) > 0 && IsIdent(out.Toks[last]):
+			out.Toks[last], out.At[last] = out.Toks[last]+piece.Toks[0], -1
+			out.addAll(piece.slice(1, len(piece.Toks)))
+		case e.budget > 0:
+			out.addAll(piece)
+		}
+	}
+	return out
+}

@@ -1,0 +1,147 @@
+package csyntax
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Kind says how a C type looks from Go: enough to write its zero value and
+// to know whether it can be negative.
+type Kind string
+
+// The kinds. The zero Kind is unknown.
+const (
+	Signed   Kind = "<signed>"
+	Unsigned Kind = "<unsigned>"
+	Float    Kind = "<float>"
+	Pointer  Kind = "<pointer>"
+	Struct   Kind = "<struct>"
+)
+
+// typedef records a typedef, given without its keyword.
+func (d *Decls) typedef(toks []string) {
+	if open := slices.Index(toks, "{"); open >= 0 {
+		d.compound(toks, open)
+		return
+	}
+	if open := slices.Index(toks, "("); open >= 0 {
+		if star := slices.Index(toks[open:Closing(toks, open)], "*"); star >= 0 && open+star+1 < len(toks) {
+			d.addType(toks[open+star+1], string(Pointer))
+			return
+		}
+		toks = toks[:max(open-1, 0)] // an attribute follows the name
+	}
+	if len(toks) < 2 || slices.Contains(toks, "[") || slices.Contains(toks, ",") {
+		return
+	}
+	name, base := toks[len(toks)-1], toks[:len(toks)-1]
+	switch {
+	case slices.Contains(base, "*"):
+		d.addType(name, string(Pointer))
+	case slices.Contains(base, "struct") || slices.Contains(base, "union"):
+		d.addType(name, string(Struct))
+	case slices.Contains(base, "unsigned") || slices.Contains(base, "enum"):
+		d.addType(name, string(Unsigned))
+	case slices.Contains(base, "signed"):
+		d.addType(name, string(Signed))
+	default:
+		d.addType(name, base[len(base)-1])
+	}
+}
+
+// compound records a typedef of an enum, struct or union with a body.
+func (d *Decls) compound(toks []string, open int) {
+	end := Closing(toks, open)
+	if end >= len(toks)-1 {
+		return
+	}
+	kind := Struct
+	d.structure(toks)
+	if slices.Contains(toks[:open], "enum") {
+		kind = Unsigned
+		for _, name := range d.enum(toks, toks[len(toks)-1]) {
+			if slices.Contains(d.Consts[name].expr, "-") {
+				kind = Signed
+			}
+		}
+	}
+	for _, name := range Split(toks[end+1:]) {
+		if slices.Contains(name, "*") {
+			d.addType(name[len(name)-1], string(Pointer))
+		} else if len(name) > 0 {
+			d.addType(name[len(name)-1], string(kind))
+		}
+	}
+}
+
+// structure records the fields if toks declare a struct.
+func (d *Decls) structure(toks []string) {
+	open := slices.Index(toks, "{")
+	end := Closing(toks, open)
+	if !slices.Contains(toks[:open], "struct") || end == len(toks) {
+		return
+	}
+	var fields []string
+	for i := open + 1; i < end; i++ {
+		switch next := toks[i+1]; {
+		case toks[i] == "{" || toks[i] == "(" || toks[i] == "[":
+			i = Closing(toks, i)
+		case IsIdent(toks[i]) && (next == ";" || next == "," || next == "["):
+			fields = append(fields, toks[i])
+		}
+	}
+	for _, name := range []string{toks[open-1], toks[len(toks)-1]} {
+		if IsIdent(name) && name != "struct" && d.fields[name] == nil {
+			d.fields[name] = fields
+		}
+	}
+}
+
+// Fields returns the names of the fields of a struct, in order, or nil.
+func (d *Decls) Fields(name string) []string {
+	return d.fields[d.Base(name, func(name string) bool { return d.fields[name] != nil })]
+}
+
+func (d *Decls) addType(name, base string) {
+	if IsIdent(name) && d.types[name] == "" {
+		d.types[name] = base
+	}
+}
+
+// Types yields the names of the typedefs.
+func (d *Decls) Types() iter.Seq[string] { return maps.Keys(d.types) }
+
+// Base follows typedefs from a type name until stop accepts a name or the
+// chain ends, and returns where it got to.
+func (d *Decls) Base(name string, stop func(string) bool) string {
+	for range maxNesting {
+		base := d.types[name]
+		if base == "" || stop(name) {
+			break
+		}
+		name = base
+	}
+	return name
+}
+
+// Kind returns the kind of a typedef or of a standard type, under its name in
+// C or in cgo.
+func (d *Decls) Kind(name string) Kind {
+	name = d.Base(name, func(string) bool { return false })
+	sized := strings.TrimSuffix(strings.TrimRight(strings.TrimSuffix(name, "_t"), "123468"), "ptr")
+	switch {
+	case strings.HasPrefix(name, "<"):
+		return Kind(name)
+	case name == "*":
+		return Pointer
+	case name == "float" || name == "double":
+		return Float
+	case sized == "int" || slices.Contains([]string{"char", "schar", "short", "long", "longlong", "ssize_t"}, name):
+		return Signed
+	case sized == "uint" || slices.Contains([]string{"uchar", "ushort", "ulong", "ulonglong", "unsigned", "size_t"}, name):
+		return Unsigned
+	}
+	return ""
+}

@@ -1,0 +1,91 @@
+// Package heuristic holds every guess that is made from a name, a message or a
+// comment of the user's.
+//
+// A guess may silence a finding or soften a fix. It never makes a finding, so
+// code that is renamed at random loses none.
+package heuristic
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+)
+
+// hasWord reports whether a name in camel or snake case has one of some words.
+func hasWord(name string, words ...string) bool {
+	return slices.ContainsFunc(catalog.Words(name), func(word string) bool { return slices.Contains(words, word) })
+}
+
+// says reports whether prose has one of some words or phrases.
+func says(text string, phrases ...string) bool {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r < 'a' || r > 'z' })
+	text = " " + strings.Join(words, " ") + " "
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, " "+phrase+" ") })
+}
+
+// MayStop reports whether a function whose body is out of sight is named like
+// one that ends the program or the test.
+func MayStop(name string) bool {
+	return strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic") ||
+		slices.Contains([]string{"Exit", "Exitf", "Exitln", "FailNow", "Fail", "Skip", "Skipf", "SkipNow"}, name)
+}
+
+// Releases reports whether a function is named like one that is there to release
+// something, whatever else it does first.
+func Releases(name string) bool { return catalog.NamesRelease(name) }
+
+// FlagsFailure reports whether a boolean is named like one that is set on failure.
+func FlagsFailure(name string) bool { return hasWord(name, "fail", "failed", "failure", "failing") }
+
+// Probes reports whether a function is named like one that may be called only to
+// see whether it fails.
+func Probes(name string) bool {
+	return hasWord(name, "get", "query", "is", "has", "can", "find", "lookup", "open", "exists", "probe", "check", "try")
+}
+
+// Visits reports whether a function is named like one that calls its argument
+// for each of some things.
+func Visits(name string) bool {
+	return hasWord(name, "visit", "walk", "each", "foreach", "iterate", "range")
+}
+
+// Retries reports whether a name is one that a loop of several tries would use.
+func Retries(name string) bool {
+	return hasWord(name, "try", "tries", "retry", "retries", "retrying", "attempt", "attempts")
+}
+
+// FallsBack reports whether a comment says that failures are let go by design.
+func FallsBack(comment string) bool {
+	return says(comment, "fallback", "fallbacks", "fall back", "falls back", "best effort", "nil nil")
+}
+
+// Blames reports whether a message speaks of a failure. It serves only to
+// withdraw the benefit of the doubt that another guess would give.
+func Blames(message string) bool {
+	return says(message, "fail", "failed", "fails", "failure", "error", "cannot", "unable", "couldn", "could not")
+}
+
+// ExpectsFailure reports whether a message says that success is the surprise.
+func ExpectsFailure(message string) bool {
+	return says(message, "expected", "expect", "expecting", "want", "wanted", "succeeded", "unexpected success", "unexpected nil",
+		"should fail", "should have", "must fail", "did not fail", "no error", "without error", "without an error")
+}
+
+// MayExpectFailure is like ExpectsFailure, with more benefit of the doubt.
+func MayExpectFailure(message string) bool {
+	return ExpectsFailure(message) || says(message, "unexpected", "unexpectedly", "should", "must", "succeed",
+		"success", "successful", "successfully", "ok", "done", "already", "still", "without")
+}
+
+// Informs reports whether a logging function, as written, is one for good news.
+func Informs(callee string) bool {
+	return hasWord(callee, "fmt", "t", "info", "infof", "infoln", "debug", "debugf", "debugln", "trace", "tracef")
+}
+
+// GivesReason reports whether a comment could explain the code beside it. One that
+// marks a line for a test, as analysistest's do, does not.
+func GivesReason(comment string) bool {
+	words := strings.Fields(strings.Trim(comment, "/*"))
+	return len(words) > 0 && (len(words) < 2 || words[0] != "want" || !strings.ContainsAny(words[1][:1], "`\""))
+}

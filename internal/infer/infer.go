@@ -1,0 +1,126 @@
+// Package infer runs the analyses on a package, and carries what they find to
+// its importers as facts. Every driver goes through it.
+package infer
+
+import (
+	"cmp"
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// A Fact is what other packages learn of an object. It is one comparable value.
+type Fact struct {
+	Name   resolve.Fact
+	Status status.Summary
+}
+
+// AFact marks the type for go/analysis.
+func (*Fact) AFact() {}
+
+// A PackageFact marks a package that can reach GPU code. Each package passes on
+// what it imports, since go vet delivers the facts of direct imports only.
+type PackageFact struct {
+	// Methods holds the methods of other packages' interfaces that have an
+	// implementation with GPU code. Only an object's own package may attach a fact
+	// to it. The list is sorted, as facts must encode alike.
+	Methods []Method
+}
+
+// AFact marks the type for go/analysis.
+func (*PackageFact) AFact() {}
+
+// A Method is the fact of an interface's method, by its resolve.MethodKey.
+type Method struct {
+	Key string
+	Fact
+}
+
+// Imports is how a driver hands over the facts of the imported packages.
+type Imports interface {
+	ObjectFact(types.Object) Fact
+	// PackageFact returns nil for a package that cannot reach GPU code.
+	PackageFact(*types.Package) *PackageFact
+}
+
+// A Package holds all that is known of one package.
+type Package struct {
+	*status.Package
+
+	imports Imports
+	methods map[string][]Fact // from the imports
+}
+
+// Analyze analyses a package.
+func Analyze(src *source.Package, imports Imports) *Package {
+	p := &Package{imports: imports, methods: map[string][]Fact{}}
+	reaching := map[*types.Package]bool{}
+	for _, pkg := range src.Types.Imports() {
+		if fact := imports.PackageFact(pkg); fact != nil {
+			reaching[pkg] = true
+			for _, m := range fact.Methods {
+				if !slices.Contains(p.methods[m.Key], m.Fact) {
+					p.methods[m.Key] = append(p.methods[m.Key], m.Fact)
+				}
+			}
+		}
+	}
+	resolved := resolve.New(src, resolve.Imports{
+		Fact:       func(obj types.Object) resolve.Fact { return imports.ObjectFact(obj).Name },
+		ReachesGPU: func(pkg *types.Package) bool { return reaching[pkg] },
+	})
+	p.Package = status.Analyze(resolved, imported(p, func(f Fact) status.Summary { return f.Status }))
+	return p
+}
+
+// imported returns a function that gives one analysis its summaries of another
+// package's object.
+func imported[S comparable](p *Package, part func(Fact) S) func(types.Object) []S {
+	return func(obj types.Object) []S {
+		all := []S{part(p.imports.ObjectFact(obj))}
+		if method, ok := obj.(*types.Func); ok && resolve.IsAbstract(method) {
+			for _, fact := range p.methods[resolve.MethodKey(method)] {
+				all = append(all, part(fact))
+			}
+		}
+		return all
+	}
+}
+
+// summaries returns the parts of an object's fact that the analyses make.
+func (p *Package) summaries(obj types.Object) Fact {
+	return Fact{Status: p.Export(obj)}
+}
+
+// ObjectFacts yields the facts of the package's objects, in a fixed order.
+func (p *Package) ObjectFacts(yield func(types.Object, Fact) bool) {
+	for _, obj := range p.Exported {
+		fact := p.summaries(obj)
+		if fact.Name = p.FactOf(obj); fact != (Fact{}) && !yield(obj, fact) {
+			return
+		}
+	}
+}
+
+// PackageFact returns the fact of the package itself.
+func (p *Package) PackageFact() *PackageFact {
+	methods := maps.Clone(p.methods)
+	for _, method := range p.ForeignMethods() {
+		fact, own := p.summaries(method), p.imports.ObjectFact(method)
+		if own.Name = fact.Name; fact != own {
+			methods[resolve.MethodKey(method)] = []Fact{fact} // it includes the imported ones
+		}
+	}
+	all := new(PackageFact)
+	for key, facts := range methods {
+		for _, fact := range facts {
+			all.Methods = append(all.Methods, Method{key, fact})
+		}
+	}
+	slices.SortStableFunc(all.Methods, func(a, b Method) int { return cmp.Compare(a.Key, b.Key) })
+	return all
+}

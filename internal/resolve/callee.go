@@ -1,0 +1,227 @@
+package resolve
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+)
+
+// A Callee is something that can be called: a function, a literal, a variable or
+// field that holds one, an interface's method, a C function or a loaded symbol.
+type Callee struct {
+	Object types.Object // nil for a literal, for C and for a call through an address
+	Syntax ast.Node     // of a declaration or literal of this package
+	Decl   *Decl        // that has Syntax
+
+	// Targets holds what is assigned to a variable or field, or the methods that
+	// implement an interface's.
+	Targets []*Callee
+
+	// C is the name of a C function, and Report says what it, or a symbol, gives.
+	C      string
+	Report preamble.Report
+	// API is the function of the catalogue that it is, in C or as a symbol. A call
+	// through an address has Shift arguments before those of the function.
+	API   *catalog.Func
+	Shift int
+
+	// Declared is the family that a //gpucheck:status directive gives it.
+	Declared *catalog.Family
+
+	dependsOn []*Callee
+	ending    memo[Ending]
+	neverNil  memo[bool]
+}
+
+// DependsOn returns the callees whose summaries that of c is made from.
+func (c *Callee) DependsOn() []*Callee { return c.dependsOn }
+
+// IsNative reports whether the callee is a C function or a loaded symbol.
+func (c *Callee) IsNative() bool { return c != nil && (c.C != "" || c.API != nil) }
+
+// IsSymbol reports whether the callee is a function that is loaded at run time.
+func (c *Callee) IsSymbol() bool { return c != nil && c.C == "" && c.API != nil }
+
+// Signature returns the type of a callee of Go, or nil.
+func (c *Callee) Signature() *types.Signature {
+	if c.Object == nil {
+		return nil
+	}
+	sig, _ := syntax.Under[*types.Signature](c.Object.Type())
+	return sig
+}
+
+type callees struct {
+	byObject  map[types.Object]*Callee
+	literals  map[*ast.FuncLit]*Callee
+	inC       map[string]*Callee
+	byAddress map[addressed]*Callee
+	namers    map[types.Object]map[*Callee]bool
+}
+
+type addressed struct {
+	fn    *catalog.Func
+	shift int
+}
+
+func newCallees() callees {
+	return callees{
+		byObject: map[types.Object]*Callee{}, literals: map[*ast.FuncLit]*Callee{},
+		inC: map[string]*Callee{}, byAddress: map[addressed]*Callee{}, namers: map[types.Object]map[*Callee]bool{},
+	}
+}
+
+// linkCallees makes the call graph.
+func (p *Package) linkCallees() {
+	gpu := map[types.Object]bool{}
+	for _, d := range p.Decls {
+		for _, obj := range d.Uses {
+			names, known := gpu[obj]
+			if !known {
+				names = p.namesGPU(obj)
+				gpu[obj] = names
+			}
+			d.NamesGPU = d.NamesGPU || names
+			if callee := p.CalleeOf(obj); callee != nil {
+				d.Callee.dependsOn = append(d.Callee.dependsOn, callee)
+			}
+		}
+		d.Callee.dependsOn = append(d.Callee.dependsOn, d.Literals...)
+		d.Callee.Declared = p.declared[d.Callee.Object]
+	}
+	for _, obj := range p.Exported {
+		p.CalleeOf(obj)
+	}
+	for _, method := range p.ForeignMethods() {
+		p.CalleeOf(method)
+	}
+}
+
+// Callee returns what a call calls. It is nil for a conversion, a predeclared
+// function, and a function that has no name here.
+func (p *Package) Callee(call *ast.CallExpr) *Callee {
+	if fn, shift := p.calledAddress(call); fn != nil {
+		key := addressed{fn, shift}
+		if p.byAddress[key] == nil {
+			p.byAddress[key] = &Callee{API: fn, Shift: shift, Report: preamble.Of(fn)}
+		}
+		return p.byAddress[key]
+	}
+	if name := preamble.Name(call.Fun); name != "" && p.C != nil && p.Converted(call) == nil {
+		return p.calleeInC(name, call)
+	}
+	return p.FuncValue(call.Fun)
+}
+
+func (p *Package) calleeInC(name string, call *ast.CallExpr) *Callee {
+	c := p.inC[name]
+	if c == nil {
+		c = &Callee{C: name, Report: p.C.Report(name)}
+		if results := p.Results(call); !c.Report.Any() && len(results) == 1 && !p.C.Defines(name) {
+			c.Report = preamble.ByResultType(name, preamble.TypeName(results[0]))
+		}
+		if !p.C.Defines(name) {
+			c.API = catalog.LookupFunc(name)
+		}
+		p.inC[name] = c
+	}
+	return c
+}
+
+// FuncValue returns the callee that an expression denotes, or nil.
+func (p *Package) FuncValue(e ast.Expr) *Callee {
+	e = p.Bare(e)
+	if lit, ok := e.(*ast.FuncLit); ok {
+		return p.literals[lit]
+	}
+	return p.CalleeOf(p.Object(e))
+}
+
+// CalleeOf returns the callee that an object is, or nil.
+func (p *Package) CalleeOf(obj types.Object) *Callee {
+	if c := p.byObject[obj]; c != nil {
+		return c
+	}
+	switch obj.(type) {
+	case *types.Func, *types.Var:
+	default:
+		return nil
+	}
+	sig, ok := syntax.Under[*types.Signature](obj.Type())
+	if !ok || obj.Pkg() == nil || obj.Pkg().Path() == "C" {
+		return nil
+	}
+	c := &Callee{Object: obj, Declared: p.declared[obj]}
+	p.byObject[obj] = c
+	if fn := p.symbolIn(obj); fn != nil {
+		if fitsSymbol(sig, fn) {
+			c.API, c.Report = fn, preamble.Of(fn)
+		}
+		return c
+	}
+	for _, e := range p.bound[obj] {
+		c.Targets = append(c.Targets, p.FuncValue(e))
+	}
+	for _, method := range p.implementations(obj) {
+		c.Targets = append(c.Targets, p.CalleeOf(method))
+	}
+	c.Targets = slices.DeleteFunc(c.Targets, func(target *Callee) bool { return target == nil })
+	if c.dependsOn = c.Targets; len(c.Targets) > 0 {
+		p.Callees = append(p.Callees, c)
+	}
+	return c
+}
+
+// MayName reports whether a call could lead to code of this package that names a
+// field or a global.
+func (p *Package) MayName(c *Callee, obj types.Object) bool {
+	if p.namers[obj] == nil {
+		callers, found := map[*Callee][]*Callee{}, map[*Callee]bool{}
+		var queue []*Callee
+		for _, caller := range p.Callees {
+			for _, callee := range caller.dependsOn {
+				callers[callee] = append(callers[callee], caller)
+			}
+			if caller.Decl != nil && slices.Contains(caller.Decl.Uses, obj) {
+				queue = append(queue, caller)
+			}
+		}
+		for ; len(queue) > 0; queue = queue[1:] {
+			if !found[queue[0]] {
+				found[queue[0]], queue = true, append(queue, callers[queue[0]]...)
+			}
+		}
+		p.namers[obj] = found
+	}
+	return p.namers[obj][c] || c.Decl != nil && p.namers[obj][c.Decl.Callee]
+}
+
+// fitsSymbol reports whether a Go function type has room for a symbol's status.
+func fitsSymbol(sig *types.Signature, fn *catalog.Func) bool {
+	switch fn.Report {
+	case catalog.ByErrcode:
+		return sig.Params().Len() == fn.Params
+	case catalog.ByResult:
+		return sig.Results().Len() == 1 && MayHoldCode(syntax.LastResult(sig))
+	default:
+		return true
+	}
+}
+
+// A memo is an answer that is worked out once. Within a recursion, it is the zero T.
+type memo[T comparable] struct {
+	value T
+	asked bool
+}
+
+func (m *memo[T]) get(compute func() T) T {
+	if !m.asked {
+		m.asked = true
+		m.value = compute()
+	}
+	return m.value
+}

@@ -1,0 +1,146 @@
+package resolve
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+)
+
+// An Ending says whether a call comes back.
+type Ending uint8
+
+// The endings, from the least certain to stop to the most.
+const (
+	Returns Ending = iota
+	MayStop        // only its name says that it does not return
+	Quits          // as os.Exit(0) or t.Skip
+	Aborts         // as panic or log.Fatal
+)
+
+// loggers lists the packages whose Fatal and Panic functions are known to stop.
+var loggers = []string{
+	"log", "testing", "k8s.io/klog", "k8s.io/klog/v2", "github.com/golang/glog", "github.com/sirupsen/logrus", "go.uber.org/zap",
+}
+
+// Ending says whether a call comes back.
+func (p *Package) Ending(call *ast.CallExpr) Ending {
+	path, qualified := p.Imported(call)
+	name := syntax.CalleeName(call)
+	switch inC := preamble.Name(call.Fun); {
+	case p.Builtin(call) == "panic", inC == "abort":
+		return Aborts
+	case inC == "exit", qualified == "Exit" && (path == "os" || path == "syscall"):
+		if c, ok := p.Const(firstOf(call.Args)); ok && c.Value != 0 {
+			return Aborts
+		}
+		return Quits
+	case inC != "":
+		return Returns
+	case path == "runtime" && name == "Goexit", path == "testing" && slices.Contains([]string{"Skip", "Skipf", "SkipNow"}, name):
+		return Quits
+	}
+	if sig := p.Signature(call); sig != nil && sig.Results().Len() > 0 {
+		return Returns
+	}
+	if slices.Contains(loggers, path) && (strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic") || name == "FailNow") {
+		return Aborts
+	}
+	callee := p.FuncValue(call.Fun)
+	ending := p.endingOf(callee)
+	if ending == Returns && (callee == nil || callee.Decl == nil) && !source.IsStandard(path) && heuristic.MayStop(name) {
+		return MayStop
+	}
+	return ending
+}
+
+func firstOf(list []ast.Expr) ast.Expr {
+	if len(list) == 0 {
+		return nil
+	}
+	return list[0]
+}
+
+// Stops reports whether a call is sure never to return.
+func (p *Package) Stops(call *ast.CallExpr) bool { return p.Ending(call) >= Quits }
+
+func (p *Package) endingOf(c *Callee) Ending {
+	if c == nil {
+		return Returns
+	}
+	return c.ending.get(func() Ending {
+		if body := bodyOf(c); body != nil {
+			ending := p.endingOfStmt(body)
+			if ending != Returns && mayLeaveEarly(body) {
+				return Returns
+			}
+			return ending
+		}
+		if len(c.Targets) == 0 {
+			return p.imported(c.Object).Ending
+		}
+		// Other packages may put other functions in its place.
+		ending := Aborts
+		if c.Object.Exported() || IsAbstract(c.Object) {
+			ending = MayStop
+		}
+		for _, target := range c.Targets {
+			ending = min(ending, p.endingOf(target))
+		}
+		return ending
+	})
+}
+
+func bodyOf(c *Callee) *ast.BlockStmt {
+	switch n := c.Syntax.(type) {
+	case *ast.FuncDecl:
+		return n.Body
+	case *ast.FuncLit:
+		return n.Body
+	}
+	return nil
+}
+
+func (p *Package) endingOfStmt(s ast.Stmt) Ending {
+	if call := syntax.CallOf(s); call != nil {
+		return p.Ending(call)
+	}
+	if s, ok := s.(*ast.IfStmt); ok && s.Else != nil {
+		return min(p.endingOfStmt(s.Body), p.endingOfStmt(s.Else))
+	}
+	if list := syntax.List(s); len(list) > 0 {
+		return p.endingOfStmt(list[len(list)-1])
+	}
+	return Returns
+}
+
+// mayLeaveEarly reports whether a body has a return, or a defer that may recover.
+func mayLeaveEarly(body *ast.BlockStmt) bool {
+	for n := range ast.Preorder(body) {
+		switch n.(type) {
+		case *ast.ReturnStmt, *ast.DeferStmt:
+			return true
+		}
+	}
+	return false
+}
+
+// Leaves reports whether control never runs off the end of a list.
+func (p *Package) Leaves(list []ast.Stmt) bool {
+	if len(list) == 0 {
+		return false
+	}
+	switch s := list[len(list)-1].(type) {
+	case *ast.ReturnStmt:
+		return true
+	case *ast.BranchStmt:
+		return s.Tok != token.FALLTHROUGH
+	default:
+		return syntax.CallOf(s) != nil && p.Stops(syntax.CallOf(s))
+	}
+}

@@ -1,0 +1,202 @@
+package status
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+)
+
+// summarize returns the summary of a function that has been solved.
+func (f *Func) summarize() Summary {
+	s := Summary{Checks: f.own(f.checks)}
+	results := make([]Value, f.Sig.Results().Len())
+	for _, block := range f.Blocks {
+		for _, op := range block.Ops {
+			switch op.Kind {
+			case flow.Return:
+				for i := range results {
+					if value := f.Returned(op, i); value.State.MayFail() && !value.kept && !f.fatal[value.Call] {
+						results[i] = results[i].join(value)
+					}
+				}
+			case flow.Call, flow.Defer:
+				f.summarizeCall(op, &s)
+			case flow.Closure:
+				s.Does |= f.p.SummaryOf(f.p.FuncValue(op.Node.(*ast.FuncLit))).Does
+			case flow.Communicate:
+				if send, ok := op.Node.(*ast.SendStmt); ok && f.eval(send.Value, 0).IsStatus() {
+					s.Sends |= f.param(f.graph.LocOf(send.Chan))
+				}
+			case flow.Read:
+				if test, ok := op.User.(*ast.BinaryExpr); ok && f.params[op.Loc] != 0 && syntax.IsError(op.Loc.Type) && (f.p.IsNil(test.X) || f.p.IsNil(test.Y)) {
+					s.NilTests |= f.param(op.Loc)
+				}
+			default:
+			}
+		}
+	}
+	for i, value := range results {
+		r := f.result(i, value, s.Does)
+		r.From &^= s.Checks
+		s.addResult(r)
+	}
+	s.Effects = s.Results[0].From|s.Results[1].From != 0 && f.hasEffects()
+	f.summarizeOut(&s)
+	s.Proof = f.prove(&s)
+	return s
+}
+
+func (f *Func) summarizeCall(op *flow.Op, s *Summary) {
+	callee := f.Summary(op.AsCall())
+	if s.Does |= callee.Does; callee.Names == 0 {
+		return
+	}
+	for i, arg := range f.p.Arguments(op.AsCall()) {
+		if names := f.own(f.eval(arg, 0).params); callee.Names.Has(i) && names != 0 {
+			if s.Names != 0 && s.NamesOf != callee.NamesOf {
+				s.NamesOf = ""
+			} else if s.Names == 0 {
+				s.NamesOf = callee.NamesOf
+			}
+			s.Names |= names
+		}
+	}
+}
+
+// hasEffects reports whether a function does more than work out its results.
+func (f *Func) hasEffects() bool {
+	for _, block := range f.Blocks {
+		for _, op := range block.Ops {
+			switch op.Kind {
+			case flow.Go, flow.Defer, flow.Communicate:
+				return true
+			case flow.Write:
+				if op.Loc == nil || !op.Loc.OnStack() || op.Loc.Home != f.Func {
+					return true
+				}
+			case flow.Call:
+				_, isStmt := op.User.(*ast.ExprStmt)
+				if isStmt && !f.callees[op.Index].IsNative() || f.Summary(op.AsCall()).Effects {
+					return true
+				}
+			default:
+			}
+		}
+	}
+	return false
+}
+
+// result turns what a function may return into its i'th Result.
+func (f *Func) result(i int, value Value, does catalog.Role) Result {
+	v := f.Sig.Results().At(i)
+	for _, op := range f.graph.VarLoc(v).Ops {
+		if op.Kind == flow.Write && op.Block.Func != f.Func { // by a deferred literal
+			value = value.join(f.Of(op.Block.Func).written(op))
+		}
+	}
+	kind := f.p.KindOf(v.Type())
+	if _, generic := v.Type().(*types.TypeParam); value.Kind == Handle || kind == None && !generic && syntax.Known(v.Type()) {
+		return Result{}
+	}
+	r := Result{Index: i, From: f.own(value.params)}
+	if value = value.as(kind); !value.IsStatus() {
+		return r
+	}
+	r.Origin = value.Origin
+	r.Inexact = r.Inexact || value.Other
+	if decl, ok := f.Node.(*ast.FuncDecl); ok && does&catalog.Release != 0 && heuristic.Releases(decl.Name.Name) {
+		r.Roles = catalog.Release
+	}
+	if kind == Error {
+		r.Normal, r.Tolerated = f.unhandled(r.Normal), f.unhandled(r.Tolerated)
+	}
+	return r
+}
+
+// unhandled returns the codes of a list that the declaration does not name.
+func (f *Func) unhandled(codes string) string {
+	if codes == "" {
+		return ""
+	}
+	list := strings.Fields(codes)
+	for _, obj := range f.decl.Uses {
+		if c, ok := obj.(*types.Const); ok && f.p.KnownConst(c) != nil {
+			list = slices.DeleteFunc(list, func(name string) bool { return name == f.p.KnownConst(c).Name })
+		}
+	}
+	return strings.Join(list, " ")
+}
+
+// own returns those of the unit's parameters that are the function's.
+func (f *Func) own(params uint64) Params {
+	var set Params
+	if params != 0 {
+		for i, param := range syntax.Params(f.Sig) {
+			if params&f.params[f.graph.VarLoc(param)] != 0 {
+				set |= 1 << i
+			}
+		}
+	}
+	return set
+}
+
+// param returns the set of the parameter that a location is, which may be empty.
+func (f *Func) param(loc *flow.Loc) Params {
+	if loc != nil && loc.IsLocal() {
+		if i := slices.Index(syntax.Params(f.Sig), loc.Var); i >= 0 {
+			return 1 << i
+		}
+	}
+	return 0
+}
+
+// summarizeOut looks for a pointer parameter through which the function writes a
+// status whatever happens. One that it reads, or writes only on failure, keeps an
+// earlier failure, so a caller may well pass it again without a test.
+func (f *Func) summarizeOut(s *Summary) {
+	for i := range f.Sig.Params().Len() {
+		pointer := f.graph.VarLoc(f.Sig.Params().At(i))
+		ptr, ok := syntax.Under[*types.Pointer](pointer.Type)
+		if !ok || f.p.KindOf(ptr.Elem()) == None && syntax.Known(ptr.Elem()) {
+			continue
+		}
+		var out Origin
+		sticky := false
+		for loc := range pointer.All() {
+			for _, op := range loc.Ops {
+				switch call, _ := op.User.(*ast.CallExpr); {
+				case op.Block.Func != f.Func:
+				case loc == pointer:
+					if call != nil && f.isOutArg(call, op.Node) {
+						out, s.OutRequired = out.join(f.Summary(call).Out), f.Summary(call).OutRequired
+					}
+				case op.Kind != flow.Write:
+					sticky = true
+				default:
+					if value := f.written(op); value.IsStatus() && value.State != Failed {
+						out = out.join(value.Origin)
+					}
+				}
+			}
+		}
+		if out.IsStatus() && !sticky {
+			s.Out, s.OutArg = out, i
+		}
+	}
+}
+
+// isOutArg reports whether a call writes its status through the argument that
+// has a node in it.
+func (f *Func) isOutArg(call *ast.CallExpr, n ast.Node) bool {
+	if call == nil {
+		return false
+	}
+	s := f.Summary(call)
+	return s.Out.IsStatus() && s.OutArg < len(call.Args) && syntax.Contains(call.Args[s.OutArg], n)
+}

@@ -1,0 +1,190 @@
+// Package syntax answers small questions about Go syntax and its types, any of
+// which may be missing. It knows nothing of GPUs.
+package syntax
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// Typed is syntax with what the type checker has found out about it.
+type Typed struct{ Info *types.Info }
+
+// TypeOf returns the type of an expression, or nil.
+func (t Typed) TypeOf(e ast.Expr) types.Type { return t.Info.TypeOf(e) }
+
+// Object returns what a name or a selector refers to, or nil. For an instance
+// of something generic, it returns the generic object.
+func (t Typed) Object(e ast.Expr) types.Object {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		if obj := t.Info.Uses[e]; obj != nil {
+			return Origin(obj)
+		}
+		return t.Info.Defs[e]
+	case *ast.SelectorExpr:
+		return Origin(t.Info.Uses[e.Sel])
+	case *ast.IndexExpr:
+		if fn, ok := t.Object(e.X).(*types.Func); ok {
+			return fn
+		}
+	case *ast.IndexListExpr:
+		return t.Object(e.X)
+	}
+	return nil
+}
+
+// Origin returns the generic function or field that obj is an instance of, or obj.
+func Origin(obj types.Object) types.Object {
+	switch obj := obj.(type) {
+	case *types.Func:
+		return obj.Origin()
+	case *types.Var:
+		return obj.Origin()
+	}
+	return obj
+}
+
+// IsNil reports whether e is the predeclared nil.
+func (t Typed) IsNil(e ast.Expr) bool {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	return ok && id.Name == "nil" && (t.Info.Uses[id] == nil || t.Info.Uses[id].Pkg() == nil)
+}
+
+// Converted returns the operand if e is a conversion, or nil.
+func (t Typed) Converted(e ast.Expr) ast.Expr {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok || len(call.Args) != 1 {
+		return nil
+	}
+	fun := ast.Unparen(call.Fun)
+	_, pointer := fun.(*ast.StarExpr)
+	obj := t.Object(fun)
+	if _, named := obj.(*types.TypeName); obj != nil && !named {
+		return nil
+	} else if named || t.Info.Types[fun].IsType() || pointer && !Known(t.TypeOf(fun)) {
+		return call.Args[0]
+	}
+	return nil
+}
+
+// Bare returns e without parentheses and conversions.
+func (t Typed) Bare(e ast.Expr) ast.Expr {
+	for inner := e; inner != nil; inner = t.Converted(e) {
+		e = ast.Unparen(inner)
+	}
+	return e
+}
+
+// Var returns the variable that e is, under any conversions, or nil. It does
+// not return fields.
+func (t Typed) Var(e ast.Expr) *types.Var {
+	id, _ := t.Bare(e).(*ast.Ident)
+	if id == nil {
+		return nil
+	}
+	v, _ := t.Object(id).(*types.Var)
+	return v
+}
+
+// Addressed returns x if e is &x under any conversions, or nil.
+func (t Typed) Addressed(e ast.Expr) ast.Expr {
+	if unary, ok := t.Bare(e).(*ast.UnaryExpr); ok && unary.Op == token.AND {
+		return ast.Unparen(unary.X)
+	}
+	return nil
+}
+
+// Builtin returns the name of the predeclared function that a call calls, or "".
+func (t Typed) Builtin(call *ast.CallExpr) string {
+	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok {
+		// The type checker skips the operands of a call that it cannot resolve.
+		if obj := t.Info.Uses[id]; obj == nil || obj.Pkg() == nil {
+			if _, ok := types.Universe.Lookup(id.Name).(*types.Builtin); ok {
+				return id.Name
+			}
+		}
+	}
+	return ""
+}
+
+// Imported returns the import path of the package whose function or method a
+// call calls, and its name there, as "F" or "T.M". It needs no more than the
+// import declaration for a function, so it also knows those of a missing package.
+func (t Typed) Imported(call *ast.CallExpr) (path, name string) {
+	if fn, ok := t.Object(call.Fun).(*types.Func); ok && fn.Pkg() != nil {
+		if named := Receiver(fn); named != nil {
+			return fn.Pkg().Path(), named.Obj().Name() + "." + fn.Name()
+		}
+		return fn.Pkg().Path(), fn.Name()
+	}
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		if pkg, ok := t.Object(sel.X).(*types.PkgName); ok {
+			return pkg.Imported().Path(), sel.Sel.Name
+		}
+	}
+	return "", ""
+}
+
+// IsCallOf reports whether a call is of one function: see Imported.
+func (t Typed) IsCallOf(call *ast.CallExpr, path, name string) bool {
+	gotPath, gotName := t.Imported(call)
+	return gotPath == path && gotName == name
+}
+
+// Arguments returns a call's receiver, which may be nil, and then its
+// arguments. They line up with Params.
+func (t Typed) Arguments(call *ast.CallExpr) []ast.Expr {
+	var receiver ast.Expr
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		if fn, ok := t.Object(sel).(*types.Func); ok && fn.Signature().Recv() != nil {
+			if t.Info.Types[sel.X].IsType() {
+				return call.Args
+			}
+			receiver = sel.X
+		}
+	}
+	return append([]ast.Expr{receiver}, call.Args...)
+}
+
+// Signature returns the type of what a call calls, or nil.
+func (t Typed) Signature(call *ast.CallExpr) *types.Signature {
+	sig, _ := Under[*types.Signature](t.TypeOf(call.Fun))
+	return sig
+}
+
+// Results returns the types of a call's results. It is empty if they are unknown.
+func (t Typed) Results(call *ast.CallExpr) []types.Type {
+	result := t.TypeOf(call)
+	if !Known(result) {
+		if sig := t.Signature(call); sig != nil {
+			result = sig.Results()
+		}
+	}
+	tuple, ok := result.(*types.Tuple)
+	if !ok && result != nil {
+		return []types.Type{result}
+	}
+	var all []types.Type
+	for v := range tuple.Variables() {
+		all = append(all, v.Type())
+	}
+	return all
+}
+
+// Same reports whether two expressions are written alike, and their names mean
+// the same things.
+func (t Typed) Same(x, y ast.Expr) bool {
+	objects := func(e ast.Expr) (all []types.Object) {
+		for n := range ast.Preorder(e) {
+			if id, ok := n.(*ast.Ident); ok {
+				all = append(all, t.Object(id))
+			}
+		}
+		return all
+	}
+	x, y = ast.Unparen(x), ast.Unparen(y)
+	return slices.Equal(objects(x), objects(y)) && types.ExprString(x) == types.ExprString(y)
+}
