@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/gpucheck/gpucheck"
 	"github.com/gpucheck/gpucheck/internal/cli"
@@ -26,8 +27,9 @@ func main() {
 		cli.Vet()
 	}
 	collectLess(150)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe is an error like any other
+	context.AfterFunc(ctx, stop)   // a second interrupt ends the process at once
 	command := cli.Command{Stdout: os.Stdout, Stderr: os.Stderr, Version: version, Source: gpucheck.Source()}
 	os.Exit(command.Run(ctx, os.Args[1:]))
 }

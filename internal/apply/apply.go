@@ -3,20 +3,18 @@
 package apply
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"go/format"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/check"
 	"github.com/gpucheck/gpucheck/internal/load"
-	"github.com/gpucheck/gpucheck/internal/source"
 )
 
-// A Change is the old and new text of a file. Old is nil for a new file.
+// A Change is the old and new text of a file. Old is nil for a new file, and New
+// for one that goes.
 type Change struct {
 	Path     string
 	Old, New []byte
@@ -27,54 +25,53 @@ type Outcome struct {
 	Changes []Change      // sorted by path
 	Fixed   int           // findings, in all rounds
 	Left    *check.Report // on the changed code
-	Notes   []string
+	Helpers int           // how many directories have got a helper
 }
 
 // Fix applies the fixes of a report to the tree's overlay, and checks again with
 // run until nothing is left to fix: a fixed function may now return a status
 // that its callers drop.
 func Fix(ctx context.Context, tree *load.Tree, report *check.Report, run func(context.Context) (*check.Report, error)) (*Outcome, error) {
-	f := fixer{tree: tree, overlay: map[string][]byte{}, original: map[string][]byte{}, refused: map[string]bool{}, tried: map[identity]int{}}
+	f := fixer{overlay: map[string][]byte{}, original: map[string][]byte{}, refused: map[identity]string{}, tried: map[identity]int{}, helpers: map[string]bool{}}
 	out := new(Outcome)
 	for {
 		next, applied := f.round(report.Findings)
 		if len(applied) == 0 {
 			break
 		}
-		tree.SetOverlay(next)
+		tree.SetOverlay(ctx, next)
 		after, err := run(ctx)
 		if err != nil {
 			return nil, err
 		}
-		// Types that differ between build tags can defeat a fix. It is better
-		// to leave a package alone than to break it.
-		broke := false
-		for _, finding := range applied {
-			dir := filepath.Dir(finding.Path)
-			if !f.refused[dir] && after.TypeErrors[dir] > report.TypeErrors[dir] {
-				f.refused[dir], broke = true, true
-				out.Notes = append(out.Notes, fmt.Sprintf("%s: some fixes are not applied: they would not compile under all build tags", tree.Rel(dir)))
-			}
-		}
-		if broke {
-			tree.SetOverlay(f.overlay)
+		if f.refuseBroken(applied, report, after) {
 			continue
 		}
 		f.remember(report.Findings, applied)
 		f.overlay, report, out.Fixed = next, after, out.Fixed+len(applied)
 	}
+	for _, left := range report.Findings {
+		if reason := f.refused[identityOf(left)]; reason != "" {
+			left.Fix, left.Withheld = nil, reason
+		}
+	}
 	out.Left = report
 	for _, path := range slices.Sorted(maps.Keys(f.overlay)) {
-		out.Changes = append(out.Changes, Change{path, f.original[path], f.overlay[path]})
+		if f.original[path] != nil || f.overlay[path] != nil {
+			out.Changes = append(out.Changes, Change{path, f.original[path], f.overlay[path]})
+		}
+		if f.helpers[path] && f.original[path] == nil && f.overlay[path] != nil {
+			out.Helpers++
+		}
 	}
 	return out, nil
 }
 
 type fixer struct {
-	tree              *load.Tree
 	overlay, original map[string][]byte
-	refused           map[string]bool  // directories
-	tried             map[identity]int // how many there were when one was last fixed
+	helpers           map[string]bool
+	refused           map[identity]string // with the reason
+	tried             map[identity]int    // how many there were when one was last fixed
 }
 
 type identity struct{ path, fn, code string }
@@ -87,6 +84,27 @@ func count(findings []*check.Finding) map[identity]int {
 		counts[identityOf(f)]++
 	}
 	return counts
+}
+
+// refuseBroken gives up the fixes that have brought a type error, and reports
+// whether there were any. The planner offers none that it knows would; this is for
+// what it cannot see, such as a type that differs between build tags.
+func (f *fixer) refuseBroken(applied []*check.Finding, before, after *check.Report) bool {
+	broke := false
+	for typeError, n := range after.TypeErrors {
+		if n <= before.TypeErrors[typeError] {
+			continue
+		}
+		// Blame the fixes in its function or, if there are none, in its directory.
+		blamed := slices.DeleteFunc(slices.Clone(applied), func(x *check.Finding) bool { return x.Path != typeError.Path || x.Func != typeError.Func })
+		if len(blamed) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(before.TypeErrors)), func(old load.TypeError) bool { return old.Path == typeError.Path }) {
+			blamed = slices.DeleteFunc(slices.Clone(applied), func(x *check.Finding) bool { return filepath.Dir(x.Path) != filepath.Dir(typeError.Path) })
+		}
+		for _, finding := range blamed {
+			f.refused[identityOf(finding)], broke = fmt.Sprintf("the fix would not compile under all build tags (%s)", typeError.Message), true
+		}
+	}
+	return broke
 }
 
 // remember makes sure that a fix which does not remove its finding is not
@@ -103,7 +121,7 @@ func (f *fixer) round(findings []*check.Finding) (map[string][]byte, []*check.Fi
 	counts := count(findings)
 	findings = slices.DeleteFunc(slices.Clone(findings), func(x *check.Finding) bool {
 		before, tried := f.tried[identityOf(x)]
-		return x.Fix == nil || f.refused[filepath.Dir(x.Path)] || tried && counts[identityOf(x)] >= before
+		return x.Fix == nil || f.refused[identityOf(x)] != "" || tried && counts[identityOf(x)] >= before
 	})
 	helpers, later := check.HelperFiles(findings)
 	byFile := map[string][]*check.Finding{}
@@ -122,46 +140,35 @@ func (f *fixer) round(findings []*check.Finding) (map[string][]byte, []*check.Fi
 	var applied []*check.Finding
 	for path, group := range byFile {
 		text, done := splice(group)
-		if text, err := Format(text); err == nil {
-			set(path, group[0].Text, text)
-			applied = append(applied, done...)
+		if err := parses(text); err != nil {
+			return f.refuseUnparsable(findings, done, err)
 		}
+		set(path, group[0].Text, tidy(group[0].Text, text))
+		applied = append(applied, done...)
 	}
 	for _, finding := range applied {
 		if file := helpers[finding]; file != nil {
 			set(file.Path, file.Old, file.New)
+			if f.helpers[file.Path] = true; file.Replaces != nil {
+				set(file.Replaces.Path, file.Replaces.Text, nil)
+			}
 		}
 	}
 	return next, applied
 }
 
-// splice applies the fixes of findings in one file. Of fixes that overlap, as in
-// a literal that is an argument of a call, the later waits for the next round.
-func splice(findings []*check.Finding) (text []byte, applied []*check.Finding) {
-	old := findings[0].Text
-	slices.SortStableFunc(findings, func(a, b *check.Finding) int { return a.Fix.Edits[0].Start - b.Fix.Edits[0].Start })
-	done := 0
-	for _, f := range findings {
-		if f.Fix.Edits[0].Start < done {
-			continue
-		}
-		for _, e := range f.Fix.Edits {
-			text, done = append(append(text, old[done:e.Start]...), e.Text...), e.End
-		}
-		applied = append(applied, f)
+// refuseUnparsable gives up those of a file's fixes that make a syntax error, and
+// starts the round again.
+func (f *fixer) refuseUnparsable(all, inFile []*check.Finding, err error) (map[string][]byte, []*check.Finding) {
+	blamed := slices.DeleteFunc(slices.Clone(inFile), func(x *check.Finding) bool {
+		text, _ := splice([]*check.Finding{x})
+		return parses(text) == nil
+	})
+	if len(blamed) == 0 {
+		blamed = inFile
 	}
-	return append(text, old[done:]...), applied
-}
-
-// Format formats Go source, and keeps its byte order mark and line ends.
-func Format(text []byte) ([]byte, error) {
-	const bom = "\ufeff"
-	formatted, err := format.Source(bytes.ReplaceAll(bytes.TrimPrefix(text, []byte(bom)), []byte("\r\n"), []byte("\n")))
-	if source.UsesCRLF(text) {
-		formatted = bytes.ReplaceAll(formatted, []byte("\n"), []byte("\r\n"))
+	for _, finding := range blamed {
+		f.refused[identityOf(finding)] = fmt.Sprintf("the fix would not parse (%v)", err)
 	}
-	if bytes.HasPrefix(text, []byte(bom)) {
-		formatted = append([]byte(bom), formatted...)
-	}
-	return formatted, err
+	return f.round(all)
 }

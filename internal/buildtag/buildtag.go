@@ -55,11 +55,11 @@ func Of(path string, file *ast.File) constraint.Expr {
 
 // And returns a condition that holds when both do.
 func And(x, y constraint.Expr) constraint.Expr {
-	if x == nil {
-		return y
-	}
-	if Implies(x, y) {
+	if x != nil && Implies(x, y) {
 		return x
+	}
+	if Implies(y, x) {
+		return y
 	}
 	return &constraint.AndExpr{X: x, Y: y}
 }
@@ -83,7 +83,60 @@ func Union(conditions []constraint.Expr) constraint.Expr {
 	if Implies(nil, all) {
 		return nil
 	}
+	// (a && c) || (!a && c) is c.
+	for _, tag := range tags(all) {
+		if with, possible := assuming(all, tag); possible && Implies(with, all) && Implies(all, with) {
+			all = with
+		}
+	}
 	return all
+}
+
+// assuming returns what is left of a condition if a tag is set. That is nil if it
+// then holds, and false if it cannot.
+func assuming(x constraint.Expr, tag string) (left constraint.Expr, possible bool) {
+	switch x := x.(type) {
+	case *constraint.TagExpr:
+		if x.Tag == tag {
+			return nil, true
+		}
+	case *constraint.NotExpr:
+		inner, possible := assuming(x.X, tag)
+		if inner == nil {
+			return nil, !possible
+		}
+		return &constraint.NotExpr{X: inner}, true
+	case *constraint.AndExpr:
+		a, possibleA := assuming(x.X, tag)
+		b, possibleB := assuming(x.Y, tag)
+		if !possibleA || !possibleB {
+			return nil, false
+		}
+		return And(a, b), true
+	case *constraint.OrExpr:
+		a, possibleA := assuming(x.X, tag)
+		b, possibleB := assuming(x.Y, tag)
+		switch {
+		case !possibleA:
+			return b, possibleB
+		case !possibleB || Implies(b, a):
+			return a, true
+		case Implies(a, b):
+			return b, true
+		}
+		return &constraint.OrExpr{X: a, Y: b}, true
+	}
+	return x, true
+}
+
+// Ignored reports whether a file is switched off with the tag "ignore".
+func Ignored(x constraint.Expr) bool {
+	return slices.Contains(tags(x), "ignore") && Implies(x, &constraint.TagExpr{Tag: "ignore"})
+}
+
+// Excludes reports whether two conditions are sure never to hold together.
+func Excludes(x, y constraint.Expr) bool {
+	return x != nil && y != nil && Implies(x, &constraint.NotExpr{X: y})
 }
 
 // maxTags bounds the searches over sets of tags.
@@ -100,11 +153,28 @@ func Implies(x, y constraint.Expr) bool {
 	}
 	for set := range 1 << len(names) {
 		has := func(tag string) bool { return set>>slices.Index(names, tag)&1 == 1 }
-		if (x == nil || x.Eval(has)) && !y.Eval(has) {
+		if (x == nil || x.Eval(has)) && !y.Eval(has) && possible(names, has) {
 			return false
 		}
 	}
 	return true
+}
+
+// possible reports whether some tags can be set, and the others not: there is one
+// system and one processor.
+func possible(names []string, has func(string) bool) bool {
+	var config Config
+	for _, name := range names {
+		if has(name) && slices.Contains(systems, name) && (config.OS == "" || (Config{OS: name}).has(config.OS)) {
+			config.OS = name
+		} else if has(name) && slices.Contains(arches, name) {
+			config.Arch = name
+		}
+	}
+	return !slices.ContainsFunc(names, func(name string) bool {
+		ofSystem := config.OS != "" && (name == "unix" || slices.Contains(systems, name))
+		return (ofSystem || slices.Contains(arches, name)) && has(name) != config.has(name)
+	})
 }
 
 func tags(conditions ...constraint.Expr) []string {

@@ -26,6 +26,8 @@ type Family struct {
 	Headers  []string
 	CFlags   []string // what a C compiler needs to accept Headers
 
+	// Manages is set if the calls watch and tune devices, and compute nothing.
+	Manages bool
 	// Negative is set if failures are negative numbers. The status type is
 	// then a plain integer, which many other things share.
 	Negative bool
@@ -64,6 +66,8 @@ type Func struct {
 	Params int
 	Report Report
 	Result string // the name of its result type, or "*" for a pointer
+
+	shapes []string // of its parameters, as package gen describes them; nil if unknown
 }
 
 type tables struct {
@@ -76,13 +80,17 @@ type tables struct {
 	marks   map[string][]string // the names on lines such as "release"
 	meant   map[string]string
 	allowed []allowance
+
+	pairs     []pair
+	released  map[string]int
+	releasers func() map[string]*Func
 }
 
 // An allowance is a code that is no failure for the functions it matches.
 type allowance struct {
-	code   string
-	funcs  *regexp.Regexp
-	normal bool
+	code          string
+	funcs, except *regexp.Regexp
+	normal        bool
 }
 
 // Families returns all families, sorted by ID.

@@ -10,7 +10,7 @@ func (fn *Func) marked(mark string) bool {
 }
 
 // A Role says what a function is for. Roles can be joined into a set.
-type Role uint8
+type Role uint16
 
 // The roles.
 const (
@@ -20,7 +20,14 @@ const (
 	Release                    // it releases something
 	LastError                  // it returns the thread's last error, and clears it
 	NamesCode                  // it turns the code in its first parameter into text
+
+	Init     // it starts the library, which a release without operands shuts down
+	Build    // it compiles a program
+	BuildLog // it fetches what the compiler has said
 )
+
+// Queries holds the roles of the functions that only tell something.
+const Queries = Query | BuildLog
 
 // Role returns what the function is for.
 func (fn *Func) Role() Role {
@@ -33,6 +40,12 @@ func (fn *Func) Role() Role {
 		return NamesCode
 	case fn.marked("last-error"):
 		return LastError
+	case fn.marked("build"):
+		return Build
+	case fn.marked("build-log"):
+		return BuildLog
+	case fn.marked("init"):
+		return Init
 	case fn.releases():
 		return Release
 	case fn.marked("wait") || has("synchronize", "sync"):
@@ -71,7 +84,7 @@ func NamesRelease(name string) bool {
 	releases := false
 	for _, word := range Words(name) {
 		switch word {
-		case "release", "free", "destroy", "shutdown", "shut", "unload", "unregister", "deregister", "close", "cleanup", "dispose":
+		case "release", "free", "destroy", "shutdown", "shut", "unload", "unregister", "deregister", "close", "cleanup", "dispose", "unmap":
 			releases = true
 		case "get", "add", "query", "node":
 			if !releases {
@@ -90,6 +103,7 @@ func (fn *Func) Allowed() (normal, tolerated []string) {
 	for _, a := range fn.Family.tables().allowed {
 		switch {
 		case !a.funcs.MatchString(fn.Name):
+		case a.except != nil && a.except.MatchString(fn.Name):
 		case a.normal:
 			normal = append(normal, a.code)
 		default:

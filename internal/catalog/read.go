@@ -56,6 +56,8 @@ func readFamilies() []*Family {
 				f.Headers = strings.Fields(rest)
 			case "cflags":
 				f.CFlags = strings.Fields(rest)
+			case "manages":
+				f.Manages = true
 			case "negative":
 				f.Negative, f.NotCodes = true, rest
 			case "codes":
@@ -70,8 +72,9 @@ func readFamilies() []*Family {
 func (f *Family) readTables() *tables {
 	t := &tables{
 		funcs: map[string]*Func{}, consts: map[string]*Const{}, types: map[string]csyntax.Kind{},
-		byValue: map[int64][]*Const{}, marks: map[string][]string{}, meant: map[string]string{},
+		byValue: map[int64][]*Const{}, marks: map[string][]string{}, meant: map[string]string{}, released: map[string]int{},
 	}
+	t.releasers = sync.OnceValue(t.findReleasers)
 	eachLine(text("data/"+f.ID+".txt"), func(key, rest string) { t.add(f, key, rest, false) })
 	eachLine(f.spec, func(key, rest string) { t.add(f, key, rest, true) })
 	for _, name := range t.marks["omit"] {
@@ -111,15 +114,28 @@ func (t *tables) add(f *Family, key, rest string, byHand bool) {
 		t.consts[name] = &Const{Name: name, Value: value, Family: f, IsCode: key == "code", Recent: byHand}
 	case "func":
 		count, arg, _ := strings.Cut(arg, " ")
-		report, result, _ := strings.Cut(arg, " ")
+		report, arg, _ := strings.Cut(arg, " ")
+		result, shapes, described := strings.Cut(arg, " (")
 		params, _ := strconv.Atoi(count)
 		t.funcs[name] = &Func{Name: name, Family: f, Params: params, Report: Report(report), Result: result}
+		if described {
+			t.funcs[name].shapes = append([]string{}, strings.Fields(strings.TrimSuffix(shapes, ")"))...)
+		}
+	case "acquire":
+		t.pairs = append(t.pairs, parsePair(name, arg))
+	case "releases":
+		t.released[name], _ = strconv.Atoi(arg)
 	case "typedef":
 		t.types[name] = csyntax.Kind(arg)
 	case "meant":
 		t.meant[name] = arg
 	case "normal", "tolerated":
-		t.allowed = append(t.allowed, allowance{name, regexp.MustCompile(arg), key == "normal"})
+		funcs, except, limited := strings.Cut(arg, " except ")
+		a := allowance{code: name, funcs: regexp.MustCompile(funcs), normal: key == "normal"}
+		if limited {
+			a.except = regexp.MustCompile(except)
+		}
+		t.allowed = append(t.allowed, a)
 	default:
 		t.marks[key] = append(t.marks[key], strings.Fields(rest)...)
 	}

@@ -12,7 +12,6 @@ import (
 	"go/types"
 	"maps"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 
@@ -23,7 +22,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/suite"
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
 // A Finding is a fault at a range of a file.
@@ -38,7 +37,8 @@ type Finding struct {
 	// that it is in, and its tokens.
 	Func, Code string
 
-	Fix *Fix // nil if there is none
+	Fix      *Fix   // nil if there is none
+	Withheld string // why, if findings of its kind have one
 }
 
 // A Fix is the preferred fix of a finding.
@@ -66,12 +66,13 @@ type Report struct {
 type Options struct {
 	Blank   bool
 	Disable []string
+	Helper  string // the directory of the helper to share, or "" to look for one
 }
 
 // Run checks a tree.
 func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error) {
 	c := &checker{
-		tree: tree, config: suite.Config{Blank: options.Blank, Disable: options.Disable, Driver: fix.Command},
+		tree: tree, config: suite.Config{Blank: options.Blank, Disable: options.Disable, Driver: fix.Command, Shared: sharedHelpers(tree, options.Helper)},
 		found: map[place]*Finding{}, calls: map[string]int{}, notes: map[string]bool{},
 	}
 	gaps, err := tree.Each(ctx, c)
@@ -91,9 +92,10 @@ func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error)
 
 // A checker collects the findings of all configurations. It is a load.Analyser.
 type checker struct {
-	tree   *load.Tree
-	config suite.Config
-	facts  factStore
+	tree     *load.Tree
+	config   suite.Config
+	facts    factStore
+	variants variant.Cache
 
 	mu    sync.Mutex
 	found map[place]*Finding
@@ -111,7 +113,7 @@ func (c *checker) Forget(pkg *types.Package) { c.facts.byPackage.Delete(pkg) }
 func (c *checker) Analyse(src *source.Package, root bool) (_ []load.Export, err error) {
 	defer infer.Recover(src.Types, &err)
 	p := infer.Analyze(src, &c.facts)
-	if root {
+	if p.Variants = &c.variants; root {
 		c.add(p, c.config.Run(p))
 	}
 	return c.facts.add(p), nil
@@ -132,27 +134,22 @@ func (c *checker) add(p *infer.Package, result *suite.Result) {
 		case f.Note:
 			c.notes[fmt.Sprintf("%s:%d: %s", c.tree.Rel(key.path), f.File.Line(f.Node.Pos()), f.Message)] = true
 		case c.found[key] == nil:
-			c.found[key] = newFinding(p.Fset, f, result.Fixes[i])
+			c.found[key] = newFinding(p.Fset, f, result.Remedies[i])
 		}
 	}
 }
 
-func newFinding(fset *token.FileSet, f rule.Finding, fixes []fix.Fix) *Finding {
+func newFinding(fset *token.FileSet, f rule.Finding, remedy fix.Remedy) *Finding {
 	finding := &Finding{
 		Rule: f.Rule, Path: f.File.Path, Text: f.File.Text(), Message: f.Message,
 		Start: fset.PositionFor(f.Node.Pos(), false), End: fset.PositionFor(f.Node.End(), false),
-		Code: tokens(f.File.Source(f.Node)),
+		Code: tokens(f.File.Source(f.Node)), Withheld: remedy.Withheld,
 	}
 	if comment, ok := f.Node.(*ast.Comment); ok {
 		finding.Code = strings.Join(strings.Fields(comment.Text), " ")
 	}
-	decls := f.File.Syntax.Decls
-	if i := sort.Search(len(decls), func(i int) bool { return decls[i].End() > f.Node.Pos() }); i < len(decls) {
-		if decl, ok := decls[i].(*ast.FuncDecl); ok && decl.Pos() <= f.Node.Pos() {
-			finding.Func = syntax.DeclName(decl)
-		}
-	}
-	if len(fixes) > 0 {
+	finding.Func = f.File.FuncName(f.Node.Pos())
+	if fixes := remedy.Fixes; len(fixes) > 0 {
 		finding.Fix = &Fix{Title: fixes[0].Title, Need: fixes[0].Need}
 		for _, e := range fixes[0].Edits {
 			finding.Fix.Edits = append(finding.Fix.Edits, Edit{f.File.Offset(e.Pos), f.File.Offset(e.End), e.Text})

@@ -1,6 +1,11 @@
 package check
 
-import "github.com/gpucheck/gpucheck/internal/helper"
+import (
+	"sync"
+
+	"github.com/gpucheck/gpucheck/internal/helper"
+	"github.com/gpucheck/gpucheck/internal/source"
+)
 
 // HelperFiles returns the helper file that each finding's fix needs. Findings of
 // one package share a file where they can. The second result holds those that
@@ -42,4 +47,20 @@ func serve(group []*Finding, files map[*Finding]*helper.File) (rest []*Finding) 
 		}
 	}
 	return rest
+}
+
+// sharedHelpers returns a function that gives a module's shared helper: the one in
+// dir, if that is in the module, and otherwise any that it has.
+func sharedHelpers(files source.FileSystem, dir string) func(root string) *helper.Dir {
+	var byRoot sync.Map
+	return func(root string) *helper.Dir {
+		find, _ := byRoot.LoadOrStore(root, sync.OnceValue(func() *helper.Dir {
+			if dir == "" || helper.ModuleRoot(dir) != root {
+				return helper.FindShared(files, root)
+			}
+			shared, _ := helper.Shared(files, dir) // the command has made sure of it
+			return shared
+		}))
+		return find.(func() *helper.Dir)()
+	}
 }

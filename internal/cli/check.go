@@ -14,8 +14,10 @@ import (
 	"github.com/gpucheck/gpucheck/internal/apply"
 	"github.com/gpucheck/gpucheck/internal/baseline"
 	"github.com/gpucheck/gpucheck/internal/check"
+	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/load"
 	"github.com/gpucheck/gpucheck/internal/report"
+	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // A checkRun is the main job with its flags.
@@ -41,6 +43,12 @@ func (c *Command) check(ctx context.Context, args []string) (int, error) {
 	}
 	if err := r.readBaseline(); err != nil {
 		return 0, err
+	}
+	if dir := r.options.Helper; dir != "" {
+		r.options.Helper = filepath.Clean(r.abs(dir))
+		if _, err := helper.Shared(source.Disk{}, r.options.Helper); err != nil {
+			return 0, fmt.Errorf("-helper %s: %w", dir, err)
+		}
 	}
 	progress := startProgress(c.Stderr)
 	defer progress.stop()
@@ -69,6 +77,7 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 	flags.BoolVar(&r.diff, "diff", false, "")
 	flags.BoolVar(&r.options.Blank, "blank", false, "")
 	flags.Var(ruleList{&r.options.Disable}, "disable", "")
+	flags.StringVar(&r.options.Helper, "helper", "", "")
 	flags.StringVar(&r.format, "format", "text", "")
 	flags.StringVar(&r.baseline, "baseline", "", "")
 	flags.StringVar(&r.writeBaseline, "write-baseline", "", "")
@@ -122,20 +131,23 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 	var err error
 	switch {
 	case r.diff && fixed != nil:
-		found.Notes = append(found.Notes, fixed.Notes...)
+		found.Notes = append(found.Notes, r.fixNotes(fixed)...)
 		_, err = io.WriteString(r.Stdout, apply.Patch(fixed.Changes, r.show))
 		done = "; the patch changes " + report.Count(len(fixed.Changes), "file")
 	case r.writeBaseline != "" && len(found.Fatal) == 0:
 		err = r.saveBaseline(found.Findings)
 		done = "; wrote " + r.writeBaseline
 	case fixed != nil:
-		if err := apply.Write(fixed.Changes, r.show); err != nil {
-			return 0, err
-		}
 		found = fixed.Left
-		found.Notes = append(found.Notes, fixed.Notes...)
+		found.Notes = append(found.Notes, r.fixNotes(fixed)...)
 		done = fmt.Sprintf(" left; fixed %d in %s", fixed.Fixed, report.Count(len(fixed.Changes), "file"))
-		fallthrough
+		// Nothing changes until the report is out, since that may fail.
+		if err = r.writer.Stage(fixed.Changes, r.show); err == nil {
+			err = r.print(found)
+		}
+		if err == nil {
+			err = r.writer.Commit(r.show)
+		}
 	case !r.diff:
 		err = r.print(found)
 	}
@@ -162,6 +174,30 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 	return exitClean, nil
 }
 
+// fixNotes says why findings are left without their fix, and how to do with fewer helpers.
+func (r *checkRun) fixNotes(fixed *apply.Outcome) []string {
+	var reasons []string
+	places := map[string][]string{}
+	for _, f := range fixed.Left.Findings {
+		if f.Withheld != "" && places[f.Withheld] == nil {
+			reasons = append(reasons, f.Withheld)
+		}
+		places[f.Withheld] = append(places[f.Withheld], fmt.Sprintf("%s:%d", r.show(f.Path), f.Start.Line))
+	}
+	var notes []string
+	for _, reason := range reasons {
+		where := places[reason][0]
+		if n := len(places[reason]); n > 1 {
+			where += fmt.Sprintf(" and %d more", n-1)
+		}
+		notes = append(notes, where+": not fixed: "+reason)
+	}
+	if fixed.Helpers > 1 && r.options.Helper == "" {
+		notes = append(notes, fmt.Sprintf("the check helper is written %d times; with -helper DIR, the module shares one", fixed.Helpers))
+	}
+	return notes
+}
+
 func (r *checkRun) print(found *check.Report) error {
 	run := report.Run{Report: found, Dir: r.Dir, Show: r.show, Version: r.version()}
 	switch r.format {
@@ -184,7 +220,7 @@ func (r *checkRun) saveBaseline(findings []*check.Finding) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return apply.Write([]apply.Change{{Path: path, Old: old, New: text}}, r.show)
+	return r.writer.Write([]apply.Change{{Path: path, Old: old, New: text}}, r.show)
 }
 
 // staleNotes lists the baseline's entries that this run would have found.

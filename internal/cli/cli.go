@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/apply"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/goplsbuild"
 	"github.com/gpucheck/gpucheck/internal/suite"
@@ -32,11 +33,13 @@ type Command struct {
 	Dir            string // the working directory; "" for that of the process
 	Version        string // "" to take it from the build
 	Source         fs.FS  // of the rules, for gopls
+
+	writer apply.Writer
 }
 
 // Run runs the command and returns its exit code.
 func (c *Command) Run(ctx context.Context, args []string) int {
-	code, err := c.dispatch(ctx, args)
+	code, err := c.interruptibly(ctx, args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		_, _ = io.WriteString(c.Stdout, usage())
@@ -49,6 +52,34 @@ func (c *Command) Run(ctx context.Context, args []string) int {
 		return exitTrouble
 	}
 	return code
+}
+
+// interruptibly runs the command, and returns as soon as it is cancelled, unless
+// files have changed by then. The process is about to end, so the work is left to run.
+func (c *Command) interruptibly(ctx context.Context, args []string) (int, error) {
+	defer c.writer.Abandon()
+	if len(args) > 0 && args[0] == "gopls" { // which stops its build and tidies up
+		return c.dispatch(ctx, args)
+	}
+	type result struct {
+		code int
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() {
+		code, err := c.dispatch(ctx, args)
+		done <- result{code, err}
+	}()
+	select {
+	case r := <-done:
+		return r.code, r.err
+	case <-ctx.Done():
+		if c.writer.Abandon() {
+			return 0, ctx.Err()
+		}
+		r := <-done
+		return r.code, r.err
+	}
 }
 
 func (c *Command) dispatch(ctx context.Context, args []string) (code int, err error) {
@@ -172,6 +203,7 @@ Usage:
 Flags:
   -fix                  apply the fixes
   -diff                 print the fixes as a patch for git apply, and change nothing
+  -helper DIR           put the check helper in one package for the whole module
   -format FORMAT        text (default), json or sarif
   -disable RULE,RULE    switch rules off
   -blank                also report a status that is assigned to _

@@ -65,7 +65,7 @@ func TestMissingTypes(t *testing.T) {
 	dir := Write(t, map[string]string{
 		"a.go": cgo("a", "import \"example.test/absent\"\n\nfunc f() (absent.T, error) {\n\tC.clFinish(nil)\n\tC.clNextYear()\n\treturn notGenerated(), nil\n}"),
 	})
-	expect(t, Run(t, dir), 1, "a.go:9:2", "1 finding (0 fixable)",
+	expect(t, Run(t, dir), 1, "a.go:9:2", "1 finding (1 fixable)",
 		".: not fully checked: it has type errors (a.go:11: undefined: notGenerated); cannot find example.test/absent; the catalogue lacks C.clNextYear\n")
 }
 

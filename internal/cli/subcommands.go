@@ -64,7 +64,7 @@ func (c *Command) helper(args []string) error {
 		c.say("the package already has " + strings.Join(names, ", "))
 		return nil
 	}
-	if err := apply.Write([]apply.Change{{Path: file.Path, Old: file.Old, New: file.New}}, c.show); err != nil {
+	if err := c.writer.Write([]apply.Change{{Path: file.Path, Old: file.Old, New: file.New}}, c.show); err != nil {
 		return err
 	}
 	c.say("wrote " + c.show(file.Path) + " with " + strings.Join(names, ", "))

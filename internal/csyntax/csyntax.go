@@ -17,8 +17,16 @@ type Func struct {
 	Name   string
 	Result string   // the result type's name, or "*" for any pointer
 	Params []string // the last word of each parameter: its name, if it has one
+	Types  []Type   // of the parameters
 	Body   Code     // between the braces
 	Source *Source  // that has the body; nil for a prototype
+}
+
+// A Type is the type of a parameter.
+type Type struct {
+	Name     string // the last word of the type that the pointers lead to
+	Pointers int    // an array counts as one
+	Const    bool   // what the outermost pointer points to is constant
 }
 
 // Decls holds what has been read. Of two declarations of a name the first
@@ -115,7 +123,8 @@ func (d *Decls) function(toks []string, fn Func) {
 				continue
 			}
 			if old := d.Funcs[t]; result != "" && (old == nil || old.Source == nil && fn.Source != nil) {
-				fn.Name, fn.Result, fn.Params = t, result, params(toks[i+2:end])
+				fn.Name, fn.Result = t, result
+				fn.Params, fn.Types = params(toks[i+2 : end])
 				d.Funcs[t] = &fn
 			}
 			return
@@ -131,19 +140,36 @@ func isMacro(word string) bool {
 	return strings.HasPrefix(word, "__") || word == strings.ToUpper(word)
 }
 
-func params(toks []string) []string {
+func params(toks []string) (names []string, types []Type) {
 	if len(toks) == 1 && toks[0] == "void" {
-		return nil
+		return nil, nil
 	}
-	var names []string
 	for _, param := range Split(toks) {
-		name := ""
-		for _, t := range param {
-			if IsIdent(t) {
-				name = t
+		var words []string
+		var t Type
+		isConst := false
+		for i := 0; i < len(param) && param[i] != "="; i++ {
+			switch tok := param[i]; {
+			case tok == "const":
+				isConst = true
+			case tok == "*" || tok == "[":
+				t.Pointers, t.Const, isConst = t.Pointers+1, isConst, false
+				if tok == "[" {
+					i = Closing(param, i)
+				}
+			case tok == "(" && i > 0 && isMacro(param[i-1]): // __dparm(0)
+				i = Closing(param, i)
+			case tok == "(": // a pointer to a function
+				t, i = Type{}, len(param)
+			case IsIdent(tok) && !strings.HasPrefix(tok, "__"):
+				words = append(words, tok)
 			}
 		}
-		names = append(names, name)
+		name := ""
+		if n := len(words); n > 0 {
+			name, t.Name = words[n-1], words[max(n-2, 0)]
+		}
+		names, types = append(names, name), append(types, t)
 	}
-	return names
+	return names, types
 }

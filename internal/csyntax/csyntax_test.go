@@ -37,7 +37,7 @@ int (*pointer)(int);
 		t.Errorf("got %+v, want %+v", header, want)
 	}
 	wantFuncs := map[string]*Func{
-		"wait_v2": {Name: "wait_v2", Result: "result_t", Params: []string{"h", "errcode_ret"}},
+		"wait_v2": {Name: "wait_v2", Result: "result_t", Params: []string{"h", "errcode_ret"}, Types: []Type{{Name: "handle_t"}, {Name: "int", Pointers: 1}}},
 		"name":    {Name: "name", Result: "*", Body: Code{[]string{"return", `"}"`, ";"}, d.Funcs["name"].Body.At}, Source: header},
 	}
 	if !reflect.DeepEqual(d.Funcs, wantFuncs) {

@@ -3,7 +3,6 @@ package fix
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -18,98 +17,105 @@ import (
 type action int
 
 const (
-	logs action = iota
+	logs      action = iota
+	marksTest        // as failed, and goes on
+	keeps            // the first error, goes on, and returns it at the end
 	returns
-	failsTest
+	stopsTest
 	panics
 )
 
-// actions returns what suits the place of a call, the best first.
-func (pl *planner) actions(c *status.Call) []action {
-	switch fn := c.At.Func; {
-	case pl.mustGoOn(c):
+var titles = [...]string{
+	logs: "Log a failure of ", marksTest: "Fail the test on a failure of ", keeps: "Go on, and at the end return a failure of ",
+	returns: "Return a failure of ", stopsTest: "Fail the test on a failure of ", panics: "Panic on a failure of ",
+}
+
+// choose returns what suits the place of a call, the best first.
+func (s *site) choose() []action {
+	fn := s.Func
+	if s.isLater() || s.mayBeNormal() || fn.RunBy() != token.ILLEGAL || isCallback(fn.Top()) || s.inTolerantLoop() {
 		return []action{logs}
+	}
+	teardown := fn.ReturnsError() && status.IsTeardown(s.SummaryOf(s.calleeOf(fn)).Does)
+	if s.Releases() && !teardown {
+		return []action{logs}
+	}
+	s.rest = s.restAfter(s.Call)
+	if s.rest.learnsOfFailure {
+		return []action{logs}
+	}
+	s.exit = s.exitAt(s.Call, s.rest)
+	switch t, fatal := s.testOf(s.At); {
 	case fn.ReturnsError():
-		return []action{returns}
-	case pl.failTest(c.At) != "":
-		return []action{failsTest}
-	case pl.Types.Name() == "main":
+		// Teardown goes on to the end, though its releases could be repeated.
+		next := s.At.Sibling(1)
+		if s.exit.safe && (!teardown || next != nil && is[*ast.ReturnStmt](next.Node) && len(s.exit.releases) == 0 && s.keepers[fn.Func] == "") {
+			return []action{returns}
+		}
+		if s.keeping = s.planKeeping(); s.keeping != nil {
+			return []action{keeps}
+		}
+	case t != "" && fatal && s.exit.safe:
+		return []action{stopsTest}
+	case t != "":
+		return []action{marksTest}
+	case s.exit.safe && s.endsProgram(fn) && !s.standsAlone():
 		return []action{panics}
-	case pl.driver == Editor:
+	case s.exit.safe && s.Driver == Editor:
 		return []action{logs, panics}
 	}
 	return []action{logs}
 }
 
-// mustGoOn reports whether a return or a panic after a call would do harm.
-func (pl *planner) mustGoOn(c *status.Call) bool {
-	switch c.At.Node.(type) {
-	case *ast.DeferStmt, *ast.GoStmt:
+func (s *site) isLater() bool { return s.Op.Kind != flow.Call }
+
+// standsAlone reports whether no later work builds on the call, so that its failure
+// is no reason to end a program: its results are dropped too, it manages a device,
+// or a loop keeps only the outcome of its last turn.
+func (s *site) standsAlone() bool {
+	if s.Store != nil && s.At.Loop != nil && s.Kind == status.Error && !s.Store.Declares() {
 		return true
 	}
-	fn := c.At.Func
-	if c.Releases() || mayBeNormal(c) || pl.zeroIsTested(c) || fn.RunBy() != token.ILLEGAL || isExported(fn.Top()) {
-		return true
-	}
-	if pl.info(fn).holdsLock(c.Expr.Pos()) {
-		return true
-	}
-	for at := c.At.Parent; at != nil; at = at.Parent {
-		switch at.Node.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			if api := catalog.LookupFunc(c.Label); api != nil && api.FailsForSome() || pl.outlivesFailure(at) {
-				return true
-			}
-		}
-	}
-	return false
+	f := s.Family()
+	return s.Use == status.Dropped && s.Kind == status.Error && len(s.Results(s.Expr)) > 1 || f != nil && f.Manages && s.Roles&catalog.Init == 0
 }
 
 // mayBeNormal reports whether an error may stand for a result such as "not
 // ready", which cannot be told from outside. A code that any function may give is
 // another matter: the binding makes an error of it for all its callers.
-func mayBeNormal(c *status.Call) bool {
-	return c.Kind == status.Error && slices.ContainsFunc(strings.Fields(c.Normal+" "+c.Tolerated), func(name string) bool {
+func (s *site) mayBeNormal() bool {
+	return s.Kind == status.Error && slices.ContainsFunc(strings.Fields(s.Normal+" "+s.Tolerated), func(name string) bool {
 		return !catalog.LookupConst(name).AllowedEverywhere()
 	})
 }
 
-// zeroIsTested reports whether the code below a call takes a failure to mean
-// "none", and goes on without an error:
-//
-//	C.clGetPlatformIDs(0, nil, &n)
-//	if n == 0 { return nil, nil }
-func (pl *planner) zeroIsTested(c *status.Call) bool {
-	next := c.At.Sibling(1)
-	if next == nil {
-		return false
-	}
-	s, ok := next.Node.(*ast.IfStmt)
-	if !ok || !pl.Leaves(s.Body.List) || c.Func.Fails(c.Func.Graph.StmtOf(s.Body.List[len(s.Body.List)-1])) {
-		return false
-	}
-	return slices.ContainsFunc(c.Func.Tests(s.Cond, true), func(t status.Test) bool {
-		return t.Outcome == status.IsSuccess && pl.Var(t.X) != nil && slices.ContainsFunc(c.Expr.Args, func(arg ast.Expr) bool {
-			address, ok := pl.Bare(arg).(*ast.UnaryExpr)
-			return ok && address.Op == token.AND && arg != c.Arg && pl.Var(address.X) == pl.Var(t.X)
-		})
-	})
-}
-
-// isExported reports whether C calls a function.
-func isExported(fn *flow.Func) bool {
+// isCallback reports whether C calls a function.
+func isCallback(fn *flow.Func) bool {
 	decl, ok := fn.Node.(*ast.FuncDecl)
 	return ok && decl.Doc != nil && slices.ContainsFunc(decl.Doc.List, func(c *ast.Comment) bool {
 		return strings.HasPrefix(c.Text, "//export ")
 	})
 }
 
-// outlivesFailure reports whether a loop retries, or skips what fails.
-func (pl *planner) outlivesFailure(loop *flow.Stmt) bool {
-	outlives, done := pl.loops[loop]
-	if done {
-		return outlives
+// inTolerantLoop reports whether the call is in a loop that is not to end on its failure.
+func (s *site) inTolerantLoop() bool {
+	api := catalog.LookupFunc(s.Label)
+	for loop := s.At.Loop; loop != nil; loop = loop.Loop {
+		tolerant, known := s.loops[loop]
+		if !known {
+			tolerant = s.outlivesFailure(loop)
+			s.loops[loop] = tolerant
+		}
+		if tolerant || api != nil && api.FailsForSome() {
+			return true
+		}
 	}
+	return false
+}
+
+// outlivesFailure reports whether a loop retries, or skips what fails.
+func (s *site) outlivesFailure(loop *flow.Stmt) bool {
+	fn, outlives := s.Func, false
 	ast.Inspect(loop.Node, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -117,22 +123,22 @@ func (pl *planner) outlivesFailure(loop *flow.Stmt) bool {
 		case *ast.Ident:
 			outlives = outlives || heuristic.Retries(n.Name)
 		case *ast.CallExpr:
-			outlives = outlives || syntax.CalleeName(n) == "Sleep"
+			outlives = outlives || s.IsCallOf(n, "time", "Sleep")
 		case *ast.ForStmt:
-			outlives = outlives || n.Cond != nil && pl.testsStatus(loop, pl.FuncAt(loop).Tests(n.Cond, true), status.IsFailure)
+			outlives = outlives || n.Cond != nil && s.finds(fn.Tests(n.Cond, true), status.IsFailure)
 		case *ast.IfStmt:
-			leaves := pl.Leaves(n.Body.List)
+			leaves := s.Leaves(n.Body.List)
 			skips := leaves && isContinue(n.Body.List[len(n.Body.List)-1])
-			tests := pl.FuncAt(loop).Tests(n.Cond, true)
-			outlives = outlives || (skips || !leaves) && pl.testsStatus(loop, tests, status.IsFailure) ||
-				n.Else == nil && !skips && pl.testsStatus(loop, tests, status.IsSuccess)
+			// A test that keeps the first error is no sign that failures are expected.
+			tests := slices.DeleteFunc(fn.Tests(n.Cond, true), func(t status.Test) bool { return !t.Whole && !leaves })
+			outlives = outlives || (skips || !leaves) && s.finds(tests, status.IsFailure) ||
+				n.Else == nil && !skips && s.finds(tests, status.IsSuccess)
 		case *ast.CaseClause:
 			outlives = outlives || len(n.Body) > 0 && isContinue(n.Body[len(n.Body)-1]) &&
-				pl.testsStatus(loop, pl.FuncAt(loop).TestsInto(loop.Func.Graph.StmtOf(n)), status.IsFailure)
+				s.finds(fn.TestsInto(fn.Graph.StmtOf(n)), status.IsFailure)
 		}
 		return !outlives
 	})
-	pl.loops[loop] = outlives
 	return outlives
 }
 
@@ -141,36 +147,14 @@ func isContinue(s ast.Stmt) bool {
 	return ok && branch.Tok == token.CONTINUE
 }
 
-// testsStatus reports whether tests find success, or else any failure, of a
-// status or an error.
-func (pl *planner) testsStatus(at *flow.Stmt, tests []status.Test, outcome status.Outcome) bool {
+// finds reports whether tests find success, or else any failure, of a status or an error.
+func (s *site) finds(tests []status.Test, outcome status.Outcome) bool {
 	return slices.ContainsFunc(tests, func(t status.Test) bool {
-		value := pl.FuncAt(at).Value(t.X)
+		value := s.Func.Value(t.X)
 		if value.Kind == status.Handle {
 			return (t.Outcome == status.IsSuccess) != (outcome == status.IsSuccess)
 		}
 		return (t.Outcome == outcome || outcome == status.IsFailure && t.Outcome == status.IsCode) &&
-			(value.IsStatus() || syntax.IsError(pl.TypeOf(t.X)))
+			(value.IsStatus() || syntax.IsError(s.TypeOf(t.X)))
 	})
-}
-
-// failTest returns the method that fails the test around a place, or "". Fatal
-// must be called by the test's own goroutine, so a closure gets Error.
-func (pl *planner) failTest(at *flow.Stmt) string {
-	method := ".Fatal"
-	for fn := at.Func; fn.Type != nil; fn = fn.Parent() {
-		for _, field := range fn.Type.Params.List {
-			switch strings.TrimPrefix(types.ExprString(field.Type), "*") {
-			case "testing.T", "testing.B", "testing.F", "testing.TB":
-				if len(field.Names) > 0 && pl.Lookup(at, field.Names[0].Name) == pl.Info.Defs[field.Names[0]] &&
-					field.Names[0].Name != "_" {
-					return field.Names[0].Name + method
-				}
-			}
-		}
-		if method = ".Error"; fn.Outer == nil {
-			break
-		}
-	}
-	return ""
 }

@@ -1,14 +1,15 @@
 package fix
 
 import (
-	"cmp"
+	"go/ast"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/helper"
+	"github.com/gpucheck/gpucheck/internal/spell"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -20,9 +21,13 @@ import (
 //		body
 //	}
 type check struct {
-	before, after string
-	body          string
-	need          *helper.Need
+	wrapper
+	body []string
+}
+
+// block returns the lines that follow an opening brace, and the closing one.
+func block(lines []string, indent, unit string) string {
+	return "\n" + indent + unit + strings.Join(lines, "\n"+indent+unit) + "\n" + indent + "}"
 }
 
 // A wrapper is code that takes a status: before STATUS after.
@@ -30,221 +35,230 @@ type wrapper struct{ before, after string }
 
 func (w wrapper) around(s string) string { return w.before + s + w.after }
 
-// A subject is what a check looks at: a call, or a variable.
+// A subject is what a check looks at: the site's call, or a variable.
 type subject struct {
-	*status.Call
-	typ     types.Type
-	name    string // of the variable; "" for the call itself
-	results int    // how many the call has
+	typ    types.Type
+	name   string // of the variable; "" for the call itself
+	spread bool   // the call has several results
 }
 
-// binding returns the start of an if that has the status in a variable, and that
-// variable.
-func (s subject) binding(name string) (w wrapper, variable string) {
-	if s.name != "" {
-		return wrapper{before: "if "}, s.name
+func (s *site) subject() subject { return subject{typ: s.Type, spread: len(s.Results(s.Expr)) > 1} }
+
+// variable returns a name for the variable of a check.
+func (s *site) variable(base string) string {
+	var repeated []ast.Node
+	for _, r := range s.exit.releases {
+		repeated = append(repeated, r.names...)
 	}
-	lhs := make([]string, s.results)
-	for i := range lhs {
-		lhs[i] = "_"
+	if s.exit.witness != nil {
+		repeated = append(repeated, ast.NewIdent(s.exit.witness.Name()))
 	}
-	lhs[s.Result] = name
-	return wrapper{"if " + strings.Join(lhs, ", ") + " := ", "; " + name}, name
+	if s.keeping != nil {
+		repeated = append(repeated, ast.NewIdent(s.keeping.name))
+	}
+	return s.spell.Local(s.At, base, repeated...)
 }
 
-// check returns the check of a subject, or false if there is no sure one.
-func (pl *planner) check(s subject, act action) (check, bool) {
-	if !syntax.Known(s.typ) {
-		return check{}, false
+// bind returns the start of an if that has the status in a variable, and that variable.
+func (s *site) bind(sub subject, base string) (w wrapper, variable string) {
+	if sub.name != "" {
+		return wrapper{before: "if "}, sub.name
 	}
-	if s.Kind == status.Error {
-		return pl.checkError(s, act)
+	if s.rollback != nil {
+		return wrapper{"if " + s.rollback.name + " = ", "; " + s.rollback.name}, s.rollback.name
 	}
-	if !syntax.IsInteger(s.typ) {
-		return check{}, false
+	lhs := []string{s.variable(base)}
+	if sub.spread {
+		lhs = slices.Insert(slices.Repeat([]string{"_"}, len(s.Results(s.Expr))-1), s.Result, lhs[0])
 	}
-	w, acts, need, ok := pl.converter(s, act)
-	if !ok {
-		return check{}, false
+	return wrapper{"if " + strings.Join(lhs, ", ") + " := ", "; " + s.variable(base)}, s.variable(base)
+}
+
+// check returns the check of a subject.
+func (s *site) check(sub subject) check {
+	switch {
+	case s.Field != "":
+		s.withhold("the status is in a field of the result")
+	case !syntax.Known(sub.typ):
+		s.withhold("the type of the status is unknown")
+	case s.Kind == status.Error && (types.IsInterface(sub.typ) || syntax.Is[*types.Pointer](sub.typ)):
+		return s.checkError(sub)
+	case s.Kind == status.Code && syntax.IsInteger(sub.typ):
+		return s.checkCode(sub)
+	default:
+		s.withhold("the status is neither an integer nor an error")
 	}
+	return check{}
+}
+
+func (s *site) checkError(sub subject) check {
+	if s.act == logs && syntax.IsError(sub.typ) && !sub.spread {
+		return check{wrapper: s.report()}
+	}
+	head, err := s.bind(sub, "err")
+	return s.ifFailed(head, " != "+s.predeclared("nil"), err)
+}
+
+func (s *site) checkCode(sub subject) check {
 	allowed := strings.Fields(s.Normal)
-	if act != logs {
+	if s.act != logs {
 		allowed = append(allowed, strings.Fields(s.Tolerated)...)
 	}
-	if w != (wrapper{}) && len(allowed) == 0 && (s.name != "" || s.results == 1) {
-		if acts {
-			return check{before: w.before, after: w.after, need: need}, true
+	if sub.spread && len(allowed) == 0 {
+		if w, acts, ok := s.ownConverter(sub); ok {
+			return s.checkConverted(w, acts)
 		}
-		err := pl.Local(s.At, "err")
-		body, logNeed, ok := pl.act(s, act, err)
-		return check{"if " + err + " := " + w.before, w.after + "; " + err + " != nil", body, cmp.Or(need, logNeed)}, ok
+	}
+	w, acts := s.converter(subject{typ: sub.typ})
+	if w != (wrapper{}) && len(allowed) == 0 && !sub.spread {
+		return s.checkConverted(w, acts)
 	}
 
 	// if st := call; st != success && st != notReady { ... }
-	head, st := s.binding(pl.Local(s.At, "st"))
-	typ := s.typ
-	if basic, ok := typ.(*types.Basic); ok && basic.Kind() == types.Uintptr {
+	head, st := s.bind(sub, "st")
+	typ, operand := sub.typ, st
+	if typ == types.Typ[types.Uintptr] {
 		// Only the lower half of the register is the status.
-		if typ = types.Typ[types.Int32]; s.name != "" {
+		if typ, operand = types.Typ[types.Int32], s.predeclared("int32")+"("+st+")"; sub.name != "" {
 			head = wrapper{"if int32(", ")"}
 		} else {
-			head.after = "; int32(" + st + ")"
+			head.after = "; " + operand
 		}
 	}
 	cond := " != 0"
 	if f := s.Family(); f != nil {
-		cond = " != " + pl.CodeOrNumber(s.At, f.Success(), typ)
+		cond = " != " + s.code(f.Success(), typ)
+	} else if len(allowed) > 0 {
+		s.withhold("the call may be of several families, with different ordinary results")
 	}
 	for _, name := range allowed {
-		operand := st
-		if typ != s.typ {
-			operand = "int32(" + st + ")"
-		}
-		if s.Family() == nil {
-			return check{}, false
-		}
-		cond += " && " + operand + " != " + pl.CodeOrNumber(s.At, catalog.LookupConst(name), typ)
+		cond += " && " + operand + " != " + s.code(catalog.LookupConst(name), typ)
 	}
 	if acts {
-		return check{head.before, head.after + cond, w.around(st), need}, true
+		return check{wrapper{head.before, head.after + cond}, []string{w.around(st)}}
 	}
-	body, logNeed, ok := pl.act(s, act, w.around(st))
-	return check{head.before, head.after + cond, body, cmp.Or(need, logNeed)}, ok
+	return s.ifFailed(head, cond, w.around(st))
 }
 
-func (pl *planner) checkError(s subject, act action) (check, bool) {
-	switch s.typ.Underlying().(type) {
-	case *types.Interface, *types.Pointer:
-	default:
-		return check{}, false
+// code spells a code. If the status has other types under other tags, only the
+// number fits them all.
+func (s *site) code(code *catalog.Const, t types.Type) string {
+	if s.anyInteger {
+		return spell.Number(code)
 	}
-	if act == logs && syntax.IsError(s.typ) && (s.name != "" || s.results == 1) {
-		w, need := pl.report(s)
-		return check{before: w.before, after: w.after, need: need}, true
-	}
-	head, err := s.binding(pl.Local(s.At, "err"))
-	body, need, ok := pl.act(s, act, err)
-	return check{head.before, head.after + " != nil", body, need}, ok
+	return s.spell.CodeOrNumber(s.At, code, t)
 }
 
-// act returns the statement that deals with an error which is not nil.
-func (pl *planner) act(s subject, act action, err string) (string, *helper.Need, bool) {
-	switch act {
+// checkConverted returns the check of a status that a helper is given.
+func (s *site) checkConverted(w wrapper, acts bool) check {
+	if acts {
+		return check{wrapper: w}
+	}
+	if s.act == logs {
+		report := s.report()
+		return check{wrapper: wrapper{report.before + w.before, w.after + report.after}}
+	}
+	head, err := s.bind(subject{}, "err")
+	return s.ifFailed(wrapper{head.before + w.before, w.after + head.after}, " != "+s.predeclared("nil"), err)
+}
+
+// ifFailed returns the if statement that acts on an error.
+func (s *site) ifFailed(head wrapper, cond, err string) check {
+	if s.act == keeps {
+		cond += " && " + s.keeping.name + " == nil"
+	}
+	return check{wrapper{head.before, head.after + cond}, s.actOn(err)}
+}
+
+// actOn returns the statements that deal with an error which is not nil.
+func (s *site) actOn(err string) []string {
+	t, _ := s.testOf(s.At)
+	lines := linesOf(s.exit.releases)
+	switch s.act {
 	case returns:
-		zeros, ok := pl.Zeros(s.At)
-		return "return " + zeros + err, nil, ok
-	case failsTest:
-		return pl.failTest(s.At) + "(" + err + ")", nil, true
+		results, ok := s.spell.Results(s.At)
+		if !ok {
+			s.withhold("the function's other results cannot be written here")
+		}
+		if s.rollback != nil {
+			s.fix.Edits = append(s.fix.Edits, s.rollback.edits...)
+		}
+		if w := s.exit.witness; w != nil && w.Name() != err {
+			lines, err = append(lines, w.Name()+" = "+err), w.Name()
+		}
+		return append(lines, "return "+results+err)
+	case keeps:
+		s.fix.Edits = append(s.fix.Edits, s.keeping.edits...)
+		return []string{s.keeping.name + " = " + err}
+	case stopsTest:
+		return append(lines, t+".Fatal("+err+")")
+	case marksTest:
+		return []string{t + ".Error(" + err + ")"}
 	case panics:
-		return "panic(" + err + ")", nil, pl.Predeclared(s.At, "panic")
+		if s.endsProgram(s.Func) {
+			lines = nil
+		}
+		return append(lines, s.predeclared("panic")+"("+err+")")
 	default:
-		w, need := pl.report(s)
-		return w.around(err), need, true
+		return []string{s.report().around(err)}
 	}
 }
 
-func (pl *planner) report(s subject) (wrapper, *helper.Need) {
-	core, need := pl.part(s.Call, helper.Core)
-	return wrapper{core.Name("Report") + "(", ", " + strconv.Quote(s.Label) + ")"}, need
+// predeclared returns a name such as nil, which must have its usual meaning.
+func (s *site) predeclared(name string) string {
+	if !s.spell.Predeclared(s.At, name) {
+		s.withhold(name + " means something else here")
+	}
+	return name
 }
 
-// converter returns the code that makes an error of a numeric status, or that
-// acts on it too. The wrapper is empty for a status that is an error itself.
-func (pl *planner) converter(s subject, act action) (w wrapper, acts bool, need *helper.Need, ok bool) {
-	if act == panics {
-		if w, ok := pl.ownHelper(s, true); ok {
-			return w, true, nil, true
+func (s *site) report() wrapper {
+	name, _ := s.helperName(helper.Core, "Report")
+	return wrapper{name + "(", ", " + strconv.Quote(s.Label) + ")"}
+}
+
+// panicsAtOnce reports whether the action is a panic with nothing to do before it.
+func (s *site) panicsAtOnce() bool {
+	return s.act == panics && (len(s.exit.releases) == 0 || s.endsProgram(s.Func))
+}
+
+// ownConverter returns the call of a helper of the project's that makes an error of
+// a numeric status, or that acts on it too.
+func (s *site) ownConverter(sub subject) (w wrapper, acts, ok bool) {
+	if s.anyInteger {
+		return w, false, false
+	}
+	if s.panicsAtOnce() {
+		if w, ok := s.ownHelper(sub, true); ok {
+			return w, true, true
 		}
 	}
-	if w, ok := pl.ownHelper(s, false); ok || syntax.ImplementsError(s.typ) {
-		return w, false, nil, true
+	w, ok = s.ownHelper(sub, false)
+	return w, false, ok
+}
+
+// converter is like ownConverter, and falls back on the generated helper. The
+// wrapper is empty for a status that is an error itself.
+func (s *site) converter(sub subject) (w wrapper, acts bool) {
+	if w, acts, ok := s.ownConverter(sub); ok {
+		return w, acts
+	}
+	if method, _, _ := types.LookupFieldOrMethod(sub.typ, false, nil, "Error"); syntax.ImplementsError(sub.typ) && !s.anyInteger && s.spell.InSight(s.At, method) {
+		return w, false
 	}
 	if s.Family() == nil {
-		return w, false, nil, false
+		s.withhold("the call may be of several families")
+		return w, false
 	}
-	part, need := pl.part(s.Call, s.FamilyID)
-	word := map[action]string{logs: "Log", panics: "Must"}[act]
-	if acts = word != ""; !acts {
-		word = "Check"
+	word := "Check"
+	if s.act == logs {
+		word, acts = "Log", true
+	} else if s.panicsAtOnce() {
+		word, acts = "Must", true
 	}
-	w = wrapper{part.Name(word) + "(", ", " + strconv.Quote(s.Label) + ")"}
-	if !part.Generic {
-		w = wrapper{w.before + "int64(", ")" + w.after}
+	name, generic := s.helperName(s.FamilyID, word)
+	if w = (wrapper{name + "(", ", " + strconv.Quote(s.Label) + ")"}); !generic {
+		w = wrapper{w.before + s.predeclared("int64") + "(", ")" + w.after}
 	}
-	return w, acts, need, true
-}
-
-// ownHelper returns a call of a check helper of the package or of a binding.
-func (pl *planner) ownHelper(s subject, stops bool) (wrapper, bool) {
-	for _, fn := range pl.ownHelpers() {
-		h := pl.Helper(fn)
-		param := h.Param
-		if h.Stops != stops || h.FamilyID != s.FamilyID || pl.isInside(s.At, fn) {
-			continue
-		}
-		var value wrapper
-		if !types.Identical(param.Type(), s.typ) {
-			// Only a type made for these statuses is sure to hold them all.
-			name := pl.Type(s.At, param.Type())
-			if f := pl.FamilyOfType(param.Type()); name == "" || f == nil {
-				continue
-			}
-			value = wrapper{name + "(", ")"}
-		}
-		label := ""
-		if sig := fn.Signature(); sig.Params().Len() == 2 || sig.Recv() != nil && sig.Params().Len() == 1 {
-			label = strconv.Quote(s.Label)
-		}
-		name := pl.Object(s.At, fn)
-		switch {
-		case fn.Signature().Recv() != nil:
-			if pl.InSight(s.At, fn) && (fn.Exported() || fn.Pkg() == pl.Types) {
-				return wrapper{value.before, value.after + "." + fn.Name() + "(" + label + ")"}, true
-			}
-		case name == "":
-		case label == "":
-			return wrapper{name + "(" + value.before, value.after + ")"}, true
-		case fn.Signature().Params().At(0) == param:
-			return wrapper{name + "(" + value.before, value.after + ", " + label + ")"}, true
-		default:
-			return wrapper{name + "(" + label + ", " + value.before, value.after + ")"}, true
-		}
-	}
-	return wrapper{}, false
-}
-
-func (pl *planner) isInside(at *flow.Stmt, fn *types.Func) bool {
-	top := at.Func.Top().Node
-	return top != nil && fn.Pkg() == pl.Types && top.Pos() <= fn.Pos() && fn.Pos() < top.End()
-}
-
-// ownHelpers returns the proven helpers in reach, this package's first.
-func (pl *planner) ownHelpers() []*types.Func {
-	if pl.helpers != nil {
-		return pl.helpers
-	}
-	pl.helpers = []*types.Func{}
-	add := func(fn *types.Func) {
-		if pl.Helper(fn).FamilyID != "" {
-			pl.helpers = append(pl.helpers, fn)
-		}
-	}
-	for _, pkg := range append([]*types.Package{pl.Types}, pl.Types.Imports()...) {
-		if !pl.ReachesGPU(pkg) {
-			continue
-		}
-		for _, name := range pkg.Scope().Names() {
-			switch obj := pkg.Scope().Lookup(name).(type) {
-			case *types.Func:
-				add(obj)
-			case *types.TypeName:
-				if named, ok := obj.Type().(*types.Named); ok && syntax.IsInteger(named) {
-					for method := range named.Methods() {
-						add(method)
-					}
-				}
-			}
-		}
-	}
-	return pl.helpers
+	return w, acts
 }

@@ -1,152 +1,159 @@
 package fix
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // later fixes a go or defer statement by moving the call into a function literal
-// that logs. Operands that may change in the meantime are copied first, so they
-// keep the values that they had:
+// that logs. The function, the receiver and the arguments keep the values that they
+// have at the statement: those that may change are copied first.
 //
 //	buf := d.buf
 //	defer func() { clLog(C.clReleaseMemObject(buf), "clReleaseMemObject") }()
-func (s *site) later(call *ast.CallExpr) bool {
-	// A deferred literal may call recover, which works in no other function.
+func (s *site) later() {
+	call, unit := s.Expr, s.file.IndentUnit()
 	if _, literal := ast.Unparen(call.Fun).(*ast.FuncLit); literal {
-		return false
+		s.withhold("the call is of a function literal; have that log its failure")
 	}
-	c, ok := s.check(s.subject(), logs)
-	if !ok {
-		return false
+	if _, deferred := s.At.Node.(*ast.DeferStmt); deferred && s.Func.Summary(call).Recovers {
+		s.withhold(s.Label + " calls recover, which works only if it is deferred directly")
 	}
-	s.fix.Need = c.need
-	if c.body == "" && s.file.Line(call.Pos()) == s.file.Line(call.End()) {
+	c := s.check(s.subject())
+	if c.body == nil && s.file.Line(call.Pos()) == s.file.Line(call.End()) {
 		s.insert(call.Pos(), "func() { "+c.before)
 		c.after += " }()"
 	} else {
-		inner := s.indent + "\t"
-		s.insert(call.Pos(), "func() {\n"+inner+c.before)
-		if c.body != "" {
-			c.after += " {" + c.block(inner)
+		s.insert(call.Pos(), "func() {\n"+s.indent+unit+c.before)
+		if c.body != nil {
+			c.after += " {" + block(c.body, s.indent+unit, unit)
 		}
 		c.after += "\n" + s.indent + "}()"
 	}
-	ok = s.freezeCallee(call.Fun)
+	before := len(s.fix.Edits)
+	if s.freezeCallee(call.Fun); len(s.fix.Edits) == before {
+		s.guardLiteral(c)
+	}
 	for _, arg := range call.Args {
-		ok = ok && s.freeze(arg)
+		s.freeze(arg)
 	}
 	s.insert(call.End(), c.after)
-	return ok
 }
 
-func (s *site) freezeCallee(fun ast.Expr) bool {
-	fn, ok := s.Package.Object(fun).(*types.Func)
+func (s *site) freezeCallee(fun ast.Expr) {
+	if s.Func.Callee(s.Expr) != nil && s.Func.Callee(s.Expr).C != "" {
+		return
+	}
+	fn, ok := s.Object(fun).(*types.Func)
 	if !ok {
-		return s.freeze(fun)
+		s.freeze(fun)
+		return
 	}
-	sel, ok := ast.Unparen(fun).(*ast.SelectorExpr)
-	if !ok || fn.Signature().Recv() == nil || s.Info.Types[sel.X].IsType() {
-		return true
+	receiver := s.Arguments(s.Expr)[0]
+	if fn.Signature().Recv() == nil || s.Info.Types[ast.Unparen(fun).(*ast.SelectorExpr).X].IsType() {
+		return
 	}
-	if s.takesAddress(sel) {
-		if _, plain := sel.X.(*ast.Ident); plain {
-			return true
-		}
-		return s.copy(fun) // the method value, which holds the address
+	t := s.TypeOf(receiver)
+	_, path, _ := types.LookupFieldOrMethod(t, true, fn.Pkg(), fn.Name())
+	_, wantsPointer := fn.Signature().Recv().Type().(*types.Pointer)
+	switch isPointer := syntax.Is[*types.Pointer](t); {
+	case len(path) != 1 && (isPointer || wantsPointer || !s.isStable(receiver)), isPointer && !wantsPointer:
+		// The receiver is an embedded field, or what a pointer points to now. The
+		// method value holds it.
+		s.copy(fun)
+	case wantsPointer && !isPointer:
+		s.freezeAddress(receiver)
+	default:
+		s.freeze(receiver)
 	}
-	return s.freeze(sel.X)
 }
 
 // freeze makes sure that e has its present value when the call runs.
-func (s *site) freeze(e ast.Expr) bool {
-	if _, constant := s.Const(e); constant || s.IsNil(e) || s.Info.Types[e].Value != nil {
-		return true
+func (s *site) freeze(e ast.Expr) {
+	e = ast.Unparen(e)
+	if _, constant := s.Const(e); constant || s.IsNil(e) || s.Info.Types[e].Value != nil || s.isStable(e) {
+		return
 	}
-	if bare := s.Bare(e); bare != e {
-		return s.freeze(bare)
+	// A conversion to or from a string copies what a slice has now.
+	if operand := s.Converted(e); operand != nil && syntax.BasicInfo(s.TypeOf(e))&types.IsString == 0 && !syntax.Is[*types.Slice](s.TypeOf(operand)) {
+		s.freeze(operand)
+		return
 	}
 	switch e := e.(type) {
 	case *ast.FuncLit:
-		return true
+		return
 	case *ast.BinaryExpr:
-		return s.freeze(e.X) && s.freeze(e.Y)
+		// The others may skip an operand, panic, or read through a pointer.
+		if slices.Contains([]token.Token{token.ADD, token.SUB, token.MUL, token.AND, token.OR, token.XOR}, e.Op) {
+			s.freeze(e.X)
+			s.freeze(e.Y)
+			return
+		}
+		if basic, _ := s.TypeOf(e).(*types.Basic); e.Op == token.SHL && (basic == nil || basic.Kind() != types.Int) && s.Info.Types[e.X].Value != nil ||
+			e.Op.Precedence() <= token.EQL.Precedence() && s.TypeOf(e) != types.Typ[types.Bool] && s.TypeOf(e) != types.Typ[types.UntypedBool] {
+			s.withhold("an argument takes its type from the call, so it cannot be copied")
+		}
 	case *ast.UnaryExpr:
-		if e.Op == token.AND {
-			return s.freezeAddress(e.X)
+		if _, literal := ast.Unparen(e.X).(*ast.CompositeLit); e.Op == token.AND && !literal {
+			s.freezeAddress(e.X)
+			return
 		}
-	case *ast.Ident:
-		if _, isFunc := s.Info.Uses[e].(*types.Func); isFunc {
-			return true
+	case *ast.Ident, *ast.SelectorExpr:
+		obj := s.Object(e)
+		if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() == nil {
+			return
 		}
-		v, ok := s.Info.Uses[e].(*types.Var)
-		return ok && (s.staysAsIs(v) || s.copy(e))
-	case *ast.SelectorExpr:
-		if id, ok := e.X.(*ast.Ident); ok {
-			_, variable := s.Info.Uses[id].(*types.Var)
-			if _, global := s.Info.Uses[e.Sel].(*types.Var); !variable && !global {
-				return false // it may be an untyped constant, which := would give a type
-			}
+		if obj == nil && s.Func.Graph.LocOf(e) == nil {
+			s.withhold("an argument may be an untyped constant, so it cannot be copied")
 		}
 	case *ast.CallExpr:
 		if len(s.Results(e)) > 1 {
-			return false
+			s.withhold("an argument has several values")
 		}
 	}
-	return s.copy(e)
+	s.copy(e)
 }
 
 // freezeAddress is freeze for &e. The & stays in the call, because cgo checks
 // the memory behind a pointer according to how the argument is written.
-func (s *site) freezeAddress(e ast.Expr) bool {
+func (s *site) freezeAddress(e ast.Expr) {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
-		return true
+	case *ast.StarExpr:
+		s.freeze(e.X)
 	case *ast.SelectorExpr:
-		if isPointer(s.TypeOf(e.X)) {
-			return s.freeze(e.X)
+		if _, path, _ := types.LookupFieldOrMethod(cmp.Or[types.Type](s.TypeOf(e.X), types.Typ[types.Invalid]), true, s.Types, e.Sel.Name); len(path) > 1 {
+			s.withhold("an operand is reached through an embedded field, which may change")
+		} else if syntax.Is[*types.Pointer](s.TypeOf(e.X)) {
+			s.freeze(e.X)
+		} else if _, isPackage := s.Object(e.X).(*types.PkgName); !isPackage {
+			s.freezeAddress(e.X)
 		}
-		return s.freezeAddress(e.X)
 	case *ast.IndexExpr:
-		if t := s.TypeOf(e.X); syntax.Known(t) {
-			if _, array := t.Underlying().(*types.Array); array {
-				return s.freezeAddress(e.X) && s.freeze(e.Index)
-			}
-			return s.freeze(e.X) && s.freeze(e.Index)
+		if t := s.TypeOf(e.X); !syntax.Known(t) {
+			s.withhold("the type of an argument is unknown")
+		} else if syntax.Is[*types.Array](t) {
+			s.freezeAddress(e.X)
+		} else {
+			s.freeze(e.X)
 		}
+		s.freeze(e.Index)
+	default:
+		s.withhold("an operand cannot be copied")
 	}
-	return false
-}
-
-// staysAsIs reports whether a variable cannot change after the statement.
-func (s *site) staysAsIs(v *types.Var) bool {
-	if v.Kind() == types.PackageVar || v.Kind() == types.ResultVar {
-		return false
-	}
-	info := s.info(s.At.Func)
-	changed := info.changed[v]
-	if !changed.IsValid() {
-		return true
-	}
-	for at := s.At; at != nil; at = at.Parent {
-		switch at.Node.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			if v.Pos() < at.Node.Pos() && changed > at.Node.Pos() {
-				return false
-			}
-		}
-	}
-	return changed < s.stmt.Pos() && !info.hasGoto
 }
 
 // copy evaluates e into a new variable above the statement.
-func (s *site) copy(e ast.Expr) bool {
+func (s *site) copy(e ast.Expr) {
 	for n := range ast.Preorder(e) {
 		if _, literal := n.(*ast.FuncLit); literal {
-			return false // it may have fixes of its own
+			s.withhold("an operand has a function literal in it") // which may have fixes of its own
 		}
 	}
 	base := "arg"
@@ -154,10 +161,11 @@ func (s *site) copy(e ast.Expr) bool {
 	case *ast.Ident:
 		base = e.Name
 	case *ast.SelectorExpr:
-		base = e.Sel.Name
+		if base = strings.ToLower(e.Sel.Name[:1]) + e.Sel.Name[1:]; !token.IsIdentifier(base) {
+			base = "arg"
+		}
 	}
 	name := s.declare(base)
-	s.insert(s.stmt.Pos(), name+" := "+s.file.Source(e)+"\n"+s.indent)
-	s.fix.Edits = append(s.fix.Edits, Edit{s.file, e.Pos(), e.End(), name})
-	return name != ""
+	s.insert(s.At.Node.Pos(), name+" := "+s.file.Source(e)+"\n"+s.indent)
+	s.fix.Edits = append(s.fix.Edits, Edit{File: s.file, Pos: e.Pos(), End: e.End(), Text: name})
 }

@@ -7,9 +7,12 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
 // An Insertion is text to add to a file.
@@ -22,7 +25,7 @@ type Insertion struct {
 // files, for the drivers that cannot create a file.
 func Append(needs []*Need, host *source.File, info *types.Info) []Insertion {
 	d := needs[0].Dir
-	core, haveCore := d.existing(Core, ReachOf(host))
+	core, haveCore := d.existing(Core, variant.ReachOf(host))
 	parts, corePart := d.newParts(needs, core, haveCore)
 	var insertions []Insertion
 	var names map[string]string
@@ -104,4 +107,37 @@ func firstRun(host *source.File) (run []*ast.ImportSpec, pos token.Pos) {
 		pos = host.LineEnd(pos)
 	}
 	return nil, pos
+}
+
+// Import returns the insertion that makes a file import a shared helper under a name.
+func (d *Dir) Import(host *source.File, name string) Insertion {
+	spec := strconv.Quote(d.ImportPath)
+	if name != d.Package {
+		spec = name + " " + spec
+	}
+	run, pos := firstRun(host)
+	if len(run) == 0 {
+		return Insertion{pos, "\n\nimport " + spec}
+	}
+	// It joins the last lines of the group, unless they are the standard library's.
+	for _, decl := range host.Syntax.Decls {
+		if group, ok := decl.(*ast.GenDecl); ok && syntax.Contains(group, run[0]) {
+			run = nil
+			for _, line := range group.Specs {
+				if len(run) > 0 && host.Line(line.Pos()) > host.Line(run[len(run)-1].End())+1 {
+					run = nil
+				}
+				run = append(run, line.(*ast.ImportSpec))
+			}
+			break
+		}
+	}
+	last := run[len(run)-1]
+	if source.IsStandard(importPath(last)) {
+		return Insertion{host.LineEnd(last.End()), "\n\n\t" + spec}
+	}
+	if i := slices.IndexFunc(run, func(line *ast.ImportSpec) bool { return importPath(line) > d.ImportPath }); i >= 0 {
+		return Insertion{host.LineStart(run[i].Pos()), "\t" + spec + "\n"}
+	}
+	return Insertion{host.LineEnd(last.End()), "\n\t" + spec}
 }

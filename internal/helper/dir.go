@@ -3,10 +3,8 @@ package helper
 import (
 	"go/ast"
 	"go/build/constraint"
-	"go/parser"
 	"go/token"
 	"go/version"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,68 +12,53 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
-// A Reach says when some code is built.
-type Reach struct {
-	Condition constraint.Expr
-	Test      bool
-}
-
-// ReachOf returns the reach of a file.
-func ReachOf(f *source.File) Reach { return Reach{f.Condition(), f.IsTest()} }
-
-// Covers reports whether code with reach r is built whenever other is.
-func (r Reach) Covers(other Reach) bool {
-	return (other.Test || !r.Test) && buildtag.Implies(other.Condition, r.Condition)
-}
-
-// A Dir is what a package's directory holds under all build tags: the helper
+// A Dir is what one package's directory holds under all build tags: the helper
 // parts that are there, and the names that are taken.
 type Dir struct {
-	Path, Package string
+	*variant.Dir
+	Package string
 
-	generic  bool
-	texts    map[string][]byte
-	parts    []placed
-	used     map[string]bool // every name that is declared, in any scope
-	declared map[string]int  // how often each function, method or global is declared
+	// ImportPath is set for the package of a helper that a whole module shares.
+	ImportPath string
+
+	generic bool
+	parts   []placed
+	used    map[string]bool // every name that is declared, in any scope
 }
 
 // A placed part is one that exists.
 type placed struct {
 	Part
-	Reach
-	path string
+	*variant.File
 }
 
-// Scan reads the Go files of a directory, given by path, for one package in it.
-func Scan(dir, pkg, goVersion string, texts map[string][]byte) *Dir {
-	d := &Dir{
-		Path: dir, Package: pkg, texts: texts, used: map[string]bool{}, declared: map[string]int{},
-		generic: version.Compare(goVersion, "go1.18") >= 0,
-	}
-	for _, path := range slices.Sorted(maps.Keys(texts)) {
-		file, _ := parser.ParseFile(token.NewFileSet(), path, texts[path], parser.ParseComments|parser.SkipObjectResolution)
-		if file.Name.Name != pkg {
-			continue
+// Scan looks at one package in a directory.
+func Scan(dir *variant.Dir, pkg, goVersion string) *Dir {
+	d := &Dir{Dir: dir, Package: pkg, used: map[string]bool{}, generic: version.Compare(goVersion, "go1.18") >= 0}
+	for _, file := range d.files() {
+		for _, decl := range file.Syntax.Decls {
+			if part, ok := marked(decl); ok {
+				d.parts = append(d.parts, placed{part, file})
+			}
 		}
-		for n := range ast.Preorder(file) {
+	}
+	for _, file := range d.files() {
+		for n := range ast.Preorder(file.Syntax) {
 			for _, e := range declaredBy(n) {
 				if id, ok := e.(*ast.Ident); ok && id != nil {
 					d.used[id.Name] = true
 				}
 			}
 		}
-		reach := Reach{buildtag.Of(path, file), strings.HasSuffix(path, "_test.go")}
-		for _, decl := range file.Decls {
-			if part, ok := d.scanDecl(decl); ok {
-				d.parts = append(d.parts, placed{part, reach, path})
-			}
-		}
 	}
 	return d
+}
+
+func (d *Dir) files() []*variant.File {
+	return slices.DeleteFunc(slices.Clone(d.Files), func(f *variant.File) bool { return f.Syntax.Name.Name != d.Package })
 }
 
 // declaredBy returns the names that a node may declare. One that the code only
@@ -107,49 +90,32 @@ func declaredBy(n ast.Node) []ast.Expr {
 	return all
 }
 
-func (d *Dir) scanDecl(decl ast.Decl) (part Part, marked bool) {
+// marked returns the part that a declaration is the head of.
+func marked(decl ast.Decl) (part Part, ok bool) {
 	var doc *ast.CommentGroup
 	name, word := "", "Error"
 	switch decl := decl.(type) {
 	case *ast.FuncDecl:
 		doc, name, word, part.Generic = decl.Doc, decl.Name.Name, "Check", decl.Type.TypeParams != nil
-		if decl.Recv != nil {
-			d.declared["."+name]++
-		} else {
-			d.declared[name]++
-		}
 	case *ast.GenDecl:
-		doc = decl.Doc
-		for _, spec := range decl.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				name = spec.Name.Name
-				d.declared[name]++
-			case *ast.ValueSpec:
-				for _, id := range spec.Names {
-					d.declared[id.Name]++
-				}
-			}
+		if len(decl.Specs) == 1 && decl.Tok == token.TYPE {
+			doc, name = decl.Doc, decl.Specs[0].(*ast.TypeSpec).Name.Name
 		}
 	}
-	if doc == nil {
-		return part, false
-	}
-	for _, comment := range doc.List {
-		if id, ok := strings.CutPrefix(comment.Text, "//gpucheck:helper "); ok && (id == Core || catalog.ByID(id) != nil) {
-			part.ID = id
-			part.Suffix, marked = strings.CutPrefix(name, part.Name(word))
+	for i := 0; doc != nil && i < len(doc.List); i++ {
+		if id, marker := strings.CutPrefix(doc.List[i].Text, "//gpucheck:helper "); marker && (id == Core || catalog.ByID(id) != nil) {
+			part.ID, part.Exported = id, token.IsExported(name)
+			part.Suffix, ok = strings.CutPrefix(name, part.Name(word))
 		}
 	}
-	return part, marked
+	return part, ok
 }
 
-// Once reports whether just one file declares a function, or a method with the
-// name ".M". Code that calls it then compiles only when that file is built.
-func (d *Dir) Once(name string) bool { return d.declared[name] == 1 }
+// Uses reports whether the package declares a name, in any scope.
+func (d *Dir) Uses(name string) bool { return d.used[name] }
 
 // existing returns a part that code with a reach can use.
-func (d *Dir) existing(id string, reach Reach) (placed, bool) {
+func (d *Dir) existing(id string, reach variant.Reach) (placed, bool) {
 	for _, p := range d.parts {
 		if p.ID == id && p.Covers(reach) {
 			return p, true
@@ -160,7 +126,7 @@ func (d *Dir) existing(id string, reach Reach) (placed, bool) {
 
 // fresh returns a new part whose names are all free.
 func (d *Dir) fresh(id string) Part {
-	part := Part{ID: id, Generic: d.generic}
+	part := Part{ID: id, Generic: d.generic, Exported: d.ImportPath != ""}
 	for n := 2; slices.ContainsFunc(part.words(), func(word string) bool { return d.used[part.Name(word)] }); n++ {
 		part.Suffix = strconv.Itoa(n)
 	}
@@ -173,7 +139,7 @@ const fileStem = "gpucheck_helper"
 // Its build condition follows its callers.
 func (d *Dir) ownFile(test bool) (placed, bool) {
 	for _, p := range d.parts {
-		if p.ID == Core && p.Test == test && strings.HasPrefix(filepath.Base(p.path), fileStem) {
+		if p.ID == Core && p.Test == test && isOwn(p.File) {
 			return p, true
 		}
 	}
@@ -184,26 +150,49 @@ func (d *Dir) ownFile(test bool) (placed, bool) {
 type Need struct {
 	Dir *Dir
 	Part
-	Reach
-	exists bool // it is in the helper's own file, whose condition must widen
+	variant.Reach
+	exists bool // it is in the helper's own file, which must be built more widely
 }
 
 // Use returns the part for code with a reach to call, and a Need if the
 // directory has to change first. ownFile says whether the driver can edit the
 // helper's own file.
-func (d *Dir) Use(id string, reach Reach, ownFile bool) (Part, *Need) {
+func (d *Dir) Use(id string, reach variant.Reach, ownFile bool) (Part, *Need) {
 	if p, ok := d.existing(id, reach); ok {
 		return p.Part, nil
 	}
-	if own, ok := d.ownFile(reach.Test); ok && ownFile {
+	if own, ok := d.fileFor(reach); ok && ownFile {
 		for _, p := range d.parts {
-			if p.ID == id && p.path == own.path {
+			if p.ID == id && p.File == own.File {
 				return p.Part, &Need{d, p.Part, reach, true}
 			}
 		}
 	}
 	return d.fresh(id), &Need{d, d.fresh(id), reach, false}
 }
+
+// fileFor returns the helper's own file that can be made to serve code with a reach.
+func (d *Dir) fileFor(reach variant.Reach) (placed, bool) {
+	if own, ok := d.ownFile(false); ok && d.canServe(reach) {
+		return own, true
+	}
+	return d.ownFile(true)
+}
+
+// canServe reports whether a file that is no test can be built with code that has a
+// reach. It must not be the only such file in some configuration: it would make a
+// package there, or a program without main.
+func (d *Dir) canServe(reach variant.Reach) bool {
+	var conditions []constraint.Expr
+	for _, file := range d.files() {
+		if !file.Test && file.Alone == "" && !isOwn(file) {
+			conditions = append(conditions, file.Condition)
+		}
+	}
+	return !reach.Test || len(conditions) > 0 && buildtag.Implies(reach.Condition, buildtag.Union(conditions))
+}
+
+func isOwn(file *variant.File) bool { return strings.HasPrefix(filepath.Base(file.Path), fileStem) }
 
 // newParts returns the parts to write for needs, at a place with a reach, and
 // the core that they use.
@@ -232,7 +221,7 @@ func (d *Dir) importNames(taken map[string]bool) map[string]string {
 	names := map[string]string{}
 	for _, path := range imports {
 		name := path
-		for d.declared[name] > 0 || taken[name] {
+		for d.Declares(d.Package, name) || taken[name] {
 			name = "std" + name
 		}
 		names[path] = name

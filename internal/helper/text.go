@@ -21,17 +21,22 @@ const Core = "core"
 
 // A Part is the core or one family's share of a helper.
 type Part struct {
-	ID      string // Core or a family's ID
-	Suffix  string // ends all its names, where the plain ones are taken
-	Generic bool   // its functions take any integer type, not just int64
+	ID       string // Core or a family's ID
+	Suffix   string // ends all its names, where the plain ones are taken
+	Generic  bool   // its functions take any integer type, not just int64
+	Exported bool   // it is in a package of its own
 }
 
 // Name returns the part's name for a word such as "Check".
 func (p Part) Name(word string) string {
-	if p.ID == Core {
-		return "gpu" + word + p.Suffix
+	prefix := "gpu"
+	if p.ID != Core {
+		prefix = catalog.ByID(p.ID).Helper
 	}
-	return catalog.ByID(p.ID).Helper + word + p.Suffix
+	if p.Exported && word != "Failure" && word != "Describe" && word != "Codes" {
+		prefix = strings.TrimPrefix(strings.ToUpper(prefix), "GPU")
+	}
+	return prefix + word + p.Suffix
 }
 
 // words returns what Name must be free for.

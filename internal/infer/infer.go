@@ -9,14 +9,18 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/resource"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
 // A Fact is what other packages learn of an object. It is one comparable value.
 type Fact struct {
-	Name   resolve.Fact
-	Status status.Summary
+	Name     resolve.Fact
+	Status   status.Summary
+	Resource resource.Summary
+	Effect   resource.Effect
 }
 
 // AFact marks the type for go/analysis.
@@ -50,6 +54,10 @@ type Imports interface {
 // A Package holds all that is known of one package.
 type Package struct {
 	*status.Package
+	Resources *resource.Package
+
+	// Variants may be replaced with a cache that other packages share.
+	Variants *variant.Cache
 
 	imports Imports
 	methods map[string][]Fact // from the imports
@@ -57,7 +65,7 @@ type Package struct {
 
 // Analyze analyses a package.
 func Analyze(src *source.Package, imports Imports) *Package {
-	p := &Package{imports: imports, methods: map[string][]Fact{}}
+	p := &Package{Variants: new(variant.Cache), imports: imports, methods: map[string][]Fact{}}
 	reaching := map[*types.Package]bool{}
 	for _, pkg := range src.Types.Imports() {
 		if fact := imports.PackageFact(pkg); fact != nil {
@@ -74,6 +82,8 @@ func Analyze(src *source.Package, imports Imports) *Package {
 		ReachesGPU: func(pkg *types.Package) bool { return reaching[pkg] },
 	})
 	p.Package = status.Analyze(resolved, imported(p, func(f Fact) status.Summary { return f.Status }))
+	p.Resources = resource.Analyze(p.Package,
+		imported(p, func(f Fact) resource.Summary { return f.Resource }), imported(p, func(f Fact) resource.Effect { return f.Effect }))
 	return p
 }
 
@@ -93,7 +103,9 @@ func imported[S comparable](p *Package, part func(Fact) S) func(types.Object) []
 
 // summaries returns the parts of an object's fact that the analyses make.
 func (p *Package) summaries(obj types.Object) Fact {
-	return Fact{Status: p.Export(obj)}
+	fact, callee := Fact{Status: p.Export(obj)}, p.CalleeOf(obj)
+	fact.Resource, fact.Effect = *p.Resources.SummaryOf(callee), p.Resources.EffectOf(callee)
+	return fact
 }
 
 // ObjectFacts yields the facts of the package's objects, in a fixed order.
@@ -123,4 +135,9 @@ func (p *Package) PackageFact() *PackageFact {
 	}
 	slices.SortStableFunc(all.Methods, func(a, b Method) int { return cmp.Compare(a.Key, b.Key) })
 	return all
+}
+
+// VariantsOf returns the declarations of an object under all build tags.
+func (p *Package) VariantsOf(obj types.Object) variant.Variants {
+	return p.Variants.Of(p.Package.Package.Package, obj)
 }

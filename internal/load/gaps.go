@@ -13,9 +13,9 @@ import (
 
 // Gaps says what could not be checked.
 type Gaps struct {
-	Notes      []string       // one line a package
-	Fatal      []string       // GPU files that cannot be read or parsed
-	TypeErrors map[string]int // by directory
+	Notes      []string // one line a package
+	Fatal      []string // GPU files that cannot be read or parsed
+	TypeErrors map[TypeError]int
 
 	tree    *Tree
 	covered map[*file]string // its first type error; "" if some configuration has none
@@ -23,8 +23,11 @@ type Gaps struct {
 	seen    map[string]bool
 }
 
+// A TypeError is a type error, wherever its line has moved.
+type TypeError struct{ Path, Func, Message string }
+
 func newGaps(t *Tree) *Gaps {
-	return &Gaps{tree: t, TypeErrors: map[string]int{}, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{}}
+	return &Gaps{tree: t, TypeErrors: map[TypeError]int{}, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{}}
 }
 
 // add records what a loaded root lacks. It reports whether it can be analysed.
@@ -36,7 +39,7 @@ func (g *Gaps) add(n *node) bool {
 		first[pos.Filename] = fmt.Sprintf("%s:%d: %s", filepath.Base(pos.Filename), pos.Line, message)
 		if key := pos.String() + message; !g.seen[key] {
 			g.seen[key] = true
-			g.TypeErrors[n.dir.path]++
+			g.TypeErrors[TypeError{pos.Filename, n.src.FileAt(err.Pos).FuncName(err.Pos), message}]++
 		}
 	}
 	// A configuration that we have put together may be one that nobody builds.

@@ -108,7 +108,8 @@ func (t *Tree) Covers(path string) bool {
 }
 
 // SetOverlay makes the tree see other contents for some files, which need not exist.
-func (t *Tree) SetOverlay(overlay map[string][]byte) {
+// Nil contents remove a file.
+func (t *Tree) SetOverlay(ctx context.Context, overlay map[string][]byte) {
 	changed := map[string]bool{}
 	for _, m := range []map[string][]byte{t.overlay, overlay} {
 		for path := range m {
@@ -123,7 +124,7 @@ func (t *Tree) SetOverlay(overlay map[string][]byte) {
 				s.link(d)
 			}
 		}
-		s.markReach()
+		s.resolveAll(ctx) // the files may import a new package
 	}
 	maps.DeleteFunc(t.nodes, func(_ string, n *node) bool {
 		if n.full {
@@ -150,7 +151,10 @@ func (t *Tree) GoFiles(dir string) []string {
 		}
 	}
 	slices.Sort(paths)
-	return paths
+	return slices.DeleteFunc(paths, func(path string) bool {
+		text, changed := t.overlay[path]
+		return changed && text == nil
+	})
 }
 
 // Rel returns a path as it is shown: relative to the working directory.

@@ -201,7 +201,7 @@ func (s *space) onDisk(imp string, importer *dir) *dir {
 		}
 		if rest, ok := strings.CutPrefix(imp+"/", m.Path+"/"); ok {
 			dirPath := filepath.Join(m.Dir, rest)
-			if s.dirs[dirPath] != nil && s.dirs[dirPath].importPath == imp || len(source.GoFiles(dirPath)) > 0 && !hasOwnModule(dirPath, m.Dir) {
+			if s.dirs[dirPath] != nil && s.dirs[dirPath].importPath == imp || len(s.GoFiles(dirPath)) > 0 && !hasOwnModule(dirPath, m.Dir) {
 				return s.dir(dirPath, m)
 			}
 		}

@@ -218,13 +218,18 @@ func (c *C) Declares(file *ast.File, code *catalog.Const) bool {
 	if code.Recent || code.Family.Negative && code.Value < oldestOpenCLCodes {
 		return false
 	}
-	return slices.ContainsFunc(c.includes[file], func(include string) bool {
-		return slices.ContainsFunc(code.Family.Headers, func(h string) bool { return path.Base(h) == path.Base(include) })
-	})
+	return c.Includes(file, code.Family)
 }
 
 // The codes down to this one are in cl.h whichever OpenCL version it targets.
 const oldestOpenCLCodes = -63
+
+// Includes reports whether a file includes a header of a family.
+func (c *C) Includes(file *ast.File, f *catalog.Family) bool {
+	return slices.ContainsFunc(c.includes[file], func(include string) bool {
+		return slices.ContainsFunc(f.Headers, func(h string) bool { return path.Base(h) == path.Base(include) })
+	})
+}
 
 // Value returns the value of an integer constant.
 func (c *C) Value(name string) (int64, bool) {

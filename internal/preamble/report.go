@@ -89,7 +89,13 @@ func (c *C) report(name string) Report {
 	fn, known := c.decls.Funcs[name], catalog.LookupFunc(name)
 	switch {
 	case fn != nil && fn.Source != nil:
-		r = c.shim(fn, known)
+		// A loader or a stand-in that has the API's name and shape does what that does.
+		if r = c.shim(fn, known); known != nil && r.Any() && r.Field == "" && len(fn.Params) == known.Params && r.Funcs()[0].Family == known.Family &&
+			len(r.Returns) > 0 == (known.Report == catalog.ByResult) && known.Report != catalog.Nothing {
+			inexact := r.Inexact
+			r = Of(known)
+			r.Inexact = inexact
+		}
 	case known != nil && (fn == nil || fn.Result != "void"):
 		r = Of(known)
 	case fn != nil:

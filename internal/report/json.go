@@ -40,6 +40,7 @@ type (
 		Function    string        `json:"function"`
 		Fingerprint string        `json:"fingerprint"`
 		Fix         *jsonFix      `json:"fix,omitempty"`
+		NoFix       string        `json:"noFix,omitempty"`
 	}
 	jsonFix struct {
 		Title string     `json:"title"`
@@ -85,7 +86,7 @@ func findings(run Run) []jsonFinding {
 		j := jsonFinding{
 			Rule: f.Rule.Name, Severity: f.Rule.Severity, Message: f.Message, File: run.Show(f.Path),
 			Line: f.Start.Line, Column: f.Start.Column, EndLine: f.End.Line, EndColumn: f.End.Column,
-			Function: f.Func, Fingerprint: fmt.Sprintf("%x:%d", sum[:12], copies[key]),
+			Function: f.Func, Fingerprint: fmt.Sprintf("%x:%d", sum[:12], copies[key]), NoFix: f.Withheld,
 		}
 		if f.Fix != nil {
 			j.Fix = &jsonFix{Title: f.Fix.Title}
@@ -97,6 +98,9 @@ func findings(run Run) []jsonFinding {
 					texts[file] = string(file.New)
 				}
 				j.Fix.Edits = append(j.Fix.Edits, jsonEdit{run.Show(file.Path), 0, len(file.Old), texts[file], file.Old})
+				if old := file.Replaces; old != nil { // an edit cannot remove a file
+					j.Fix.Edits = append(j.Fix.Edits, jsonEdit{run.Show(old.Path), 0, len(old.Text), "package " + old.Syntax.Name.Name + "\n", old.Text})
+				}
 			}
 		}
 		all = append(all, j)

@@ -124,8 +124,8 @@ func (p *Package) calleeInC(name string, call *ast.CallExpr) *Callee {
 		if results := p.Results(call); !c.Report.Any() && len(results) == 1 && !p.C.Defines(name) {
 			c.Report = preamble.ByResultType(name, preamble.TypeName(results[0]))
 		}
-		if !p.C.Defines(name) {
-			c.API = catalog.LookupFunc(name)
+		if api := catalog.LookupFunc(name); !p.C.Defines(name) || slices.Contains(c.Report.Funcs(), api) && len(call.Args) == api.Params {
+			c.API = api
 		}
 		p.inC[name] = c
 	}

@@ -2,12 +2,17 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"go/ast"
 	"go/build/constraint"
 	"go/token"
+	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A File is one original file of a package.
@@ -18,6 +23,7 @@ type File struct {
 	pkg       *Package
 	tok       *token.File
 	text      []byte
+	unit      string
 	condition *constraint.Expr
 }
 
@@ -94,4 +100,41 @@ func (f *File) StartsLine(pos token.Pos) bool {
 func UsesCRLF(text []byte) bool {
 	line, _, _ := bytes.Cut(text, []byte("\n"))
 	return bytes.HasSuffix(line, []byte("\r"))
+}
+
+// IsGenerated reports whether a program has written the file, in whatever words
+// its header says so.
+func (f *File) IsGenerated() bool {
+	end := f.Syntax.FileEnd
+	for _, decl := range slices.Backward(f.Syntax.Decls) {
+		if group, ok := decl.(*ast.GenDecl); !ok || group.Tok != token.IMPORT {
+			end = decl.Pos()
+		}
+	}
+	return slices.ContainsFunc(f.Syntax.Comments, func(group *ast.CommentGroup) bool {
+		// The comment right above the first declaration is about that.
+		return group.End() < end && f.Line(group.End())+1 < f.Line(end) && heuristic.MarksGenerated(group.Text())
+	})
+}
+
+// FuncName returns the name of the function declaration around a position, or "".
+func (f *File) FuncName(pos token.Pos) string {
+	decls := f.Syntax.Decls
+	if i := sort.Search(len(decls), func(i int) bool { return decls[i].End() > pos }); i < len(decls) {
+		if decl, ok := decls[i].(*ast.FuncDecl); ok && decl.Pos() <= pos {
+			return syntax.DeclName(decl)
+		}
+	}
+	return ""
+}
+
+// IndentUnit returns what the file indents by: a tab, unless it uses spaces.
+func (f *File) IndentUnit() string {
+	for i := 0; f.unit == "" && i < len(f.Syntax.Decls); i++ {
+		if fn, ok := f.Syntax.Decls[i].(*ast.FuncDecl); ok && fn.Body != nil && len(fn.Body.List) > 0 {
+			f.unit = f.Indent(fn.Body.List[0].Pos())
+		}
+	}
+	f.unit = cmp.Or(f.unit, "\t")
+	return f.unit
 }

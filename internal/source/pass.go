@@ -19,7 +19,7 @@ import (
 // FromPass returns the package of a pass. Unless the package imports GPU code, it
 // returns nil for one that has none of its own.
 func FromPass(pass *analysis.Pass, importsGPU bool) (*Package, error) {
-	p := &Package{Fset: pass.Fset, Types: pass.Pkg, GoVersion: pass.Pkg.GoVersion(), FS: passFS{pass}}
+	p := &Package{Fset: pass.Fset, Types: pass.Pkg, GoVersion: pass.Pkg.GoVersion(), FS: passFS{pass: pass}}
 	p.Info = pass.TypesInfo
 	inModule := pass.Module != nil && !slices.Contains([]string{"", "std", "cmd"}, pass.Module.Path)
 	if !inModule && IsStandard(pass.Pkg.Path()) {
@@ -50,9 +50,10 @@ func FromPass(pass *analysis.Pass, importsGPU bool) (*Package, error) {
 }
 
 // passFS prefers what the driver has, which in gopls includes unsaved edits.
-type passFS struct{ pass *analysis.Pass }
-
-func (passFS) GoFiles(dir string) []string { return GoFiles(dir) }
+type passFS struct {
+	Disk
+	pass *analysis.Pass
+}
 
 func (fs passFS) ReadFile(path string) ([]byte, error) {
 	if fs.pass.ReadFile != nil {

@@ -46,6 +46,15 @@ type Package struct {
 	sorted []*File // by position
 }
 
+// Disk is the FileSystem of the operating system.
+type Disk struct{}
+
+// ReadFile implements FileSystem.
+func (Disk) ReadFile(path string) ([]byte, error) { return os.ReadFile(path) }
+
+// GoFiles implements FileSystem.
+func (Disk) GoFiles(dir string) []string { return GoFiles(dir) }
+
 // AddFile adds a file that was parsed into p.Fset.
 func (p *Package) AddFile(file *ast.File) *File {
 	tok := p.Fset.File(file.FileStart)
@@ -99,21 +108,6 @@ func (p *Package) FileAt(pos token.Pos) *File {
 		return nil
 	}
 	return p.sorted[i]
-}
-
-// Neighbours returns the text of every Go file in the package's directory, by
-// path: those of other build configurations too.
-func (p *Package) Neighbours() map[string][]byte {
-	texts := map[string][]byte{}
-	for _, f := range p.Files {
-		texts[f.Path] = f.Text()
-	}
-	for _, path := range p.FS.GoFiles(p.Dir()) {
-		if texts[path] == nil {
-			texts[path], _ = p.FS.ReadFile(path)
-		}
-	}
-	return texts
 }
 
 // GoFiles lists the files in a directory that the go command takes for Go.

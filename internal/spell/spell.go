@@ -5,27 +5,31 @@ package spell
 
 import (
 	"go/ast"
+	"go/build/constraint"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/buildtag"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
 // A Speller spells for one package.
 type Speller struct {
-	p     *infer.Package
-	codes map[*types.Package][]*types.Const
+	p       *infer.Package
+	codes   map[*types.Package][]*types.Const
+	reaches map[*flow.Graph]variant.Reach
 }
 
 // New returns a speller for a package.
 func New(p *infer.Package) *Speller {
-	return &Speller{p: p, codes: map[*types.Package][]*types.Const{}}
+	return &Speller{p: p, codes: map[*types.Package][]*types.Const{}, reaches: map[*flow.Graph]variant.Reach{}}
 }
 
 // Lookup returns what a name means just before a statement, or nil.
@@ -60,7 +64,10 @@ func (s *Speller) Local(at *flow.Stmt, base string, repeated ...ast.Node) string
 			}
 		}
 		for i := 0; fn == at.Func && fn.Type.Results != nil && i < len(fn.Type.Results.List); i++ {
-			note(fn.Type.Results.List[i].Type)
+			field := fn.Type.Results.List[i]
+			if note(field.Type); i < len(fn.Type.Results.List)-1 {
+				note(field)
+			}
 		}
 	}
 	name := base
@@ -80,27 +87,67 @@ func (s *Speller) Object(at *flow.Stmt, obj types.Object) string {
 	}
 	for _, spec := range s.p.FuncAt(at).File.Syntax.Imports {
 		name := s.p.Info.PkgNameOf(spec)
-		if name != nil && name.Imported() == obj.Pkg() && obj.Exported() && s.Lookup(at, name.Name()) == name {
+		if name != nil && name.Imported() == obj.Pkg() && obj.Exported() && s.Lookup(at, name.Name()) == name && s.InSight(at, obj) {
 			return name.Name() + "." + obj.Name()
 		}
 	}
 	return ""
 }
 
-// InSight reports whether an object's file is built whenever that of a place is.
+// Reach returns when the code at a place compiles: when its file is built, and all
+// that its declaration names is declared.
+func (s *Speller) Reach(at *flow.Stmt) variant.Reach {
+	reach, known := s.reaches[at.Func.Graph]
+	if !known {
+		fn := s.p.FuncAt(at)
+		reach = variant.ReachOf(fn.File)
+		for _, obj := range fn.Decl().Uses {
+			if s.p.ReachesGPU(obj.Pkg()) && reach.Alone == "" {
+				reach.Condition = s.whenDeclared(reach.Condition, obj)
+			}
+		}
+		s.reaches[at.Func.Graph] = reach
+	}
+	return reach
+}
+
+// whenDeclared narrows a condition to where an object's name is declared.
+func (s *Speller) whenDeclared(condition constraint.Expr, obj types.Object) constraint.Expr {
+	if v := s.p.VariantsOf(obj); v.Own.File != nil {
+		return buildtag.And(condition, v.When(func(variant.Decl) bool { return true }))
+	}
+	return condition
+}
+
+// InSight reports whether an object is declared as it is now whenever the code at a
+// place compiles.
 func (s *Speller) InSight(at *flow.Stmt, obj types.Object) bool {
-	if obj.Pkg() != s.p.Types {
+	if obj.Pkg() == nil || !s.p.ReachesGPU(obj.Pkg()) {
 		return true
 	}
-	home := s.p.FileAt(obj.Pos())
-	return home != nil && helper.ReachOf(home).Covers(helper.ReachOf(s.p.FuncAt(at).File))
+	v := s.p.VariantsOf(obj)
+	if v.Own.File == nil {
+		return true
+	}
+	declared, user := v.Own.Reach, s.Reach(at)
+	// A method or a constant is for a value of its type, which must then be declared.
+	named, _ := obj.Type().(*types.Named)
+	if fn, ok := obj.(*types.Func); ok {
+		named = syntax.Receiver(fn)
+	}
+	if named != nil && named.Obj() != obj && named.Obj().Pkg() == obj.Pkg() {
+		user.Condition = s.whenDeclared(user.Condition, named.Obj())
+	}
+	if declared.Condition = v.When(func(d variant.Decl) bool { return d.Shape == v.Own.Shape }); obj.Pkg() != s.p.Types {
+		declared.Alone = user.Alone
+	}
+	return declared.Covers(user)
 }
 
 // Type spells a named or basic type.
 func (s *Speller) Type(at *flow.Stmt, t types.Type) string {
 	if name := preamble.TypeName(t); name != "" {
-		if pkg := t.(interface{ Obj() *types.TypeName }).Obj().Pkg(); preamble.Imported(s.p.FuncAt(at).File.Syntax) &&
-			(pkg.Path() == "C" || pkg.Path() == s.p.Types.Path()) && s.usesC(at, name) {
+		if pkg := t.(interface{ Obj() *types.TypeName }).Obj().Pkg(); (pkg.Path() == "C" || pkg.Path() == s.p.Types.Path()) && s.SeesInC(at, name) {
 			return "C." + name
 		}
 		return ""
@@ -116,9 +163,12 @@ func (s *Speller) Type(at *flow.Stmt, t types.Type) string {
 	return ""
 }
 
-// usesC reports whether C.name is known to compile in the file of a place.
-func (s *Speller) usesC(at *flow.Stmt, name string) bool {
-	if f := catalog.ByPrefix(name); f != nil && s.p.C.Declares(s.p.FuncAt(at).File.Syntax, f.Success()) {
+// SeesInC reports whether C.name is known to compile in the file of a place.
+func (s *Speller) SeesInC(at *flow.Stmt, name string) bool {
+	if !preamble.Imported(s.p.FuncAt(at).File.Syntax) {
+		return false
+	}
+	if f := catalog.ByPrefix(name); f != nil && s.p.C.Includes(s.p.FuncAt(at).File.Syntax, f) {
 		return true
 	}
 	for n := range ast.Preorder(s.p.FuncAt(at).File.Syntax) {
@@ -161,6 +211,11 @@ func (s *Speller) CodeOrNumber(at *flow.Stmt, code *catalog.Const, t types.Type)
 	if name := s.Code(at, code, t); name != "" {
 		return name
 	}
+	return Number(code)
+}
+
+// Number spells a code as a number.
+func Number(code *catalog.Const) string {
 	if code.Value == 0 {
 		return "0"
 	}
@@ -182,24 +237,37 @@ func (s *Speller) codesOf(pkg *types.Package) []*types.Const {
 	return codes
 }
 
-// Zeros spells the zero values of all but the last result of a place's
-// function, each followed by a comma. It reports false if a type is unknown.
-func (s *Speller) Zeros(at *flow.Stmt) (string, bool) {
+// Results spells what a new return of a failure at a place gives for all but the
+// last result, each followed by a comma. That is the zero value, but a named result
+// stays as it is if a literal reads it. It reports false if one cannot be written.
+func (s *Speller) Results(at *flow.Stmt) (string, bool) {
 	var exprs []ast.Expr
 	for _, field := range at.Func.Type.Results.List {
-		for range max(len(field.Names), 1) {
-			exprs = append(exprs, field.Type)
-		}
+		exprs = append(exprs, slices.Repeat([]ast.Expr{field.Type}, max(len(field.Names), 1))...)
 	}
 	text := ""
-	for _, e := range exprs[:len(exprs)-1] {
-		zero := s.zero(at, e)
-		if zero == "" {
+	for i, e := range exprs[:len(exprs)-1] {
+		value, result := s.zero(at, e), at.Func.Sig.Results().At(i)
+		if isCaptured(at.Func.Graph.VarLoc(result)) {
+			if value = result.Name(); s.Lookup(at, value) != result {
+				return "", false
+			}
+		} else if value == "" || (value == "nil" || value == "false") && !s.Predeclared(at, value) {
 			return "", false
 		}
-		text += zero + ", "
+		text += value + ", "
 	}
 	return text, true
+}
+
+// isCaptured reports whether a literal or a deferred call can see a variable.
+func isCaptured(root *flow.Loc) bool {
+	for loc := range root.All() {
+		if slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != root.Home || op.Block == root.Home.Exit }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Speller) zero(at *flow.Stmt, e ast.Expr) string {
@@ -213,6 +281,9 @@ func (s *Speller) zero(at *flow.Stmt, e ast.Expr) string {
 	}
 	t := s.p.TypeOf(e)
 	_, generic := t.(*types.TypeParam)
+	if declared, ok := t.(interface{ Obj() *types.TypeName }); ok && preamble.TypeName(t) == "" && !s.InSight(at, declared.Obj()) {
+		generic = true // it is another kind of type under other tags
+	}
 	if syntax.Known(t) && !generic {
 		switch under := t.Underlying().(type) {
 		case *types.Basic:

@@ -129,3 +129,19 @@ func (f *Func) refine(s state, t Test, tested Value) state {
 		return v
 	})
 }
+
+// Failures returns the values that are sure to be failures if an edge is taken:
+// statuses, and handles that are nil.
+func (f *Func) Failures(e *flow.Edge) []Value {
+	if e.Cond == nil {
+		return nil
+	}
+	var failed []Value
+	for _, t := range f.CaseTests(e.Tag, e.Cond, e.Truth) {
+		value := f.eval(t.X, 0)
+		if t.Sure && (value.IsStatus() && (t.Outcome == IsFailure || t.Outcome == IsCode) || value.Kind == Handle && t.Outcome == IsSuccess) {
+			failed = append(failed, value)
+		}
+	}
+	return failed
+}

@@ -234,13 +234,15 @@ func (f *Func) passedOn(call *ast.CallExpr, r Result) Value {
 	if results := f.p.Results(call); r.Index < len(results) {
 		kind = f.p.KindOf(results[r.Index])
 	}
-	for i, arg := range f.p.Arguments(call) {
-		if arg == nil || !r.From.Has(i) {
+	for i, arg := range f.arguments(call) {
+		if !r.From.Has(i) {
 			continue
 		}
-		part := f.eval(arg, 0)
-		if sig, ok := syntax.Under[*types.Signature](f.p.TypeOf(arg)); ok && !part.carries() && f.takesFunc(call, i) {
-			part = fresh(call, f.p.SummaryOf(f.p.FuncValue(arg)).Result(sig.Results().Len()-1).Origin)
+		part := f.eval(arg.expr, arg.result)
+		if sig, ok := syntax.Under[*types.Signature](f.p.TypeOf(arg.expr)); ok && !part.carries() && f.takesFunc(call, i) {
+			// What a callback returns, it takes for a failure.
+			part = fresh(call, f.p.SummaryOf(f.p.FuncValue(arg.expr)).Result(sig.Results().Len()-1).Origin)
+			part.Normal, part.Tolerated = "", ""
 		}
 		if part.IsStatus() || part.params != 0 {
 			value = value.join(part.as(kind))
@@ -254,6 +256,27 @@ func (f *Func) passedOn(call *ast.CallExpr, r Result) Value {
 		value.Boxed = true
 	}
 	return f.converted(value, summary.Proof.converts(value.Family()))
+}
+
+// An argument is one result of an expression, which may be nil.
+type argument struct {
+	expr   ast.Expr
+	result int
+}
+
+// arguments returns what a call gives to each of syntax.Params. In f(g()), that
+// is each result of g.
+func (f *Func) arguments(call *ast.CallExpr) []argument {
+	var all []argument
+	for _, e := range f.p.Arguments(call) {
+		all = append(all, argument{e, 0})
+	}
+	if inner, ok := ast.Unparen(all[len(all)-1].expr).(*ast.CallExpr); ok && len(call.Args) == 1 {
+		for i := 1; i < len(f.p.Results(inner)); i++ {
+			all = append(all, argument{inner, i})
+		}
+	}
+	return all
 }
 
 // takesFunc reports whether one of syntax.Params is declared as a function, and

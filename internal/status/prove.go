@@ -59,12 +59,18 @@ func (f *Func) prove(s *Summary) Proof {
 	candidates := s.Checks | s.Results[0].From
 	if f.Sig.Results().Len() > 1 {
 		return Proof{}
-	} else if isBool(syntax.LastResult(f.Sig)) {
-		for loc, bit := range f.params {
-			if slices.ContainsFunc(loc.Ops, f.isZeroTest) {
-				candidates |= f.own(bit)
-			}
+	}
+	var tested Params
+	for loc, bit := range f.params {
+		if slices.ContainsFunc(loc.Ops, f.isZeroTest) {
+			tested |= f.own(bit)
 		}
+	}
+	// Other parameters may only go into the message.
+	if isBool(syntax.LastResult(f.Sig)) {
+		candidates = tested
+	} else if bits.OnesCount64(uint64(candidates)) > 1 {
+		candidates &= tested
 	}
 	if bits.OnesCount64(uint64(candidates)) != 1 {
 		return Proof{}
@@ -161,10 +167,12 @@ func (f *Func) returnVerdict(op *flow.Op) Verdict {
 
 // A Helper describes a function that is proven to let success pass and to
 // report any failure. Its status is its receiver or its one integer parameter,
-// and it may take a string besides. The zero Helper is for any other function.
+// and it may take a string besides; or it takes the three results of a call through
+// an address. The zero Helper is for any other function.
 type Helper struct {
 	FamilyID string
 	Param    *types.Var
+	Spread   bool // it takes all three
 	Stops    bool // it panics or exits, rather than returning an error
 }
 
@@ -189,10 +197,10 @@ func (p *Package) Helper(fn *types.Func) Helper {
 		}
 	}
 	stops := fn.Signature().Results().Len() == 0
-	if family == nil || proof.OnSuccess != Accepts || proof.OnFailure(family) != map[bool]Verdict{true: Stops, false: Rejects}[stops] {
+	if family == nil || syntax.Params(fn.Signature())[proof.Param] != param || proof.OnSuccess != Accepts || proof.OnFailure(family) != map[bool]Verdict{true: Stops, false: Rejects}[stops] {
 		return Helper{}
 	}
-	return Helper{family.ID, param, stops}
+	return Helper{family.ID, param, takesWords(fn.Signature()), stops}
 }
 
 // helperParam returns the parameter or receiver that holds the status, if a
@@ -200,6 +208,9 @@ func (p *Package) Helper(fn *types.Func) Helper {
 func helperParam(sig *types.Signature) *types.Var {
 	if sig.TypeParams().Len() > 0 || sig.Results().Len() > 1 || sig.Results().Len() == 1 && !syntax.IsError(syntax.LastResult(sig)) {
 		return nil
+	}
+	if takesWords(sig) {
+		return sig.Params().At(0)
 	}
 	params := slices.DeleteFunc(syntax.Params(sig), func(v *types.Var) bool { return v == nil })
 	if text := slices.IndexFunc(params, func(v *types.Var) bool { return v.Type() == types.Typ[types.String] }); text >= 0 {
@@ -209,6 +220,12 @@ func helperParam(sig *types.Signature) *types.Var {
 		return nil
 	}
 	return params[0]
+}
+
+// takesWords reports whether a function's parameters are (r1, r2 uintptr, errno E).
+func takesWords(sig *types.Signature) bool {
+	word, params := types.Typ[types.Uintptr], sig.Params()
+	return sig.Recv() == nil && params.Len() == 3 && params.At(0).Type() == word && params.At(1).Type() == word
 }
 
 // Export returns the summary that other packages get of an object.

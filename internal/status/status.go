@@ -210,6 +210,9 @@ func (p *Package) FuncAt(at *flow.Stmt) *Func { return p.byGraph[at.Func.Graph].
 // Of returns another function of the same declaration.
 func (f *Func) Of(other *flow.Func) *Func { return f.funcs[other] }
 
+// Decl returns the declaration that f is, or is inside.
+func (f *Func) Decl() *resolve.Decl { return f.decl }
+
 // Name names the declaration that f is, or is inside.
 func (f *Func) Name() string {
 	if decl, ok := f.decl.Node.(*ast.FuncDecl); ok {

@@ -27,6 +27,7 @@ func (f *Func) summarize() Summary {
 				}
 			case flow.Call, flow.Defer:
 				f.summarizeCall(op, &s)
+				s.Recovers = s.Recovers || f.p.Builtin(op.AsCall()) == "recover"
 			case flow.Closure:
 				s.Does |= f.p.SummaryOf(f.p.FuncValue(op.Node.(*ast.FuncLit))).Does
 			case flow.Communicate:

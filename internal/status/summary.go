@@ -24,6 +24,7 @@ type Summary struct {
 	Checks   Params // a failure in these stops the program
 	NilTests Params // these errors are compared with nil
 	Sends    Params // it sends its status on these channels
+	Recovers bool   // it calls recover, so it matters who defers it
 	Effects  bool   // it may do more with a status argument than convert it
 
 	// Names are looked up as codes of the family NamesOf.
@@ -96,6 +97,7 @@ func (s Summary) Join(other Summary) Summary {
 		s.Names, s.NamesOf = 0, ""
 	}
 	s.Does, s.Checks, s.Sends, s.Effects = s.Does|other.Does, s.Checks|other.Checks, s.Sends|other.Sends, s.Effects || other.Effects
+	s.Recovers = s.Recovers || other.Recovers
 	return s
 }
 

@@ -329,9 +329,9 @@ func (f *Func) call(s state, op *flow.Op) (state, bool) {
 		if f.assumed != nil && f.checkVerdict(call) == Stops {
 			return s, false
 		}
-		for i, arg := range f.p.Arguments(call) {
-			if arg != nil && summary.Checks.Has(i) {
-				s = f.check(s, f.eval(arg, 0), f.graph.LocOf(arg))
+		for i, arg := range f.arguments(call) {
+			if summary.Checks.Has(i) {
+				s = f.check(s, f.eval(arg.expr, arg.result), f.graph.LocOf(arg.expr))
 			}
 		}
 	}

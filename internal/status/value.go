@@ -66,6 +66,11 @@ func IsTeardown(roles catalog.Role) bool {
 	return roles&^(catalog.Wait|catalog.NamesCode) == catalog.Release
 }
 
+// OnlyQueries reports whether the calls only tell something.
+func (o Origin) OnlyQueries() bool {
+	return o.Roles&catalog.Queries != 0 && o.Roles&^(catalog.Queries|catalog.NamesCode) == 0
+}
+
 // OnlyNames reports whether the calls only look up the name of a code. It is
 // normal to drop such a status.
 func (o Origin) OnlyNames() bool { return o.Roles == catalog.NamesCode }
@@ -91,8 +96,14 @@ func (o Origin) join(other Origin) Origin {
 	case o.FamilyID != other.FamilyID:
 		o.FamilyID = ""
 	}
+	// A failure is tolerated only if it is, whichever call has made it.
+	if o.OnlyNames() {
+		o.Tolerated = other.Tolerated
+	} else if !other.OnlyNames() {
+		o.Tolerated = intersection(o.Tolerated, other.Tolerated)
+	}
 	o.Kind, o.Roles, o.Inexact, o.Boxed = max(o.Kind, other.Kind), o.Roles|other.Roles, o.Inexact || other.Inexact, o.Boxed || other.Boxed
-	o.Normal, o.Tolerated = union(o.Normal, other.Normal), union(o.Tolerated, other.Tolerated)
+	o.Normal = union(o.Normal, other.Normal)
 	return o
 }
 
@@ -103,6 +114,13 @@ func union(a, b string) string {
 	words := strings.Fields(a + " " + b)
 	slices.Sort(words)
 	return strings.Join(slices.Compact(words), " ")
+}
+
+func intersection(a, b string) string {
+	if a == b {
+		return a
+	}
+	return strings.Join(slices.DeleteFunc(strings.Fields(a), func(word string) bool { return !slices.Contains(strings.Fields(b), word) }), " ")
 }
 
 // A State is a set of things that are known of a value, each on some path.

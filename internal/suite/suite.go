@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/gpucheck/gpucheck/internal/fix"
+	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
@@ -57,12 +58,13 @@ type Config struct {
 	Blank   bool
 	Disable []string
 	Driver  fix.Driver
+	Shared  func(root string) *helper.Dir // see fix.Options; nil to look on disk
 }
 
 // A Result holds the findings of one package.
 type Result struct {
 	Findings []rule.Finding
-	Fixes    [][]fix.Fix // for each finding
+	Remedies []fix.Remedy // for each finding
 }
 
 // newAnalyzer returns the analyzer whose result is a *Result. It reports nothing.
@@ -123,8 +125,12 @@ func (config *Config) Run(p *infer.Package) *Result {
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b rule.Finding) int { return cmp.Compare(a.Node.Pos(), b.Node.Pos()) })
-	fixes := append(fix.Plan(p, kept, config.Driver), make([][]fix.Fix, len(leftToDriver))...)
-	return &Result{Findings: append(kept, leftToDriver...), Fixes: fixes}
+	options := fix.Options{Driver: config.Driver, Shared: config.Shared}
+	if options.Shared == nil {
+		options.Shared = func(root string) *helper.Dir { return helper.FindShared(p.FS, root) }
+	}
+	remedies := append(fix.Plan(p, kept, options), make([]fix.Remedy, len(leftToDriver))...)
+	return &Result{Findings: append(kept, leftToDriver...), Remedies: remedies}
 }
 
 // Analyzers returns an analyzer for each rule, which reports its findings.
@@ -142,7 +148,7 @@ func Analyzers(config *Config) []*analysis.Analyzer {
 				result, _ := pass.ResultOf[findings].(*Result)
 				for i, f := range result.Findings {
 					if f.Rule == r {
-						pass.Report(config.diagnostic(f, result.Fixes[i]))
+						pass.Report(config.diagnostic(f, result.Remedies[i].Fixes))
 					}
 				}
 				return nil, nil

@@ -7,7 +7,6 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/status"
@@ -83,7 +82,7 @@ func (c *checker) treatsAsFailure(b branch) bool {
 	case ret != nil && len(ret.Results) > 0 && c.fn.Graph.LocOf(ret.Results[len(ret.Results)-1]) != nil && c.mentions(b, ret.Results[len(ret.Results)-1]):
 		return c.givesUp(ret)
 	}
-	mayProbe := b.value.Normal != "" || b.value.Roles == catalog.Query || heuristic.Probes(callName(b.value, b.X))
+	mayProbe := b.value.Normal != "" || b.value.OnlyQueries() || heuristic.Probes(callName(b.value, b.X))
 	return fails && (!mayProbe || heuristic.Blames(t.text))
 }
 

@@ -82,7 +82,7 @@ func (c *checker) checkUse(b branch, at *flow.Stmt, u use) bool {
 	failed := callName(b.value, b.X)
 	if value.IsStatus() && value.Call != nil && value.Call.Pos() > b.X.End() && value.Call.Pos() < at.Node.End() {
 		// The branch has made a call of its own. That may be a second try.
-		retry := u.returned && !value.Releases() && value.Roles != catalog.Query
+		retry := u.returned && !value.Releases() && !value.OnlyQueries()
 		if !c.isAbout(b, u.Op) || value.Merged || value.State&status.Failed != 0 || retry {
 			return false
 		}

@@ -34,7 +34,7 @@
 //
 // It returns the error, fails the test, panics or logs, as suits the place. If a
 // test of an old status stands right below, it only assigns the call to that
-// variable. Look at what was acquired above a new early return.
+// variable. A new return first releases what the function holds.
 package unchecked
 
 import _ "embed"

@@ -31,8 +31,8 @@
 //
 // # What the fix changes
 //
-// It adds a test of the variable right after the call. Look at what was acquired
-// above a new early return.
+// It adds a test of the variable right after the call. A new return first releases
+// what the function holds.
 package unread
 
 import _ "embed"

@@ -10,6 +10,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -105,7 +106,29 @@ func describeFunc(f *catalog.Family, fn *csyntax.Func) string {
 	} else if fn.Result == f.Type || catalog.ByType(fn.Result) == f {
 		report = catalog.ByResult
 	}
-	return fmt.Sprint(len(fn.Params), " ", report, " ", fn.Result)
+	return fmt.Sprint(len(fn.Params), " ", report, " ", fn.Result, " ", shapes(f, fn))
+}
+
+// shapes returns a word for each parameter: "*" for a pointer that may be written
+// through, and "-" for anything else. Where a function may acquire or release
+// something, the family's types are named: "*hipStream_t", "hipStream_t".
+func shapes(f *catalog.Family, fn *csyntax.Func) string {
+	owns := catalog.NamesAcquisition(fn.Name) || catalog.NamesRelease(fn.Name)
+	words := []string{}
+	for _, t := range fn.Types {
+		word := ""
+		if t.Pointers > 0 && !t.Const {
+			word = "*"
+		}
+		if owns && catalog.ByPrefix(t.Name) != nil && t.Name != f.Type && !t.Const {
+			word += t.Name
+		}
+		words = append(words, cmp.Or(word, "-"))
+	}
+	for len(words) > 0 && words[len(words)-1] == "-" {
+		words = words[:len(words)-1]
+	}
+	return "(" + strings.Join(words, " ") + ")"
 }
 
 func isCode(f *catalog.Family, name string, c *csyntax.Const, value int64) bool {
@@ -123,7 +146,9 @@ func merge(file string, lines []string) error {
 	}
 	var all []string
 	seen := map[string]bool{}
-	for _, line := range append(strings.Split(string(old), "\n"), lines...) {
+	// A line that says less of a function gives way to a new one.
+	first, last := partition(strings.Split(string(old), "\n"))
+	for _, line := range slices.Concat(first, lines, last) {
 		fields := strings.Fields(line)
 		if len(fields) < 2 || fields[0] == "#" {
 			continue
@@ -143,4 +168,16 @@ func merge(file string, lines []string) error {
 		out.WriteString(line + "\n")
 	}
 	return os.WriteFile(file, out.Bytes(), 0o644)
+}
+
+// partition puts last the lines of functions whose parameters are not described.
+func partition(lines []string) (first, last []string) {
+	for _, line := range lines {
+		if strings.HasPrefix(line, "func ") && !strings.HasSuffix(line, ")") {
+			last = append(last, line)
+		} else {
+			first = append(first, line)
+		}
+	}
+	return first, last
 }

@@ -1,0 +1,58 @@
+package fix
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strconv"
+
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// names hands out the new variables of one declaration.
+type names struct {
+	taken   map[string]bool
+	counter map[string]int
+	hasGoto bool
+}
+
+func (pl *planner) namesOf(g *flow.Graph) *names {
+	if n := pl.names[g]; n != nil {
+		return n
+	}
+	n := &names{taken: map[string]bool{}, counter: map[string]int{}}
+	pl.names[g] = n
+	fields := map[*ast.Ident]bool{}
+	for node := range ast.Preorder(g.Funcs[0].Node) {
+		switch node := node.(type) {
+		case *ast.SelectorExpr:
+			fields[node.Sel] = true
+		case *ast.Ident:
+			n.taken[node.Name] = n.taken[node.Name] || !fields[node]
+		case *ast.BranchStmt:
+			n.hasGoto = n.hasGoto || node.Tok == token.GOTO
+		}
+	}
+	// Other fixes may bring these in.
+	for _, name := range append(pl.Types.Scope().Names(), types.Universe.Names()...) {
+		n.taken[name] = true
+	}
+	for _, name := range pl.Info.Scopes[pl.FileAt(g.Funcs[0].Node.Pos()).Syntax].Names() {
+		n.taken[name] = true
+	}
+	return n
+}
+
+// fresh returns a name that the declaration does not use.
+func (n *names) fresh(base string) string {
+	for {
+		name := base
+		if n.counter[base]++; n.counter[base] > 1 {
+			name += strconv.Itoa(n.counter[base])
+		}
+		if !n.taken[name] {
+			n.taken[name] = true
+			return name
+		}
+	}
+}

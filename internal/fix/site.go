@@ -1,0 +1,145 @@
+package fix
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/status"
+)
+
+// A site is a call whose status is lost, with what is to be done about it.
+type site struct {
+	*planner
+	*status.Call
+	file   *source.File
+	indent string
+
+	actions    []action
+	rest       rest
+	exit       exit
+	keeping    *keeping
+	rollback   *keeping
+	anyInteger bool // the status has other integer types under other tags
+
+	// The fix that is being made.
+	act      action
+	fix      Fix
+	withheld string
+}
+
+func (pl *planner) newSite(c *status.Call) *site {
+	s := &site{planner: pl, Call: c, file: c.Func.File}
+	if s.indent = s.file.Indent(c.At.Node.Pos()); s.aloneInLine() != nil {
+		s.indent += s.file.IndentUnit()
+	}
+	switch {
+	case c.Func.Type == nil:
+		s.withhold("the call is outside a function")
+	case c.At.Index < 0:
+		s.withhold("the call is in the header of a statement, or has a label")
+	case len(pl.CallsIn(c.At)) > 1:
+		s.withhold("the statement loses several statuses")
+	default:
+		s.compareVariants()
+	}
+	if s.withheld == "" {
+		s.actions = s.choose()
+	}
+	return s
+}
+
+// withhold gives up the fix. The first reason counts.
+func (s *site) withhold(reason string) { s.withheld = cmp.Or(s.withheld, reason) }
+
+// compareVariants looks at the callee's declarations under other build tags.
+func (s *site) compareVariants() {
+	callee := s.Object(s.Expr.Fun)
+	if callee == nil || callee.Pkg() == nil || !s.ReachesGPU(callee.Pkg()) {
+		return
+	}
+	v := s.VariantsOf(callee)
+	for _, other := range v.Others {
+		if v.Own.File == nil || slices.Equal(other.Results, v.Own.Results) || other.Test && !s.file.IsTest() || buildtag.Excludes(s.spell.Reach(s.At).Condition, other.Condition) {
+			continue
+		}
+		if len(other.Results) == len(v.Own.Results) && s.Kind == status.Code && s.Result >= 0 && v.IsInteger(callee.Pkg().Name(), other.Results[s.Result]) {
+			s.anyInteger = true
+		} else {
+			s.withhold(callee.Name() + " has other results in " + filepath.Base(other.Path) + ", so a fix would not compile under all build tags")
+		}
+	}
+}
+
+// remedy makes the fix for each action.
+func (s *site) remedy() Remedy {
+	var fixes []Fix
+	for _, s.act = range s.actions {
+		s.fix = Fix{Title: titles[s.act] + s.Label}
+		if s.assignToOld() {
+			return Remedy{Fixes: []Fix{s.fix}}
+		}
+		if s.edit(); s.withheld != "" {
+			break
+		}
+		s.breakLine()
+		fixes = append(fixes, s.fix)
+	}
+	if len(fixes) == 0 {
+		return Remedy{Withheld: s.withheld}
+	}
+	return Remedy{Fixes: fixes}
+}
+
+func (s *site) insert(pos token.Pos, text string) { s.replace(pos, pos, text) }
+
+// replace adds an edit, unless it would remove a comment.
+func (s *site) replace(pos, end token.Pos, text string) {
+	if old := s.file.Slice(pos, end); strings.Contains(old, "/*") || strings.Contains(old, "//") {
+		s.withhold("the fix would remove a comment")
+	}
+	s.fix.Edits = append(s.fix.Edits, Edit{File: s.file, Pos: pos, End: end, Text: text})
+}
+
+// share adds an edit that other fixes may make too.
+func (s *site) share(pos, end token.Pos, text string) {
+	s.fix.Edits = append(s.fix.Edits, Edit{s.file, pos, end, text, true})
+}
+
+// below returns where a new line after the statement starts: past a comment on
+// its last line, which stays with it.
+func (s *site) below() token.Pos {
+	end := s.file.LineEnd(s.At.Node.End())
+	rest := strings.TrimSpace(s.file.Slice(s.At.Node.End(), end))
+	if rest == "" || strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") && strings.Index(rest, "*/") == len(rest)-2 {
+		return end
+	}
+	return s.At.Node.End()
+}
+
+// aloneInLine returns the block of a statement that is written as { stmt }.
+func (s *site) aloneInLine() *ast.BlockStmt {
+	block, ok := s.At.Parent.Node.(*ast.BlockStmt)
+	if ok && len(block.List) == 1 && s.file.Line(block.Lbrace) == s.file.Line(block.Rbrace) {
+		return block
+	}
+	return nil
+}
+
+// breakLine spreads { stmt } over lines, as gofmt would now.
+func (s *site) breakLine() {
+	block := s.aloneInLine()
+	if block == nil || !slices.ContainsFunc(s.fix.Edits, func(e Edit) bool { return !e.shared && strings.Contains(e.Text, "\n") }) {
+		return
+	}
+	edits := s.fix.Edits
+	s.fix.Edits = nil
+	s.replace(block.Lbrace+1, s.At.Node.Pos(), "\n"+s.indent)
+	s.fix.Edits = append(s.fix.Edits, edits...)
+	s.replace(s.At.Node.End(), block.Rbrace, "\n"+s.file.Indent(block.Lbrace))
+}
