@@ -186,3 +186,19 @@ func f() {
 `})
 	expect(t, Run(t, dir), 1, "C.hipFree is not checked (cleanup)")
 }
+
+func TestProgramPanicsOnlyForItsWork(t *testing.T) {
+	dir := Write(t, map[string]string{"main.go": `package main
+
+// int rsmi_init(unsigned long), rsmi_dev_fan_reset(unsigned, unsigned), hipSetDevice(int);
+import "C"
+
+func main() {
+	C.rsmi_init(0)
+	C.rsmi_dev_fan_reset(0, 0)
+	C.hipSetDevice(0)
+}
+`})
+	expect(t, Run(t, dir, "-fix"), 0)
+	has(t, dir, "main.go", "rsmiMust(C.rsmi_init", "rsmiLog(C.rsmi_dev_fan_reset", "hipMust(C.hipSetDevice")
+}
