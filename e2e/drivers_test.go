@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -140,11 +141,19 @@ func plain(found []finding) []corpustest.Finding {
 	return all
 }
 
+// inGoFiles returns the findings that every driver can show.
+func inGoFiles(found []corpustest.Finding) []corpustest.Finding {
+	return slices.DeleteFunc(found, func(f corpustest.Finding) bool { return !strings.HasSuffix(f.File, ".go") })
+}
+
 func TestSameFindings(t *testing.T) {
 	for _, d := range drivers {
 		t.Run(d.name, func(t *testing.T) {
 			s := corpus(t) // a new directory, which no cache knows
 			wants := corpustest.Wants(t, s.dir, ".")
+			if d.name == "golangci-lint" {
+				wants = inGoFiles(wants)
+			}
 			corpustest.Compare(t, plain(d.report(s)), wants)
 			corpustest.Compare(t, plain(d.report(s)), wants)
 

@@ -199,6 +199,25 @@ func TestFixedProgramsNameTheError(t *testing.T) {
 			[]string{"main.go:10: hipGetDeviceCount: hipErrorNoDevice (100)"},
 		},
 		{
+			// Mesa's driver for the CPU has a device, and lacks the extension. The
+			// wait runs out of time, which is no failure.
+			"vulkan", "vulkan/vulkan.h", "-lvulkan", `var instance C.VkInstance
+	var gpu C.VkPhysicalDevice
+	var device C.VkDevice
+	var fence C.VkFence
+	n := C.uint32_t(1)
+	C.vkCreateInstance(&C.VkInstanceCreateInfo{sType: C.VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO}, nil, &instance)
+	C.vkEnumeratePhysicalDevices(instance, &n, &gpu)
+	info := C.VkDeviceCreateInfo{sType: C.VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO}
+	C.vkCreateDevice(gpu, &info, nil, &device)
+	C.vkCreateFence(device, &C.VkFenceCreateInfo{sType: C.VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, nil, &fence)
+	C.vkWaitForFences(device, 1, &fence, C.VK_TRUE, 1)
+	info.enabledExtensionCount, info.ppEnabledExtensionNames = 1, (**C.char)(C.malloc(8))
+	*info.ppEnabledExtensionNames = C.CString("VK_none")
+	C.vkCreateDevice(gpu, &info, nil, &device)`,
+			[]string{"vkCreateDevice: VK_ERROR_EXTENSION_NOT_PRESENT (-7)"},
+		},
+		{
 			// Out of memory with a GPU, and no driver without one.
 			"cuda", "cuda_runtime_api.h", "-lcudart", "var p C.cudaArray_t\n\tvar d C.struct_cudaChannelFormatDesc\n\tC.cudaMallocArray(&p, &d, 1<<40, 1, 0)",
 			[]string{"main.go:11: cudaMallocArray: cudaError"},
@@ -225,11 +244,17 @@ func TestHelpersAgainstHeaders(t *testing.T) {
 		if slices.Contains(sdktest.Unpackaged, f.ID) || !sdktest.Optional(t, f.Headers[0]) {
 			continue
 		}
-		failure := f.Codes()[1]
+		failure := f.Codes()[slices.IndexFunc(f.Codes(), func(c *catalog.Const) bool {
+			return c.Value != 0 && c.Value < 0 == f.Negative && c.Family == f && (f.Errno || !c.Recent)
+		})]
+		success, code := "C."+f.Success().Name, "C."+failure.Name
+		if f.Errno {
+			success, code = "0", fmt.Sprint(failure.Value)
+		}
 		corpustest.Put(t, s.dir, f.ID+".go", fmt.Sprintf(
 			"package main\n\n// #define __HIP_PLATFORM_AMD__\n// #define CL_TARGET_OPENCL_VERSION 300\n// #include <stdbool.h>\n// #include <%s>\nimport \"C\"\n\n"+
-				"func init() {\n\t%[2]sMust(C.%[3]s(C.%[4]s), \"success\")\n\t%[2]sLog(C.%[3]s(C.%[5]s), \"call\")\n}\n",
-			f.Headers[0], f.Helper, f.Type, f.Success().Name, failure.Name))
+				"func init() {\n\t%[2]sMust(C.%[3]s(%[4]s), \"success\")\n\t%[2]sLog(C.%[3]s(%[5]s), \"call\")\n}\n",
+			f.Headers[0], f.Helper, f.Type, success, code))
 		want = append(want, fmt.Sprintf("%s.go:11: call: %s (%d)", f.ID, failure.Name, failure.Value))
 	}
 	contains(t, s.try("go", "run", ".").Stderr, want...)

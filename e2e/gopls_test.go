@@ -17,7 +17,7 @@ func gopls(t *testing.T) string {
 func TestGoplsSameFindings(t *testing.T) {
 	s := corpus(t)
 	e := openEditor(s, gopls(t), "{}")
-	wants := corpustest.Wants(t, s.dir, ".")
+	wants := inGoFiles(corpustest.Wants(t, s.dir, "."))
 	count := map[string]int{}
 	for _, want := range wants {
 		count[want.File]++

@@ -47,11 +47,22 @@ func (k Key) compare(other Key) int {
 
 // KeyOf returns the key of a finding, with its file relative to dir.
 func KeyOf(f *check.Finding, dir string) Key {
-	file, err := filepath.Rel(dir, f.Path)
-	if err != nil {
-		file = f.Path
+	key := keyAt(f, f.Path, dir)
+	if !filepath.IsLocal(key.File) { // one of the two may have been reached through a link
+		realDir, err1 := filepath.EvalSymlinks(dir)
+		fileDir, err2 := filepath.EvalSymlinks(filepath.Dir(f.Path))
+		if err1 == nil && err2 == nil {
+			return keyAt(f, filepath.Join(fileDir, filepath.Base(f.Path)), realDir)
+		}
 	}
-	return Key{strings.ToValidUTF8(filepath.ToSlash(file), "\ufffd"), f.Func, f.Rule.Name, f.Code}
+	return key
+}
+
+func keyAt(f *check.Finding, path, dir string) Key {
+	if rel, err := filepath.Rel(dir, path); err == nil {
+		path = rel
+	}
+	return Key{strings.ToValidUTF8(filepath.ToSlash(path), "\ufffd"), f.Func, f.Rule.Name, f.Code}
 }
 
 // A Baseline is a set of known findings.
@@ -126,12 +137,17 @@ func Encode(findings []*check.Finding, path string) ([]byte, error) {
 func (b *Baseline) Filter(findings []*check.Finding) (fresh []*check.Finding, stale []Entry) {
 	left := maps.Clone(b.counts)
 	for _, f := range findings {
-		key := KeyOf(f, b.dir)
-		if left[key] == 0 && key.Rule == "cleanup" {
-			key.Rule = "unchecked" // the release that wrote the file took the call for work
+		// An earlier release may have written the path through a link, or have taken
+		// a release for work.
+		keys := []Key{KeyOf(f, b.dir), keyAt(f, f.Path, b.dir)}
+		for _, key := range keys {
+			if key.Rule == "cleanup" {
+				key.Rule = "unchecked"
+				keys = append(keys, key)
+			}
 		}
-		if left[key] > 0 {
-			left[key]--
+		if i := slices.IndexFunc(keys, func(key Key) bool { return left[key] > 0 }); i >= 0 {
+			left[keys[i]]--
 		} else {
 			fresh = append(fresh, f)
 		}

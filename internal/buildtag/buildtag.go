@@ -3,10 +3,8 @@ package buildtag
 
 import (
 	"go/ast"
-	"go/build"
 	"go/build/constraint"
 	"maps"
-	"math/bits"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -185,70 +183,4 @@ func tags(conditions ...constraint.Expr) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(seen))
-}
-
-// A Config is one way to build.
-type Config struct {
-	OS, Arch string
-	Cgo      bool
-	Tags     []string
-}
-
-func (c Config) String() string {
-	s := c.OS + "/" + c.Arch
-	if !c.Cgo {
-		s += " without cgo"
-	}
-	return strings.TrimSpace(s + " " + strings.Join(c.Tags, ","))
-}
-
-// Builds reports whether a file with a condition is built.
-func (c Config) Builds(x constraint.Expr) bool { return x == nil || x.Eval(c.has) }
-
-func (c Config) has(tag string) bool {
-	switch tag {
-	case c.OS, c.Arch, "gc":
-		return true
-	case "cgo":
-		return c.Cgo
-	case "unix":
-		return slices.Contains(unixes, c.OS)
-	}
-	return slices.Contains(c.Tags, tag) || slices.Contains(build.Default.ReleaseTags, tag) ||
-		slices.Contains(build.Default.ToolTags, tag) ||
-		map[string]string{"android": "linux", "ios": "darwin", "illumos": "solaris"}[c.OS] == tag
-}
-
-// Nearest returns the configuration closest to c that meets all conditions. It
-// finds none for a file that is switched off with "ignore", or that needs
-// another Go release or compiler.
-func (c Config) Nearest(conditions ...constraint.Expr) (Config, bool) {
-	free := slices.DeleteFunc(tags(conditions...), func(tag string) bool {
-		return c.has(tag) && tag != "cgo" || slices.Contains(systems, tag) || slices.Contains(arches, tag) ||
-			strings.Contains(tag, ".") || slices.Contains([]string{"ignore", "unix", "gccgo"}, tag)
-	})
-	free = free[:min(len(free), maxTags)]
-	sets := make([]uint, 1<<len(free))
-	for i := range sets {
-		sets[i] = uint(i)
-	}
-	slices.SortStableFunc(sets, func(a, b uint) int { return bits.OnesCount(a) - bits.OnesCount(b) })
-	for _, arch := range append([]string{c.Arch}, arches...) {
-		for _, os := range append([]string{c.OS}, systems...) {
-			for _, set := range sets {
-				try := Config{OS: os, Arch: arch, Cgo: c.Cgo, Tags: slices.Clone(c.Tags)}
-				for i, tag := range free {
-					if set>>i&1 == 1 && tag == "cgo" {
-						try.Cgo = !c.Cgo
-					} else if set>>i&1 == 1 {
-						try.Tags = append(try.Tags, tag)
-					}
-				}
-				if !slices.ContainsFunc(conditions, func(x constraint.Expr) bool { return !try.Builds(x) }) {
-					return try, true
-				}
-			}
-		}
-	}
-	return c, false
 }

@@ -6,6 +6,7 @@
 package catalog
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,15 +29,20 @@ type Family struct {
 
 	// Manages is set if the calls watch and tune devices, and compute nothing.
 	Manages bool
-	// Negative is set if failures are negative numbers. The status type is
-	// then a plain integer, which many other things share.
-	Negative bool
-	// NotCodes matches the negative macros that are no codes, if Negative.
+	// Negative is set if failures are negative numbers, and Warns if there are
+	// positive results too, which are no failures.
+	Negative, Warns bool
+	// Plain is set if the status type is a plain integer, which many other things share.
+	Plain bool
+	// Errno is set if a failure is any errno, negated. The catalogue has the likely ones.
+	Errno bool
+	// NotCodes matches the negative macros that are no codes, if Plain.
 	NotCodes string
 	// CodePattern matches the codes that are outside the enum Type.
 	CodePattern string
 
-	spec   string // the part of families/ID.txt that tables reads
+	passes *Family // whose codes it hands on as they are, or nil
+	spec   string  // the part of families/ID.txt that tables reads
 	tables func() *tables
 }
 
@@ -75,7 +81,7 @@ type tables struct {
 	funcs   map[string]*Func
 	consts  map[string]*Const
 	types   map[string]csyntax.Kind
-	codes   []*Const
+	codes   []*Const // also with their former values, and those that the family passes on
 	byValue map[int64][]*Const
 	marks   map[string][]string // the names on lines such as "release"
 	meant   map[string]string
@@ -120,11 +126,24 @@ func IDs() string {
 // ByType returns the family whose statuses, and nothing else, have a C type.
 func ByType(name string) *Family {
 	for _, f := range Families() {
-		if !f.Negative && (f.Type == name || f.Type+"_t" == name || f.Type == name+"_t") {
+		if !f.Plain && (f.Type == name || f.Type+"_t" == name || f.Type == name+"_t") {
 			return f
 		}
 	}
 	return nil
+}
+
+// ByHeader returns the family that has a header, in whatever directory, or nil.
+func ByHeader(name string) *Family {
+	var found *Family
+	for _, f := range Families() {
+		if slices.Contains(f.Headers, name) {
+			return f
+		} else if slices.ContainsFunc(f.Headers, func(h string) bool { return path.Base(h) == path.Base(name) }) {
+			found = f
+		}
+	}
+	return found
 }
 
 // ByPrefix returns the family that a name belongs to by its looks, or nil. It
@@ -238,5 +257,8 @@ func (f *Family) wrap(value int64) int64 {
 
 // Is reports whether a number, cut to 32 bits, is the constant's value.
 func (c *Const) Is(value int64) bool {
-	return c.Value == value || c.IsCode && slices.Contains(c.Family.Named(value), c)
+	return c.Value == value || c.IsCode && slices.ContainsFunc(c.Family.Named(value), func(other *Const) bool { return other.Name == c.Name })
 }
+
+// Has reports whether the family's statuses can be the codes of another, or of itself.
+func (f *Family) Has(other *Family) bool { return f == other || f.passes == other }

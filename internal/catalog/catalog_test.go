@@ -10,7 +10,7 @@ import (
 
 func TestEveryCodeIsDescribed(t *testing.T) {
 	for _, f := range Families() {
-		if f.Success().Core() != "success" {
+		if core := f.Success().Core(); core != "success" && core != "ok" {
 			t.Errorf("%s: code 0 is %s", f.ID, f.Success().Name)
 		}
 		if len(f.Sources()) == 0 {
@@ -66,6 +66,11 @@ func TestCodes(t *testing.T) {
 		{"opencl", 5, nil},
 		{"hip", 2, []string{"hipErrorOutOfMemory", "hipErrorMemoryAllocation"}},
 		{"hip", 1054, []string{"hipErrorInvalidClusterSize"}},
+		{"rsmi", 21, []string{"RSMI_STATUS_FAIL_LOAD_MODULE"}},
+		{"amdsmi", 39, []string{"AMDSMI_STATUS_MORE_DATA"}},
+		{"cudnn", 3, []string{"CUDNN_STATUS_BAD_PARAM"}},
+		{"clblast", -1010, []string{"CLBlastInsufficientMemoryB"}},
+		{"clblast", -60, []string{"CL_INVALID_GL_OBJECT"}},
 		{"nvml", 20, []string{"NVML_ERROR_MEMORY"}},
 		{"rocblas", 5, []string{"rocblas_status_memory_error"}},
 	} {
@@ -102,6 +107,14 @@ func TestFuncs(t *testing.T) {
 		{"hipblasDestroy", "hipblas", ByResult, true},
 		{"cuMemFree_v2", "cudadriver", ByResult, true},
 		{"cublasCreate", "cublas", ByResult, false},
+		{"hipEventRecordWithFlags", "hip", ByResult, false},
+		{"ncclAllToAll", "nccl", ByResult, false},
+		{"cudaProfilerStart", "cuda", ByResult, false},
+		{"cudaGraphicsGLRegisterBuffer", "cuda", ByResult, false},
+		{"cudnnGetConvolutionForwardAlgorithm", "cudnn", ByResult, false},
+		{"zeCommandListClose", "levelzero", ByResult, false},
+		{"vkDestroyFence", "vulkan", Nothing, true},
+		{"amdgpu_device_get_fd", "amdgpu", Nothing, false},
 		{"nvmlInit", "nvml", ByResult, false},
 		{"rsmi_shut_down", "rsmi", ByResult, true},
 	} {
@@ -163,6 +176,18 @@ func TestOwnership(t *testing.T) {
 		"rocblas_create_handle":        "*0 rocblas_destroy_handle",
 		"ncclCommInitRank":             "*0 ncclCommDestroy",
 		"nvmlEventSetCreate":           "*0 nvmlEventSetFree",
+		"vkCreateFence":                "*3 vkDestroyFence",
+		"vkCreateDevice":               "*3 vkDestroyDevice",
+		"vkAllocateMemory":             "*3 vkFreeMemory",
+		"vkAllocateCommandBuffers":     "",
+		"zeCommandQueueCreate":         "*3 zeCommandQueueDestroy",
+		"zeMemAllocDevice":             "*5 zeMemFree",
+		"dcgmGroupCreate":              "*3 dcgmGroupDestroy",
+		"amdgpu_device_initialize":     "*3 amdgpu_device_deinitialize",
+		"amdgpu_bo_alloc":              "*2 amdgpu_bo_free",
+		"nvjpegCreateSimple":           "*0 nvjpegDestroy",
+		"nppiMalloc_8u_C1":             "result nppiFree",
+		"hipLibraryLoadData":           "*0 hipLibraryUnload",
 		"hsa_queue_create":             "*7 hsa_queue_destroy",
 	} {
 		var got []string

@@ -24,10 +24,11 @@ const (
 	Init     // it starts the library, which a release without operands shuts down
 	Build    // it compiles a program
 	BuildLog // it fetches what the compiler has said
+	Peek     // it returns the thread's last error, and leaves it
 )
 
 // Queries holds the roles of the functions that only tell something.
-const Queries = Query | BuildLog
+const Queries = Query | BuildLog | Peek
 
 // Role returns what the function is for.
 func (fn *Func) Role() Role {
@@ -50,7 +51,9 @@ func (fn *Func) Role() Role {
 		return Release
 	case fn.marked("wait") || has("synchronize", "sync"):
 		return Wait
-	case has("get", "query", "peek"):
+	case has("peek"):
+		return Peek
+	case has("get", "query", "enumerate"):
 		return Query
 	}
 	return Work

@@ -24,10 +24,16 @@ func TestAgainstHeaders(t *testing.T) {
 			t.Parallel()
 			sdktest.Headers(t, f.Headers[0])
 			include := "#include <" + f.Headers[0] + ">\n"
-			if f.Negative {
+			if f.ID == "opencl" {
 				include += "#include <CL/cl_ext.h>\n#include <CL/cl_gl.h>\n"
+			} else if f.ID == "hsa" {
+				include += "#include <hsa/hsa_ext_amd.h>\n"
 			}
-			checkConsts(t, f, include)
+			if f.Errno {
+				checkErrnos(t, f)
+			} else {
+				checkConsts(t, f, include)
+			}
 			checkFuncs(t, f, include)
 		})
 	}
@@ -44,6 +50,15 @@ func cc(t *testing.T, f *Family, src string, args ...string) string {
 	return string(out)
 }
 
+func checkErrnos(t *testing.T, f *Family) {
+	t.Helper()
+	src := "#include <errno.h>\n"
+	for _, c := range f.Codes()[1:] {
+		src += fmt.Sprintf("_Static_assert(%s == %d, %[1]q);\n", c.Name, c.Value)
+	}
+	cc(t, f, src, "-fsyntax-only")
+}
+
 func checkConsts(t *testing.T, f *Family, include string) {
 	t.Helper()
 	text := cc(t, f, include, "-E", "-P", "-dD")
@@ -51,8 +66,11 @@ func checkConsts(t *testing.T, f *Family, include string) {
 	for _, m := range regexp.MustCompile(`(?m)(?:#define |^\s*|[{,] *)(\w+)`).FindAllStringSubmatch(text, -1) {
 		declared[m[1]] = true
 	}
-	src, codes := include, 0
+	src, codes, all := include, 0, 0
 	for name, c := range f.Consts() {
+		if c.IsCode {
+			all++
+		}
 		if declared[name] {
 			src += fmt.Sprintf("_Static_assert((unsigned)(%s) == (unsigned)%dLL, %q);\n", name, c.Value, name)
 			if c.IsCode {
@@ -60,14 +78,19 @@ func checkConsts(t *testing.T, f *Family, include string) {
 			}
 		}
 	}
-	if codes < len(f.Codes())*2/3 {
-		t.Errorf("the headers have only %d of %d codes", codes, len(f.Codes()))
+	if codes < all*2/3 {
+		t.Errorf("the headers have only %d of %d codes", codes, all)
 	}
 
 	// No code may be missing: a switch over the enum must cover it.
-	if !f.Negative {
+	if !f.Plain {
 		src += "void covered(" + f.Type + " st) { switch (st) {\n"
 		seen := map[int64]bool{}
+		for _, name := range f.tables().marks["omit"] {
+			if declared[name] && f.ID != "hip" {
+				src += "case " + name + ":\n"
+			}
+		}
 		for _, c := range f.Codes() {
 			if !seen[c.Value] {
 				seen[c.Value] = true
@@ -107,9 +130,10 @@ func checkFuncs(t *testing.T, f *Family, include string) {
 		seen++
 		want := Nothing
 		switch {
+		case name == "amdgpu_device_get_fd":
 		case result == f.Type || ByType(result) == f:
 			want = ByResult
-		case f.Negative && strings.HasSuffix(params, "cl_int *"):
+		case f.Plain && strings.HasSuffix(params, "cl_int *"):
 			want = ByErrcode
 		}
 		if fn := LookupFunc(name); fn == nil || fn.Report != want {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +41,7 @@ func Fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, 
 // such as "error", folded. It is the same for hipErrorOutOfMemory and
 // CUDA_ERROR_OUT_OF_MEMORY, and for a binding's ErrOutOfMemory.
 func (f *Family) Core(name string) string {
-	words := Words(name)
+	words := Words(name[f.prefixLen(name):])
 	for len(words) > 1 && (slices.Contains(fillers, words[0]) ||
 		slices.ContainsFunc(f.Prefixes, func(p string) bool { return Fold(p) == words[0] })) {
 		words = words[1:]
@@ -48,7 +49,7 @@ func (f *Family) Core(name string) string {
 	return strings.Join(words, "")
 }
 
-var fillers = []string{"error", "err", "status", "result"}
+var fillers = []string{"error", "err", "status", "st", "result"}
 
 // Core returns the core of the constant's name.
 func (c *Const) Core() string { return c.Family.Core(c.Name) }
@@ -62,7 +63,7 @@ var cores = sync.OnceValue(func() map[*Family]func() map[string]*Const {
 		all[f] = sync.OnceValue(func() map[string]*Const {
 			index := map[string]*Const{}
 			for _, c := range slices.Backward(f.Codes()) {
-				index[c.Core()] = c
+				index[c.Core()] = cmp.Or(f.tables().consts[c.Name], c) // with today's value
 			}
 			return index
 		})
@@ -158,6 +159,9 @@ func (c *Const) note(notes map[string]string) string {
 				return note
 			}
 		}
+	}
+	if f := c.Family.passes; f != nil && f.Named(c.Value) != nil {
+		return f.Named(c.Value)[0].note(notes)
 	}
 	return ""
 }

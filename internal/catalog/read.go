@@ -37,6 +37,7 @@ func eachLine(text string, f func(key, rest string)) {
 func readFamilies() []*Family {
 	entries, _ := fs.ReadDir(files, "families")
 	var all []*Family
+	passes := map[*Family]string{}
 	for _, entry := range entries {
 		f := &Family{ID: strings.TrimSuffix(entry.Name(), ".txt")}
 		f.tables = sync.OnceValue(f.readTables)
@@ -59,12 +60,23 @@ func readFamilies() []*Family {
 			case "manages":
 				f.Manages = true
 			case "negative":
-				f.Negative, f.NotCodes = true, rest
+				f.Negative = true
+			case "warns":
+				f.Warns = true
+			case "plain":
+				f.Plain, f.NotCodes = true, rest
+			case "errno":
+				f.Negative, f.Plain, f.Errno = true, true, true
+			case "passes":
+				passes[f] = rest
 			case "codes":
 				f.CodePattern = rest
 			}
 		})
 		all = append(all, f)
+	}
+	for f, id := range passes {
+		f.passes = all[slices.IndexFunc(all, func(other *Family) bool { return other.ID == id })]
 	}
 	return all
 }
@@ -101,6 +113,13 @@ func (f *Family) readTables() *tables {
 	for _, c := range t.codes {
 		t.byValue[c.Value] = append(t.byValue[c.Value], c)
 	}
+	if f.passes != nil {
+		for _, c := range f.passes.Codes() {
+			if t.byValue[c.Value] == nil {
+				t.codes, t.byValue[c.Value] = append(t.codes, c), []*Const{c}
+			}
+		}
+	}
 	return t
 }
 
@@ -112,6 +131,9 @@ func (t *tables) add(f *Family, key, rest string, byHand bool) {
 	case "code", "const":
 		value, _ := strconv.ParseInt(arg, 10, 64)
 		t.consts[name] = &Const{Name: name, Value: value, Family: f, IsCode: key == "code", Recent: byHand}
+	case "was":
+		value, _ := strconv.ParseInt(arg, 10, 64)
+		t.codes = append(t.codes, &Const{Name: name, Value: value, Family: f, IsCode: true, Recent: true})
 	case "func":
 		count, arg, _ := strings.Cut(arg, " ")
 		report, arg, _ := strings.Cut(arg, " ")

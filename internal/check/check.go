@@ -5,7 +5,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"go/ast"
 	"go/scanner"
 	"go/token"
@@ -73,21 +72,30 @@ type Options struct {
 func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error) {
 	c := &checker{
 		tree: tree, config: suite.Config{Blank: options.Blank, Disable: options.Disable, Driver: fix.Command, Shared: sharedHelpers(tree, options.Helper)},
-		found: map[place]*Finding{}, calls: map[string]int{}, notes: map[string]bool{},
+		found: map[place]*Finding{}, calls: map[string]int{}, notes: map[place]*Finding{},
 	}
 	gaps, err := tree.Each(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{Gaps: gaps, Packages: tree.Packages()}
-	report.Notes = append(report.Notes, slices.Sorted(maps.Keys(c.notes))...)
-	report.Findings = slices.SortedFunc(maps.Values(c.found), func(a, b *Finding) int {
-		return cmp.Or(strings.Compare(a.Path, b.Path), a.Start.Offset-b.Start.Offset)
-	})
+	for _, note := range sorted(c.notes) {
+		gaps.Note(note.Path, note.Start.Line, note.Message)
+	}
+	report.Findings = sorted(c.found)
 	for _, n := range c.calls {
 		report.GPUCalls += n
 	}
+	if gaps.Unresolved && report.GPUCalls == 0 {
+		gaps.Fatal = append(gaps.Fatal, "no GPU call was seen, and the imports that cannot be found may hide them")
+	}
 	return report, nil
+}
+
+func sorted(found map[place]*Finding) []*Finding {
+	return slices.SortedFunc(maps.Values(found), func(a, b *Finding) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), a.Start.Offset-b.Start.Offset)
+	})
 }
 
 // A checker collects the findings of all configurations. It is a load.Analyser.
@@ -99,8 +107,8 @@ type checker struct {
 
 	mu    sync.Mutex
 	found map[place]*Finding
-	calls map[string]int // by file
-	notes map[string]bool
+	calls map[string]int     // by file
+	notes map[place]*Finding // of what is not checked
 }
 
 type place struct {
@@ -132,7 +140,7 @@ func (c *checker) add(p *infer.Package, result *suite.Result) {
 		switch {
 		case !c.tree.Covers(key.path):
 		case f.Note:
-			c.notes[fmt.Sprintf("%s:%d: %s", c.tree.Rel(key.path), f.File.Line(f.Node.Pos()), f.Message)] = true
+			c.notes[key] = newFinding(p.Fset, f, fix.Remedy{})
 		case c.found[key] == nil:
 			c.found[key] = newFinding(p.Fset, f, result.Remedies[i])
 		}
@@ -145,10 +153,13 @@ func newFinding(fset *token.FileSet, f rule.Finding, remedy fix.Remedy) *Finding
 		Start: fset.PositionFor(f.Node.Pos(), false), End: fset.PositionFor(f.Node.End(), false),
 		Code: tokens(f.File.Source(f.Node)), Withheld: remedy.Withheld,
 	}
-	if comment, ok := f.Node.(*ast.Comment); ok {
-		finding.Code = strings.Join(strings.Fields(comment.Text), " ")
-	}
 	finding.Func = f.File.FuncName(f.Node.Pos())
+	switch n := f.Node.(type) {
+	case *ast.Comment:
+		finding.Code = strings.Join(strings.Fields(n.Text), " ")
+	case *source.CNode:
+		finding.Func, finding.Code = n.Func, n.Code
+	}
 	if fixes := remedy.Fixes; len(fixes) > 0 {
 		finding.Fix = &Fix{Title: fixes[0].Title, Need: fixes[0].Need}
 		for _, e := range fixes[0].Edits {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/apply"
 	"github.com/gpucheck/gpucheck/internal/baseline"
@@ -26,6 +27,7 @@ type checkRun struct {
 	options       check.Options
 	request       load.Request
 	fix, diff     bool
+	strict        bool
 	format        string
 	baseline      string
 	writeBaseline string
@@ -61,6 +63,9 @@ func (c *Command) check(ctx context.Context, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if r.strict && found.Incomplete() > 0 {
+		found.Fatal = append(found.Fatal, "-strict allows no package that is not fully checked")
+	}
 	var fixed *apply.Outcome
 	if (r.fix || r.diff) && len(found.Fatal) == 0 {
 		if fixed, err = apply.Fix(ctx, r.tree, found, r.run); err != nil {
@@ -75,6 +80,7 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 	flags := flag.NewFlagSet("gpucheck", flag.ContinueOnError)
 	flags.BoolVar(&r.fix, "fix", false, "")
 	flags.BoolVar(&r.diff, "diff", false, "")
+	flags.BoolVar(&r.strict, "strict", false, "")
 	flags.BoolVar(&r.options.Blank, "blank", false, "")
 	flags.Var(ruleList{&r.options.Disable}, "disable", "")
 	flags.StringVar(&r.options.Helper, "helper", "", "")
@@ -97,6 +103,8 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 		return errors.New("-diff prints a patch, so it does not go with -format")
 	case r.writeBaseline != "" && (r.baseline != "" || r.fix || r.diff):
 		return errors.New("-write-baseline records all findings as they are, so it does not go with -baseline, -fix or -diff")
+	case strings.Contains(r.writeBaseline, "...") || strings.HasSuffix(r.writeBaseline, ".go") || strings.HasPrefix(r.writeBaseline, "-"):
+		return fmt.Errorf("-write-baseline needs the name of the file to write, not %s; try -write-baseline gpucheck.json %[1]s", r.writeBaseline)
 	}
 	return nil
 }
@@ -159,6 +167,9 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 	}
 	if r.known != nil {
 		done += fmt.Sprintf("; %d more in the baseline", r.quiet)
+	}
+	if n := found.Incomplete(); n > 0 {
+		done += "; " + report.Count(n, "package") + " not fully checked"
 	}
 	if len(found.Fatal) > 0 {
 		done += "; incomplete, and no file was changed"

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/apply"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/explain"
 	"github.com/gpucheck/gpucheck/internal/goplsbuild"
 	"github.com/gpucheck/gpucheck/internal/suite"
 )
@@ -207,6 +208,7 @@ Flags:
   -format FORMAT        text (default), json or sarif
   -disable RULE,RULE    switch rules off
   -blank                also report a status that is assigned to _
+  -strict               exit 2 if any package is not fully checked
   -tags LIST            check only these build tags; the default is every configuration
   -baseline FILE        report only the findings that FILE lacks
   -write-baseline FILE  record the findings in FILE
@@ -214,8 +216,7 @@ Flags:
 Rules:
 ` + rules.String() + `
 Families:
-  ` + strings.Replace(catalog.IDs(), " hipfft,", "\n  hipfft,", 1) + `
-
+` + explain.Wrap(catalog.IDs()) + `
 Exit status: 0 clean, 1 findings (after -fix: findings left), 2 could not do the job.
 `
 }

@@ -66,8 +66,9 @@ func TestMistakes(t *testing.T) {
 		"sub":                         "for the directory, write ./sub",
 		"example.test/m/nowhere":      "no such package",
 		"-baseline none.json":         "make one with -write-baseline",
+		"-write-baseline ./...":       "needs the name of the file to write",
 		"helper":                      "helper needs a family",
-		"helper vulkan":               `unknown family "vulkan"`,
+		"helper metal":                `unknown family "metal"`,
 		"gopls":                       "usage: gpucheck gopls -o FILE",
 		"gopls -o sub":                "is a directory",
 		"explain":                     "explain needs",
@@ -126,10 +127,17 @@ func TestExplain(t *testing.T) {
 		"nvml.ERROR_GPU_IS_LOST":    {"NVML: NVML_ERROR_GPU_IS_LOST (15)"},
 		"C.CL_BUILD_ERROR":          {"is not a status code", "-2 is CL_DEVICE_NOT_AVAILABLE"},
 		"HIP_ERROR_NOT_INITIALIZED": {"is not a status code", "2 is hipErrorOutOfMemory"},
+		"VK_ERROR_DEVICE_LOST":      {"Vulkan: VK_ERROR_DEVICE_LOST (-4)"},
+		"-22":                       {"libdrm amdgpu: -EINVAL (-22)", "DCGM: "},
+		"0x70000001":                {"Level Zero: ZE_RESULT_ERROR_DEVICE_LOST"},
+		"hipErrorNotReady":          {"event or stream query"},
 		"clCreateBuffer":            {"through errcode_ret"},
 		"wrongconst":                {"# wrongconst", "```go"},
 	} {
 		expect(t, Run(t, ".", "explain", query), 0, want...)
+	}
+	if out := Run(t, ".", "explain", "NVML_ERROR_NOT_READY"); strings.Contains(out.Stdout, "event") {
+		t.Error(out.Stdout)
 	}
 	expect(t, Run(t, ".", "explain", "CL_OUT_OF_RESORCES"), 2, "did you mean CL_OUT_OF_RESOURCES?")
 	expect(t, Run(t, ".", "explain", "unchekced"), 2, "did you mean unchecked?")

@@ -41,6 +41,7 @@ func TestEveryConfigurationOnce(t *testing.T) {
 	expect(t, Run(t, dir, "-tags", "rocm", "./app", "./tagged"), 1, "app/app.go", "1 finding ", "build constraints exclude ignored.go and 1 more")
 	expect(t, Run(t, dir, "-tags=", "./app"), 0, "0 findings")
 	expect(t, Run(t, dir, "tagged/ignored.go"), 1, "ignored.go:9:2", "1 finding ")
+	expect(t, Run(t, dir, "-strict", "./...", "tagged/ignored.go"), 1, "7 findings")
 }
 
 func TestImportBehindAnotherTag(t *testing.T) {
@@ -66,7 +67,8 @@ func TestMissingTypes(t *testing.T) {
 		"a.go": cgo("a", "import \"example.test/absent\"\n\nfunc f() (absent.T, error) {\n\tC.clFinish(nil)\n\tC.clNextYear()\n\treturn notGenerated(), nil\n}"),
 	})
 	expect(t, Run(t, dir), 1, "a.go:9:2", "1 finding (1 fixable)",
-		".: not fully checked: it has type errors (a.go:11: undefined: notGenerated); cannot find example.test/absent; the catalogue lacks C.clNextYear\n")
+		".: not fully checked: it has type errors (a.go:11: undefined: notGenerated)\n", "cannot find example.test/absent; run go mod tidy\n",
+		"the catalogue lacks C.clNextYear\n", "1 package not fully checked")
 }
 
 func TestNewerFunctionInInstalledHeader(t *testing.T) {
@@ -94,7 +96,8 @@ func TestLayouts(t *testing.T) {
 			"go.mod": requires + "\nreplace other.test/lib => ./_lib\n", "app/app.go": app, "_lib/go.mod": libMod,
 			"_lib/gpu.go": "//go:build gpu\n\n" + lib, "_lib/cpu.go": "//go:build !gpu\n\npackage lib\n\nfunc Wait() int { return 0 }\n",
 		},
-		"no go.mod": {"go.mod": "", "app/app.go": app, "lib/lib.go": lib},
+		"vendor without go.mod": {"go.mod": "", "app/app.go": app, "vendor/other.test/lib/lib.go": lib + drop},
+		"no go.mod":             {"go.mod": "", "app/app.go": app, "lib/lib.go": lib},
 		"external test": {
 			"app/app.go": cgo("app", strings.Replace(wrapper, "Wait", "wait", 1)), "app/export_test.go": "package app\n\nvar Wait = wait\n",
 			"app/x_test.go": strings.Replace(user(`"example.test/m/app"`, "app.Wait()"), "package app", "package app_test", 1),

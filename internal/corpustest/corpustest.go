@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/preamble"
 )
 
 // Root returns the directory of the repository.
@@ -46,7 +48,7 @@ type Finding struct {
 	Message string // with the rule at its end
 }
 
-var findingLine = regexp.MustCompile(`(?m)^(?:\./)?([^:\n]+\.go):(\d+):\d+: (.*)$`)
+var findingLine = regexp.MustCompile(`(?m)^(?:\./)?([^:\n]+\.\w+):(\d+):\d+: (.*)$`)
 
 // Parse returns the findings in text output.
 func Parse(output string) []Finding {
@@ -69,7 +71,7 @@ func Wants(t testing.TB, module, dir string) []Finding {
 	t.Helper()
 	var wants []Finding
 	err := fs.WalkDir(os.DirFS(module), dir, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") {
+		if err != nil || !strings.HasSuffix(path, ".go") && !preamble.IsCFile(path) {
 			return err
 		}
 		text, err := os.ReadFile(filepath.Join(module, path))

@@ -1,5 +1,5 @@
-// Package csyntax reads the declarations in C text: a cgo preamble, a header or
-// a source file.
+// Package csyntax reads the declarations and statements in C text: a cgo preamble,
+// a header or a source file.
 //
 // It is no compiler. It opens no file, expands macros only on request, reads every
 // arm of an #if but those meant for C++ or switched off with 0, and it passes over
@@ -20,6 +20,7 @@ type Func struct {
 	Types  []Type   // of the parameters
 	Body   Code     // between the braces
 	Source *Source  // that has the body; nil for a prototype
+	Span   Span     // of the definition, from Source.Functions only
 }
 
 // A Type is the type of a parameter.
@@ -42,7 +43,22 @@ type Decls struct {
 // A Source is a text that has been read.
 type Source struct {
 	Includes []string // as written, without quotes or angle brackets
+	Quoted   []string // those of them that are in quotes
 	Dirs     []string // the -I directories of #cgo lines
+	Comments []Span   // outside the arms that are switched off
+
+	code Code
+	arms []int // the offsets of #if, #else and their kin
+}
+
+// A Span is a range of bytes in a source.
+type Span struct{ From, To int }
+
+// Forks reports whether a conditional directive stands between two offsets, so
+// that the code at both need not be compiled together.
+func (s *Source) Forks(from, to int) bool {
+	i, _ := slices.BinarySearch(s.arms, from)
+	return i < len(s.arms) && s.arms[i] < to
 }
 
 // New returns an empty set of declarations.
@@ -57,6 +73,7 @@ func New() *Decls {
 func (d *Decls) Read(src string) *Source {
 	source := new(Source)
 	code := d.preprocess(src, source)
+	source.code = code
 	toks := code.Toks
 	start := 0
 	for i := 0; i < len(toks); i++ {
@@ -74,7 +91,7 @@ func (d *Decls) Read(src string) *Source {
 			}
 			end := Closing(toks, i)
 			if len(head) > 0 && head[len(head)-1] == ")" && !slices.Contains(head, "typedef") && !slices.Contains(head, "=") {
-				d.declare(head, Func{Body: code.slice(i+1, end), Source: source})
+				d.declare(head, Func{Body: code.Slice(i+1, end), Source: source})
 				start = min(end+1, len(toks))
 			}
 			i = end
@@ -160,6 +177,7 @@ func params(toks []string) (names []string, types []Type) {
 			case tok == "(" && i > 0 && isMacro(param[i-1]): // __dparm(0)
 				i = Closing(param, i)
 			case tok == "(": // a pointer to a function
+				words = slices.DeleteFunc(slices.Clone(param[i:Closing(param, i)]), func(tok string) bool { return !IsIdent(tok) })
 				t, i = Type{}, len(param)
 			case IsIdent(tok) && !strings.HasPrefix(tok, "__"):
 				words = append(words, tok)

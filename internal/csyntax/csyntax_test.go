@@ -33,8 +33,9 @@ DEPRECATED("use g(); not this") extern API result_t CALL wait_v2(handle_t h, int
 static const char *name(void) { return "}"; }
 int (*pointer)(int);
 `)
-	if want := (&Source{Includes: []string{"CL/cl.h", "own.h"}, Dirs: []string{"${SRCDIR}/include", "a b"}}); !reflect.DeepEqual(header, want) {
-		t.Errorf("got %+v, want %+v", header, want)
+	got := [][]string{header.Includes, header.Quoted, header.Dirs}
+	if want := [][]string{{"CL/cl.h", "own.h"}, {"own.h"}, {"${SRCDIR}/include", "a b"}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 	wantFuncs := map[string]*Func{
 		"wait_v2": {Name: "wait_v2", Result: "result_t", Params: []string{"h", "errcode_ret"}, Types: []Type{{Name: "handle_t"}, {Name: "int", Pointers: 1}}},
@@ -79,7 +80,7 @@ func TestExpand(t *testing.T) {
 #define LOOP LOOP
 #define KEPT 1
 void f(void) {` + body + "}")
-		got := strings.Join(d.Expand(d.Funcs["f"], func(name string) bool { return name == "KEPT" }).Toks, " ")
+		got := strings.Join(d.Expand(d.Funcs["f"].Body, d.Funcs["f"].Source, func(name string) bool { return name == "KEPT" }).Toks, " ")
 		if got != strings.Replace(want, "-1", "- 1", 1) {
 			t.Errorf("%s is %s, want %s", body, got, want)
 		}

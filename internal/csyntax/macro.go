@@ -20,7 +20,8 @@ func (c *Code) addAll(other Code) {
 	c.Toks, c.At = append(c.Toks, other.Toks...), append(c.At, other.At...)
 }
 
-func (c Code) slice(from, to int) Code { return Code{c.Toks[from:to:to], c.At[from:to:to]} }
+// Slice returns the tokens from one index up to another.
+func (c Code) Slice(from, to int) Code { return Code{c.Toks[from:to:to], c.At[from:to:to]} }
 
 // A macro is one #define.
 type macro struct {
@@ -36,13 +37,16 @@ const (
 	maxGrowth     = 20_000 // tokens
 )
 
-// Expand returns a function's body with the macros that have been read expanded,
-// but for those that keep accepts. Of two definitions, that in the function's own
-// source counts, and otherwise the first.
-func (d *Decls) Expand(fn *Func, keep func(name string) bool) Code {
-	e := expander{Decls: d, source: fn.Source, keep: keep, budget: maxGrowth + 10*len(fn.Body.Toks)}
-	return e.expand(fn.Body)
+// Expand returns code of a source with the macros that have been read expanded,
+// but for those that keep accepts. Of two definitions, that in the same source
+// counts, and otherwise the first.
+func (d *Decls) Expand(code Code, source *Source, keep func(name string) bool) Code {
+	e := expander{Decls: d, source: source, keep: keep, budget: maxGrowth + 10*len(code.Toks)}
+	return e.expand(code)
 }
+
+// Definitions returns how often a name is defined as a macro.
+func (d *Decls) Definitions(name string) int { return len(d.macros[name]) }
 
 type expander struct {
 	*Decls
@@ -70,7 +74,7 @@ func (e *expander) expand(in Code) (out Code) {
 				m = nil
 			} else {
 				end := Closing(in.Toks, i+1)
-				args, i = m.arguments(in.slice(i+2, end)), end
+				args, i = m.arguments(in.Slice(i+2, end)), end
 			}
 		}
 		if m == nil {
@@ -93,9 +97,9 @@ func (m *macro) arguments(list Code) []Code {
 	start := 0
 	for _, arg := range Split(list.Toks) {
 		if len(args) < len(m.params) && m.params[len(args)] == "__VA_ARGS__" {
-			return append(args, list.slice(start, len(list.Toks)))
+			return append(args, list.Slice(start, len(list.Toks)))
 		}
-		args, start = append(args, list.slice(start, start+len(arg))), start+len(arg)+1
+		args, start = append(args, list.Slice(start, start+len(arg))), start+len(arg)+1
 	}
 	return args
 }
@@ -118,7 +122,7 @@ func (e *expander) substitute(m *macro, args []Code) (out Code) {
 			out.add(strconv.Quote(strings.Join(piece.Toks, " ")), -1)
 		case i > 0 && m.body[i-1] == "##" && last >= 0 && len(piece.Toks) > 0 && IsIdent(out.Toks[last]):
 			out.Toks[last], out.At[last] = out.Toks[last]+piece.Toks[0], -1
-			out.addAll(piece.slice(1, len(piece.Toks)))
+			out.addAll(piece.Slice(1, len(piece.Toks)))
 		case e.budget > 0:
 			out.addAll(piece)
 		}

@@ -11,28 +11,34 @@ import (
 // It records the macros, and what the source refers to.
 func (d *Decls) preprocess(src string, source *Source) (code Code) {
 	s := scanner{src: src}
-	dead := 0 // the depth of #if inside an arm that is not read
+	var open []conditional
 	for t := s.next(); t != ""; t = s.next() {
-		if t != "#" {
-			if t != "\n" && dead == 0 {
+		dead := len(open) > 0 && open[len(open)-1].dead
+		if !dead {
+			source.Comments = append(source.Comments, s.comments...)
+		}
+		if s.comments = s.comments[:0]; t != "#" {
+			if t != "\n" && !dead {
 				code.add(t, s.pos-len(t))
 			}
 			continue
 		}
 		switch word := s.next(); {
 		case word == "if" || word == "ifdef" || word == "ifndef":
-			if cond := s.line(); dead > 0 || word != "ifndef" && neverInC(cond) {
-				dead++
-			}
-		case word == "endif" && dead > 0, (word == "else" || word == "elif") && dead == 1:
-			dead--
+			source.arms, open = append(source.arms, s.pos), append(open, conditional{settled: dead}.enter(word, s.line()))
+		case strings.HasPrefix(word, "el") && len(open) > 0:
+			source.arms, open[len(open)-1] = append(source.arms, s.pos), open[len(open)-1].enter(word, s.line())
+		case word == "endif" && len(open) > 0:
+			source.arms, open = append(source.arms, s.pos), open[:len(open)-1]
 			s.line()
 		case word == "\n":
-		case dead > 0:
+		case dead:
 			s.line()
 		case word == "include" || word == "import":
 			if name := includeName().FindStringSubmatch(s.restOfLine()); name != nil {
-				source.Includes = append(source.Includes, name[1])
+				if source.Includes = append(source.Includes, name[2]); name[1] == `"` {
+					source.Quoted = append(source.Quoted, name[2])
+				}
 			}
 		case word == "cgo":
 			for _, dir := range includeDir().FindAllStringSubmatch(s.restOfLine(), -1) {
@@ -44,11 +50,25 @@ func (d *Decls) preprocess(src string, source *Source) (code Code) {
 			s.line()
 		}
 	}
+	source.Comments = append(source.Comments, s.comments...)
 	return code
 }
 
+// A conditional is an #if that has not ended yet.
+type conditional struct {
+	dead    bool // the current arm is not read
+	settled bool // nor is any later one
+}
+
+// enter returns the conditional in the arm that a directive starts.
+func (c conditional) enter(word string, cond []string) conditional {
+	bare := strings.Trim(strings.Join(cond, ""), "()")
+	never := !strings.HasSuffix(word, "ndef") && neverInC(cond)
+	return conditional{dead: c.settled || never, settled: c.settled || bare == "1"}
+}
+
 var (
-	includeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*[<"]([^>"]+)`) })
+	includeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*([<"])([^>"]+)`) })
 	includeDir  = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\s(?:-I\s*"([^"]+)"|"-I([^"]+)"|-I\s*(\S+))`)
 	})
@@ -83,10 +103,6 @@ func neverInC(cond []string) bool {
 	if slices.Contains(cond, "||") {
 		return false
 	}
-	for _, t := range cond {
-		if t != "defined" && t != "(" {
-			return t == "__cplusplus" || t == "0" && len(cond) == 1
-		}
-	}
-	return false
+	words := slices.DeleteFunc(slices.Clone(cond), func(t string) bool { return t == "defined" || t == "(" || t == ")" })
+	return len(words) > 0 && (words[0] == "__cplusplus" || (words[0] == "0" || words[0] == "false") && (len(words) == 1 || words[1] == "&&"))
 }

@@ -1,12 +1,16 @@
 package csyntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A scanner splits C text into tokens. A token is its own text: an
 // identifier, a number, a quoted literal or an operator.
 type scanner struct {
-	src string
-	pos int
+	src      string
+	pos      int
+	comments []Span
 }
 
 // next returns the next token, "\n" at the end of a line, or "" at the end of
@@ -22,17 +26,19 @@ func (s *scanner) next() string {
 		case c == '\\':
 			s.pos += len(rest) - len(strings.TrimPrefix(strings.TrimLeft(rest[1:], " \t\r"), "\n"))
 			continue
-		case strings.HasPrefix(rest, "//"):
-			s.restOfLine()
-			continue
-		case strings.HasPrefix(rest, "/*"):
-			_, after, _ := strings.Cut(rest[2:], "*/")
-			s.pos = len(s.src) - len(after)
+		case strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*"):
+			s.comment()
 			continue
 		case isWordByte(c):
-			for n < len(rest) && (isWordByte(rest[n]) || rest[n] == '.' && isDigit(c)) {
+			for n < len(rest) && (isWordByte(rest[n]) || isDigit(c) && (rest[n] == '.' || rest[n] == '\'')) {
 				n++
 			}
+			if n < len(rest) && rest[n] == '"' && slices.Contains([]string{"R", "LR", "uR", "UR", "u8R"}, rest[:n]) {
+				s.pos += n
+				rest, n = rest[n:], rawLen(rest[n:])
+			}
+		case strings.HasPrefix(rest, "<<<"):
+			n = 3
 		case c == '"' || c == '\'':
 			n = quotedLen(rest)
 		case len(rest) > 1 && strings.Contains(operators, " "+rest[:2]+" "):
@@ -45,6 +51,27 @@ func (s *scanner) next() string {
 }
 
 const operators = " << >> == != <= >= && || -> |= ## :: "
+
+// comment passes over a comment.
+func (s *scanner) comment() {
+	start := s.pos
+	if block, ok := strings.CutPrefix(s.src[start:], "/*"); ok {
+		_, after, _ := strings.Cut(block, "*/")
+		s.pos = len(s.src) - len(after)
+	} else {
+		for strings.HasSuffix(strings.TrimRight(s.restOfLine(), "\r"), "\\") && s.pos < len(s.src) {
+			s.pos++
+		}
+	}
+	s.comments = append(s.comments, Span{start, start + len(strings.TrimRight(s.src[start:s.pos], "\r"))})
+}
+
+// rawLen returns the length of the raw string of C++ that starts s: "end(text)end".
+func rawLen(s string) int {
+	delimiter, text, _ := strings.Cut(s[1:], "(")
+	_, after, _ := strings.Cut(text, ")"+delimiter+`"`)
+	return len(s) - len(after)
+}
 
 // restOfLine returns the raw text up to the end of the line, and passes over it.
 func (s *scanner) restOfLine() string {

@@ -2,7 +2,11 @@ package directive
 
 import (
 	"go/ast"
+	"slices"
+	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/csyntax"
+	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -11,6 +15,7 @@ type Placed struct {
 	Directive
 	Comment  *ast.Comment
 	From, To int
+	InC      bool
 
 	// Used holds the names that have had an effect. Whoever acts on the
 	// directive fills it.
@@ -26,10 +31,11 @@ type Placed struct {
 func In(f *source.File) []*Placed {
 	var all []*Placed
 	growing := map[int][]*Placed{}
+	inC := preamble.Comments(f.Syntax)
 	for _, group := range f.Syntax.Comments {
 		for _, comment := range group.List {
 			d, ok := Parse(comment.Text)
-			if !ok {
+			if !ok || slices.Contains(inC, comment) {
 				continue
 			}
 			line := f.Line(comment.Pos())
@@ -69,4 +75,38 @@ func (p *Placed) covers(n ast.Node, above bool) bool {
 		return above // a statement or test that runs over several lines
 	}
 	return false
+}
+
+// InC returns the directives of some C code, which cover what they would in Go.
+// spans holds its functions and its statements.
+func InC(t *source.CText, spans []csyntax.Span) []*Placed {
+	var all []*Placed
+	line := func(offset int) int { return t.File.Line(t.Pos(offset)) }
+	for i, span := range t.Comments {
+		text := t.Text[span.From:span.To]
+		d, ok := Parse(text)
+		if !ok {
+			continue
+		}
+		comment := &ast.Comment{Slash: t.Pos(span.From), Text: strings.ReplaceAll(text, "\r", "")}
+		p := &Placed{Directive: d, Comment: comment, From: line(span.From), To: line(span.From), InC: true, Used: map[string]bool{}}
+		if before := t.Text[strings.LastIndexByte(t.Text[:span.From], '\n')+1 : span.From]; strings.Trim(before, " \t\ufeff") == "" {
+			end := span.To
+			for _, next := range t.Comments[i+1:] {
+				if gap := t.Text[end:next.From]; strings.TrimSpace(gap) != "" || strings.Count(gap, "\n") > 1 {
+					break
+				}
+				end = next.To
+			}
+			p.To = line(end) + 1
+		}
+		first := p.To
+		for _, code := range spans {
+			if line(code.From) == first {
+				p.To = max(p.To, line(code.To))
+			}
+		}
+		all = append(all, p)
+	}
+	return all
 }

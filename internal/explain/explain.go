@@ -63,7 +63,7 @@ func explainNumber(value int64) (string, error) {
 	var found []*catalog.Const
 	for _, f := range catalog.Families() {
 		// -1 is not the largest code of a family without negative ones.
-		if codes := f.Named(value); codes != nil && (value >= 0 || f.Negative) {
+		if codes := f.Named(value); codes != nil && codes[0].Family == f && (value >= 0 || f.Negative) {
 			found = append(found, codes[0])
 		}
 	}
@@ -118,7 +118,7 @@ func describe(c *catalog.Const) string {
 		}
 	}
 	if causes := c.Causes(); causes != "" {
-		text += wrap("Usual causes: " + causes)
+		text += Wrap("Usual causes: " + causes)
 	}
 	return text
 }
@@ -131,13 +131,13 @@ func describeFunc(fn *catalog.Func) string {
 	}[fn.Report]
 	text := fmt.Sprintf("%s: %s %s\n", fn.Family.Title, fn.Name, how)
 	if normal, _ := fn.Allowed(); len(normal) > 0 {
-		text += wrap("Not a failure: " + strings.Join(normal, ", "))
+		text += Wrap("Not a failure: " + strings.Join(normal, ", "))
 	}
 	return text
 }
 
-// wrap indents a paragraph and breaks it into lines.
-func wrap(paragraph string) string {
+// Wrap indents a paragraph and breaks it into lines.
+func Wrap(paragraph string) string {
 	text, line := "", " "
 	for word := range strings.FieldsSeq(paragraph) {
 		if len(line)+len(word) >= 80 {

@@ -131,6 +131,9 @@ func (s *site) checkCode(sub subject) check {
 	} else if len(allowed) > 0 {
 		s.withhold("the call may be of several families, with different ordinary results")
 	}
+	if f := s.Family(); f != nil && f.Warns && !syntax.IsUnsigned(typ) {
+		cond, allowed = " < 0", nil
+	}
 	for _, name := range allowed {
 		cond += " && " + operand + " != " + s.code(catalog.LookupConst(name), typ)
 	}

@@ -91,11 +91,13 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	plan, sites := make([]Remedy, len(findings)), make([]*site, len(findings))
 	generated := map[*source.File]bool{}
 	for i, f := range findings {
+		if len(f.File.Text()) == 0 || f.Call == nil && len(f.Edits) == 0 {
+			continue
+		}
 		if _, known := generated[f.File]; !known {
 			generated[f.File] = f.File.IsGenerated()
 		}
 		switch {
-		case len(f.File.Text()) == 0 || f.Call == nil && len(f.Edits) == 0:
 		case generated[f.File]:
 			plan[i].Withheld = "the file is generated"
 		case f.Call != nil:

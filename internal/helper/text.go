@@ -110,6 +110,11 @@ func familyPairs(part Part) []string {
 		"{id}", f.ID, "{title}", f.Title, "{integer}", integer, "{table}", table.String(),
 		"{typeParam}", typeParam, "{status}", status, "{constraint}", constraint,
 	}
+	if f.Warns {
+		pairs = append(pairs, "{passes}", ">=", "{fails}", "<", "{success}", "no failure")
+	} else {
+		pairs = append(pairs, "{passes}", "==", "{fails}", "!=", "{success}", "success")
+	}
 	for _, word := range part.words() {
 		pairs = append(pairs, "{"+word+"}", part.Name(word))
 	}

@@ -7,7 +7,9 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"sync"
 
+	"github.com/gpucheck/gpucheck/internal/ccode"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/resource"
 	"github.com/gpucheck/gpucheck/internal/source"
@@ -59,6 +61,9 @@ type Package struct {
 	// Variants may be replaced with a cache that other packages share.
 	Variants *variant.Cache
 
+	// InC returns the faults in the package's C code.
+	InC func() []ccode.Fault
+
 	imports Imports
 	methods map[string][]Fact // from the imports
 }
@@ -84,6 +89,7 @@ func Analyze(src *source.Package, imports Imports) *Package {
 	p.Package = status.Analyze(resolved, imported(p, func(f Fact) status.Summary { return f.Status }))
 	p.Resources = resource.Analyze(p.Package,
 		imported(p, func(f Fact) resource.Summary { return f.Resource }), imported(p, func(f Fact) resource.Effect { return f.Effect }))
+	p.InC = sync.OnceValue(func() []ccode.Fault { return ccode.Analyze(p.Package) })
 	return p
 }
 

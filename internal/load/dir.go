@@ -29,10 +29,12 @@ type dir struct {
 	module     *packages.Module
 	standard   bool
 	root       bool
-	only       map[string]bool // the files that were asked for; nil for all
+	whole      bool            // all its files were asked for
+	named      map[string]bool // the files that were asked for by name
 
 	files          []*file
 	linked, listed bool
+	absent         []string // the headers of its shims that cannot be read
 
 	seed, testSeed      bool // it has GPU code of its own, or its tests have
 	reaches, testsReach bool // that, or it imports such code
@@ -44,6 +46,7 @@ type file struct {
 	path      string
 	pkg       string
 	imports   []string
+	blank     []string // those of the imports that it has no name for
 	condition constraint.Expr
 	test      bool
 	mentions  bool  // its text has a GPU name or a directive
@@ -52,12 +55,13 @@ type file struct {
 	parse    sync.Once
 	syntax   *ast.File
 	selected map[string]bool // the names after a dot
+	called   []string        // the names of what it calls
 }
 
 // read reads the heads of the directory's files, and the whole of those that
 // were asked for or that may have GPU code.
 func (d *dir) read() {
-	d.files, d.listed = nil, true
+	d.files, d.absent, d.listed = nil, nil, true
 	for _, path := range d.space.GoFiles(d.path) {
 		f := &file{dir: d, path: path, test: strings.HasSuffix(path, "_test.go")}
 		if d.root || !f.test {
@@ -92,10 +96,21 @@ func (f *file) readHead() {
 	default:
 		head, f.err = parser.ParseFile(token.NewFileSet(), f.path, text, mode|parser.ImportsOnly)
 	}
-	f.pkg, f.condition = head.Name.Name, buildtag.Of(f.path, head)
+	if head.Name.Name == "" {
+		// It does not compile. Its ASCII, as in Latin-1 or UTF-16, tells whether that matters.
+		text = bytes.ToValidUTF8(bytes.ReplaceAll(text, []byte{0}, nil), nil)
+		f.mentions = relevance.Text(text, !f.dir.root)
+		head, _ = parser.ParseFile(token.NewFileSet(), f.path, text, parser.ParseComments|parser.ImportsOnly)
+	} else {
+		f.pkg = head.Name.Name
+	}
+	f.condition = buildtag.Of(f.path, head)
 	for _, spec := range head.Imports {
 		if path, err := strconv.Unquote(spec.Path.Value); err == nil {
 			f.imports = append(f.imports, path)
+			if spec.Name != nil && spec.Name.Name == "_" {
+				f.blank = append(f.blank, path)
+			}
 		}
 	}
 }
@@ -143,14 +158,21 @@ func (d *dir) usesGPU(tests bool) bool {
 		if f.test != tests || !f.mentions && !f.cgo() {
 			continue
 		}
-		if f.mentions && (relevance.Files([]*ast.File{f.tree()}, nil, nil) || f.err != nil) {
+		if tree := f.tree(); f.err != nil || f.mentions && relevance.Files([]*ast.File{tree}, nil, nil) {
 			return true
 		}
 		if f.cgo() {
 			cgo = append(cgo, f.tree())
 		}
 	}
-	return relevance.Files(nil, preamble.Read(cgo, d.path), nil)
+	c := preamble.Read(cgo, d.path)
+	if c == nil && d.root && !tests {
+		c = preamble.ReadAlways(nil, d.path)
+	}
+	if c != nil {
+		d.absent = append(d.absent, c.Absent()...)
+	}
+	return relevance.Files(nil, c, nil)
 }
 
 func (f *file) importsGPU() bool {
@@ -163,7 +185,7 @@ func (f *file) importsGPU() bool {
 // buildable reports whether the request can have a configuration with the file.
 func (f *file) buildable() bool {
 	t := f.dir.space.Tree
-	if t.base.Builds(f.condition) || f.dir.only[f.path] {
+	if t.base.Builds(f.condition) || f.dir.named[f.path] {
 		return true
 	}
 	_, ok := t.base.Nearest(f.condition)

@@ -34,7 +34,8 @@ type Analyser interface {
 //
 // Checking all packages in every configuration would multiply the time. So after
 // the first, it takes the packages that have new files, and then only those that
-// name something which has newly turned out to give a status.
+// name something which has newly turned out to give a status. Last come the
+// configurations that join a file's tags to those of what it calls.
 func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 	t.forget = analyser.Forget
 	for _, n := range t.nodes {
@@ -43,10 +44,14 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 	gaps := newGaps(t)
 	exported := map[string]bool{}
 	configs := t.configs()
-	for i, config := range configs {
+	calls := newCrossCalls(configs)
+	for i := 0; i < len(configs); i++ {
+		config := configs[i]
 		p := &planner{Tree: t, config: config, planned: map[plannedKey]*node{}}
 		waiting := p.candidates(i > 0)
-		due := func(n *node) bool { return slices.ContainsFunc(n.triggers(i > 0), gaps.isNew) }
+		due := func(n *node) bool {
+			return slices.ContainsFunc(n.triggers(i > 0), func(f *file) bool { return gaps.isNew(f) || calls.isDue(f, config) })
+		}
 		for {
 			var batch []*node
 			waiting = slices.DeleteFunc(waiting, func(n *node) bool {
@@ -64,6 +69,7 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 			if err != nil {
 				return nil, err
 			}
+			calls.add(batch, config)
 			names := map[string]bool{}
 			for _, e := range exports {
 				names[e.Name] = names[e.Name] || !exported[e.Key]
@@ -77,6 +83,9 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 			if !n.keep {
 				n.release()
 			}
+		}
+		if i == len(configs)-1 && t.Tags == nil {
+			configs = append(configs, calls.moreConfigs(t.roots)...)
 		}
 	}
 	gaps.finish()
@@ -115,7 +124,7 @@ func analyseBatch(ctx context.Context, batch []*node, gaps *Gaps, analyser Analy
 			run.roots[n], n.inferred = true, false
 		}
 	}
-	parallel(slices.DeleteFunc(batch, func(n *node) bool { return !run.roots[n] }), run.analyse)
+	parallel(slices.DeleteFunc(slices.Clone(batch), func(n *node) bool { return !run.roots[n] }), run.analyse)
 	return run.exports, cmp.Or(ctx.Err(), run.err)
 }
 
@@ -146,6 +155,7 @@ func (r *batchRun) analyse(n *node) {
 	<-processors
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	n.exports = exports
 	n.inferred, r.exports, r.err = true, append(r.exports, exports...), cmp.Or(r.err, err)
 }
 
@@ -206,7 +216,7 @@ func (t *Tree) configs() []buildtag.Config {
 			}
 			if config, ok := t.base.Nearest(f.condition); ok {
 				configs = append(configs, config)
-			} else if d.only[f.path] {
+			} else if d.named[f.path] {
 				config.Tags = append(slices.Clip(config.Tags), "ignore")
 				configs = append(configs, config)
 			}

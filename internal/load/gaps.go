@@ -4,30 +4,34 @@ import (
 	"errors"
 	"fmt"
 	"go/scanner"
+	"go/version"
 	"io/fs"
-	"maps"
+	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
 
 // Gaps says what could not be checked.
 type Gaps struct {
-	Notes      []string // one line a package
-	Fatal      []string // GPU files that cannot be read or parsed
+	Notes      []string // one line a cause
+	Fatal      []string // why the run has not done its job
+	Unresolved bool     // some imports cannot be found
 	TypeErrors map[TypeError]int
 
 	tree    *Tree
 	covered map[*file]string // its first type error; "" if some configuration has none
 	unknown map[*dir][]string
 	seen    map[string]bool
+	partly  map[string]bool // the directories that are not fully checked
 }
 
 // A TypeError is a type error, wherever its line has moved.
 type TypeError struct{ Path, Func, Message string }
 
 func newGaps(t *Tree) *Gaps {
-	return &Gaps{tree: t, TypeErrors: map[TypeError]int{}, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{}}
+	return &Gaps{tree: t, TypeErrors: map[TypeError]int{}, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{}, partly: map[string]bool{}}
 }
 
 // add records what a loaded root lacks. It reports whether it can be analysed.
@@ -50,69 +54,87 @@ func (g *Gaps) add(n *node) bool {
 	}
 	if n.src.C != nil {
 		g.unknown[n.dir] = append(g.unknown[n.dir], n.src.C.Unknown()...)
+		n.dir.absent = append(n.dir.absent, n.src.C.Absent()...)
 	}
 	return !slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil })
 }
 
+// Incomplete returns how many packages are not fully checked.
+func (g *Gaps) Incomplete() int { return len(g.partly) }
+
+// Note records that a part of a file is not checked.
+func (g *Gaps) Note(path string, line int, why string) {
+	g.Notes, g.partly[filepath.Dir(path)] = append(g.Notes, fmt.Sprintf("%s:%d: %s", g.tree.Rel(path), line, why)), true
+}
+
 func (g *Gaps) finish() {
 	t := g.tree
-	g.Notes = slices.Clone(t.notes)
-	for _, key := range slices.Sorted(maps.Keys(t.spaces)) {
-		s := t.spaces[key]
-		if s.listErr != nil {
-			g.Notes = append(g.Notes, "other modules' packages are not followed: "+strings.Join(strings.Fields(s.listErr.Error()), " "))
-		}
-		for _, d := range s.dirs {
-			for _, f := range d.files {
-				if f.err != nil && (d.reaches || d.testsReach) && f.buildable() {
-					g.Fatal = append(g.Fatal, g.describe(f))
-				}
+	for _, d := range t.sortedDirs() {
+		for _, f := range d.files {
+			if f.err != nil && (d.reaches || d.testsReach) && f.buildable() {
+				g.Fatal = append(g.Fatal, g.describe(f))
 			}
 		}
 	}
+	var causes []string
+	places := map[string][]string{}
+	lacks := newShortfall()
 	broken := 0
 	for _, d := range t.roots {
-		clauses := g.clausesOf(d)
+		found := append(lacks.of(d), g.causesIn(d)...)
 		if i := slices.IndexFunc(d.files, func(f *file) bool { return f.err != nil && f.buildable() }); i >= 0 && !d.testsReach {
 			if broken++; broken == len(t.roots) {
 				g.Fatal = append(g.Fatal, g.describe(d.files[i]))
 				break
 			}
-			clauses = append(clauses, "it does not parse, and shows no sign of GPU code ("+g.describe(d.files[i])+")")
+			found = append(found, "it does not parse, and shows no sign of GPU code ("+g.describe(d.files[i])+")")
 		}
-		if len(clauses) > 0 {
-			g.Notes = append(g.Notes, t.Rel(d.path)+": not fully checked: "+strings.Join(clauses, "; "))
+		for _, cause := range found {
+			if places[cause] == nil {
+				causes = append(causes, cause)
+			}
+			places[cause], g.partly[d.path] = append(places[cause], t.Rel(d.path)), true
 		}
 	}
+	for _, cause := range causes {
+		g.Notes = append(g.Notes, some(places[cause])+": not fully checked: "+cause)
+	}
+	g.Unresolved = len(lacks.modules) > 0
+	g.noteNestedModules()
 	slices.Sort(g.Fatal)
 }
 
-func (g *Gaps) clausesOf(d *dir) []string {
-	var clauses, missing, unbuilt []string
+// causesIn says what keeps a root's own files from being checked.
+func (g *Gaps) causesIn(d *dir) []string {
+	var causes, unbuilt []string
 	for _, f := range d.files {
 		typeError, covered := g.covered[f]
-		if typeError != "" && len(clauses) == 0 && !slices.ContainsFunc(d.files, func(f *file) bool { return f.err != nil }) {
-			clauses = append(clauses, "it has type errors ("+typeError+")")
-		}
-		for _, imp := range f.imports {
-			if to, asked := d.space.byImport[imp]; asked && to == nil && d.space.listErr == nil && f.buildable() {
-				missing = append(missing, imp)
-			}
+		if typeError != "" && len(causes) == 0 && !slices.ContainsFunc(d.files, func(f *file) bool { return f.err != nil }) {
+			causes = append(causes, "it has type errors ("+typeError+")"+d.newerGo())
 		}
 		if d.testsReach && !covered && f.err == nil && (f.mentions || f.cgo() || f.importsGPU()) && g.tree.Covers(f.path) {
 			unbuilt = append(unbuilt, filepath.Base(f.path))
 		}
 	}
-	if len(missing) > 0 {
-		clauses = append(clauses, "cannot find "+some(missing))
-	}
 	if names := g.unknown[d]; len(names) > 0 {
-		clauses = append(clauses, "the catalogue lacks C."+some(names))
+		causes = append(causes, "the catalogue lacks C."+some(names))
 	}
 	if len(unbuilt) > 0 {
-		clauses = append(clauses, "build constraints exclude "+some(unbuilt))
+		causes = append(causes, "build constraints exclude "+some(unbuilt))
 	}
-	return clauses
+	return causes
+}
+
+// newerGo returns advice if the directory may have syntax that we do not know.
+func (d *dir) newerGo() string {
+	ours, theirs := version.Lang(runtime.Version()), version.Lang(d.space.env.GOVERSION)
+	if m := d.module; m != nil && version.Compare("go"+m.GoVersion, theirs) > 0 {
+		theirs = version.Lang("go" + m.GoVersion)
+	}
+	if ours == "" || version.Compare(theirs, ours) <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("; gpucheck was built with %s, so if this is %s code, rebuild gpucheck with that release", ours, theirs)
 }
 
 // some names the first of a list, and counts the rest.
@@ -126,7 +148,7 @@ func some(list []string) string {
 
 func (g *Gaps) describe(f *file) string {
 	if list, ok := errors.AsType[scanner.ErrorList](f.err); ok && len(list) > 0 {
-		return fmt.Sprintf("%s:%d:%d: syntax error: %s", g.tree.Rel(f.path), list[0].Pos.Line, list[0].Pos.Column, list[0].Msg)
+		return fmt.Sprintf("%s:%d:%d: syntax error: %s%s", g.tree.Rel(f.path), list[0].Pos.Line, list[0].Pos.Column, list[0].Msg, f.dir.newerGo())
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](f.err); ok {
 		return fmt.Sprintf("%s: %v", g.tree.Rel(f.path), pathErr.Err)
@@ -136,9 +158,11 @@ func (g *Gaps) describe(f *file) string {
 
 // Checked reports whether a finding in a file would have been reported.
 func (g *Gaps) Checked(path string) bool {
+	wanted, _ := os.Stat(filepath.Dir(path))
 	for _, d := range g.tree.roots {
-		if d.path == filepath.Dir(path) && g.tree.Covers(path) {
-			return slices.ContainsFunc(d.files, func(f *file) bool { return f.path == path && f.buildable() })
+		if have, err := os.Stat(d.path); err == nil && os.SameFile(have, wanted) {
+			path = filepath.Join(d.path, filepath.Base(path))
+			return g.tree.Covers(path) && (filepath.Ext(path) != ".go" || slices.ContainsFunc(d.files, func(f *file) bool { return f.path == path && f.buildable() }))
 		}
 	}
 	return false

@@ -47,11 +47,11 @@ type Tree struct {
 	overlay map[string][]byte
 	nodes   map[string]*node
 	forget  func(*types.Package)
-	notes   []string
+	nested  []string // the directories of other modules that a pattern has passed over
 	lastID  int
 }
 
-type goEnv struct{ GOROOT, GOOS, GOARCH, GOMOD, GOWORK, GOFLAGS string }
+type goEnv struct{ GOROOT, GOOS, GOARCH, GOMOD, GOWORK, GOFLAGS, GOVERSION string }
 
 // Open finds the packages of a request and those that they import.
 func Open(ctx context.Context, r Request) (*Tree, error) {
@@ -73,7 +73,7 @@ func Open(ctx context.Context, r Request) (*Tree, error) {
 }
 
 func (t *Tree) readEnv(ctx context.Context) error {
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOFLAGS")
+	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOFLAGS", "GOVERSION")
 	cmd.Dir = t.Dir
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -100,7 +100,7 @@ func (t *Tree) Packages() int { return len(t.roots) }
 // Covers reports whether findings in a file are wanted.
 func (t *Tree) Covers(path string) bool {
 	for _, s := range t.spaces {
-		if d := s.dirs[filepath.Dir(path)]; d != nil && d.root && (d.only == nil || d.only[path]) {
+		if d := s.dirs[filepath.Dir(path)]; d != nil && d.root && (d.whole || d.named[path]) {
 			return true
 		}
 	}

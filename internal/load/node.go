@@ -36,6 +36,7 @@ type node struct {
 
 	inferring sync.Mutex
 	inferred  bool // its facts are known
+	exports   []Export
 }
 
 // A planner makes the nodes of one configuration.

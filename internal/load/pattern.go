@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/gpucheck/gpucheck/internal/relevance"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -24,6 +23,10 @@ func (t *Tree) expand(ctx context.Context) error {
 	for _, pattern := range t.Patterns {
 		var err error
 		switch path := t.local(pattern); {
+		case pattern == "work" && len(t.mainModules()) > 0:
+			err = t.addModules()
+		case pattern == "all" && len(t.mainModules()) > 0:
+			err = errors.Join(t.addModules(), t.addListed(ctx, pattern))
 		case path == "":
 			err = t.addListed(ctx, pattern)
 		case strings.HasSuffix(path, ".go") && !isDir(path):
@@ -56,7 +59,7 @@ func (t *Tree) local(pattern string) string {
 	case build.IsLocalImport(filepath.ToSlash(pattern)) || strings.HasSuffix(pattern, ".go"):
 		return filepath.Join(t.Dir, pattern)
 	}
-	if m, err := findModule(t.Dir); err == nil && m != nil {
+	for _, m := range t.mainModules() {
 		if rest, ok := strings.CutPrefix(pattern+"/", m.Path+"/"); ok {
 			if path := filepath.Join(m.Dir, rest); isDir(strings.TrimSuffix(path, "...")) {
 				return path
@@ -66,16 +69,41 @@ func (t *Tree) local(pattern string) string {
 	return ""
 }
 
+// mainModules returns those of the workspace, or the one around the working directory.
+func (t *Tree) mainModules() []*packages.Module {
+	if dirs := t.workspace(); len(dirs) > 0 {
+		return modulesOf(dirs)
+	}
+	return modulesOf([]string{t.Dir})
+}
+
+func (t *Tree) addModules() error {
+	for _, m := range t.mainModules() {
+		if err := t.addDirs(filepath.Join(m.Dir, "...")); err != nil && !errors.Is(err, errNoGoFiles) {
+			return err
+		}
+	}
+	if len(t.roots) == 0 {
+		return errNoGoFiles
+	}
+	return nil
+}
+
+var errNoGoFiles = errors.New("no Go files there")
+
 func (t *Tree) addRoot(path, top string) (*dir, error) {
 	s, module, err := t.spaceOf(path, top)
 	if err != nil {
 		return nil, err
 	}
-	d := s.dir(path, module)
+	return t.makeRoot(s.dir(path, module)), nil
+}
+
+func (t *Tree) makeRoot(d *dir) *dir {
 	if !d.root {
-		d.root, d.only, t.roots = true, map[string]bool{}, append(t.roots, d)
+		d.root, d.named, t.roots = true, map[string]bool{}, append(t.roots, d)
 	}
-	return d, nil
+	return d
 }
 
 func (t *Tree) addFile(path string) error {
@@ -86,8 +114,8 @@ func (t *Tree) addFile(path string) error {
 		return errors.New("the go command ignores files whose names start with . or _")
 	}
 	d, err := t.addRoot(filepath.Dir(path), filepath.Dir(path))
-	if err == nil && d.only != nil {
-		d.only[path] = true
+	if err == nil {
+		d.named[path] = true
 	}
 	return err
 }
@@ -107,7 +135,7 @@ func (t *Tree) addDirs(pattern string) error {
 	found := false
 	err = walk(top, func(path string, hasGo, hasMod bool) (bool, error) {
 		if hasMod && path != top && inModule != nil && !slices.Contains(t.workspace(), path) {
-			t.noteNestedModule(path)
+			t.nested = append(t.nested, path)
 			return false, nil
 		}
 		if !hasGo || !match.MatchString(path) {
@@ -115,12 +143,12 @@ func (t *Tree) addDirs(pattern string) error {
 		}
 		d, err := t.addRoot(path, top)
 		if err == nil {
-			found, d.only = true, nil
+			found, d.whole = true, true
 		}
 		return wild, err
 	})
 	if err == nil && !found {
-		return errors.New("no Go files there")
+		return errNoGoFiles
 	}
 	return err
 }
@@ -148,23 +176,13 @@ func walk(path string, visit func(path string, hasGo, hasMod bool) (bool, error)
 	return err
 }
 
-func (t *Tree) noteNestedModule(root string) {
-	hasGPU := false
-	_ = walk(root, func(path string, _, _ bool) (bool, error) {
-		hasGPU = hasGPU || slices.ContainsFunc(source.GoFiles(path), func(file string) bool {
-			text, _ := os.ReadFile(file)
-			return relevance.Text(text, false)
-		})
-		return !hasGPU, nil
-	})
-	if hasGPU {
-		t.notes = append(t.notes, fmt.Sprintf("%s: not checked: it is a module of its own; name ./%[1]s/... to check it", t.Rel(root)))
-	}
-}
-
 // addListed adds the packages that the go command finds for a pattern.
 func (t *Tree) addListed(ctx context.Context, pattern string) error {
-	s, _, err := t.spaceOf(t.Dir, t.Dir)
+	home := t.Dir
+	if m, _ := findModule(home); m == nil && len(t.workspace()) > 0 {
+		home = t.workspace()[0]
+	}
+	s, _, err := t.spaceOf(home, home)
 	if err != nil {
 		return err
 	}
@@ -172,7 +190,9 @@ func (t *Tree) addListed(ctx context.Context, pattern string) error {
 	if err != nil {
 		return err
 	}
-	if len(pkgs) == 0 {
+	if top, wild := strings.CutSuffix(pattern, "/..."); len(pkgs) == 0 && wild && isDir(filepath.Join(t.Dir, top)) {
+		return t.addDirs(filepath.Join(t.Dir, pattern))
+	} else if len(pkgs) == 0 {
 		return errors.New("matches no package")
 	}
 	for _, pkg := range pkgs {
@@ -182,10 +202,8 @@ func (t *Tree) addListed(ctx context.Context, pattern string) error {
 			}
 			return errors.New("no such package")
 		}
-		d := s.dir(pkg.Dir, pkg.Module)
-		if d.importPath, d.only = pkg.PkgPath, nil; !d.root {
-			d.root, t.roots = true, append(t.roots, d)
-		}
+		d := t.makeRoot(s.dir(pkg.Dir, pkg.Module))
+		d.importPath, d.whole = pkg.PkgPath, true
 	}
 	return nil
 }

@@ -1,11 +1,8 @@
 package load
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -13,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 	"golang.org/x/tools/go/packages"
 
@@ -26,60 +22,22 @@ type space struct {
 	*Tree
 	root     string
 	vendor   string // the vendor directory, if the go command would use it
-	goEnv    []string
+	kind     spaceKind
 	modules  []*packages.Module // the main ones
 	dirs     map[string]*dir    // by path
 	byImport map[string]*dir    // nil for an import that cannot be found
+	whyNot   map[string]string  // what the go command has said of such an import
 	listErr  error
 	direct   map[*dir]bool // what the packages that reach GPU code import
 }
 
-// findModule returns the module around a directory, or nil.
-func findModule(dir string) (*packages.Module, error) {
-	for {
-		file := filepath.Join(dir, "go.mod")
-		text, err := os.ReadFile(file)
-		if err == nil {
-			mod, err := modfile.ParseLax(file, text, nil)
-			if err != nil {
-				return nil, err
-			}
-			if mod.Module == nil {
-				return nil, fmt.Errorf("%s has no module line", file)
-			}
-			m := &packages.Module{Path: mod.Module.Mod.Path, Dir: dir, GoMod: file, Main: true, GoVersion: "1.16"}
-			if mod.Go != nil {
-				m.GoVersion = mod.Go.Version
-			}
-			return m, nil
-		}
-		if errors.Is(err, fs.ErrPermission) {
-			return nil, fmt.Errorf("cannot read %s", file)
-		}
-		if filepath.Dir(dir) == dir {
-			return nil, nil
-		}
-		dir = filepath.Dir(dir)
-	}
-}
+type spaceKind int
 
-// workspace returns the directories of the workspace's modules.
-func (t *Tree) workspace() []string {
-	text, _ := os.ReadFile(t.env.GOWORK)
-	work, err := modfile.ParseWork(t.env.GOWORK, text, nil)
-	if err != nil {
-		return nil // go env has refused it already
-	}
-	var dirs []string
-	for _, use := range work.Use {
-		if filepath.IsAbs(use.Path) {
-			dirs = append(dirs, filepath.Clean(use.Path))
-		} else {
-			dirs = append(dirs, filepath.Join(filepath.Dir(t.env.GOWORK), use.Path))
-		}
-	}
-	return dirs
-}
+const (
+	bareTree spaceKind = iota
+	oneModule
+	workspace
+)
 
 // spaceOf returns the space and the module of a directory, which a pattern has
 // found below top.
@@ -88,7 +46,7 @@ func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &space{Tree: t, root: top, goEnv: []string{"GO111MODULE=off"}, dirs: map[string]*dir{}, byImport: map[string]*dir{}}
+	s := &space{Tree: t, root: top, dirs: map[string]*dir{}, byImport: map[string]*dir{}, whyNot: map[string]string{}}
 	var members []string
 	switch {
 	case m == nil:
@@ -96,24 +54,19 @@ func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
 			s.root = t.Dir
 		}
 	case slices.Contains(t.workspace(), m.Dir):
-		s.root, s.goEnv, members = filepath.Dir(t.env.GOWORK), nil, t.workspace()
+		s.root, s.kind, members = filepath.Dir(t.env.GOWORK), workspace, t.workspace()
 	default:
-		s.root, s.goEnv, members = m.Dir, []string{"GOWORK=off"}, []string{m.Dir}
+		s.root, s.kind, members = m.Dir, oneModule, []string{m.Dir}
 	}
-	key := fmt.Sprint(s.root, s.goEnv)
+	key := fmt.Sprint(s.root, s.kind)
 	if old := t.spaces[key]; old != nil {
 		return old, m, nil
 	}
 	t.spaces[key] = s
-	if _, err := os.Stat(filepath.Join(s.root, "vendor", "modules.txt")); err == nil && !strings.Contains(t.env.GOFLAGS, "-mod=mod") && !strings.Contains(t.env.GOFLAGS, "-mod=readonly") {
+	if s.modules = modulesOf(members); m != nil && !strings.Contains(t.env.GOFLAGS, "-mod=mod") && !strings.Contains(t.env.GOFLAGS, "-mod=readonly") &&
+		isDir(filepath.Join(s.root, "vendor")) {
 		s.vendor = filepath.Join(s.root, "vendor")
 	}
-	for _, dir := range members {
-		if member, err := findModule(dir); err == nil && member != nil {
-			s.modules = append(s.modules, member)
-		}
-	}
-	slices.SortFunc(s.modules, func(a, b *packages.Module) int { return len(b.Path) - len(a.Path) })
 	return s, m, nil
 }
 
@@ -130,15 +83,6 @@ func (s *space) dir(dirPath string, m *packages.Module) *dir {
 		s.dirs[dirPath] = d
 	}
 	return d
-}
-
-func (s *space) list(ctx context.Context, mode packages.LoadMode, patterns []string) ([]*packages.Package, error) {
-	config := &packages.Config{
-		Context: ctx, Mode: mode, Dir: s.root,
-		Env:        slices.Concat(os.Environ(), s.goEnv, []string{"CGO_ENABLED=1", "GOPACKAGESDRIVER=off"}),
-		BuildFlags: []string{"-tags=" + strings.Join(s.base.Tags, ",")},
-	}
-	return packages.Load(config, patterns...)
 }
 
 // resolveAll reads the roots and all that they import, in rounds. A round asks
@@ -181,7 +125,7 @@ func (s *space) link(d *dir) []string {
 			ours := d.root || d.seed || d.module != nil && d.module.Main
 			if found := s.onDisk(imp, d); found != nil {
 				s.byImport[imp] = found
-			} else if vendored := filepath.Join(s.vendor, imp); s.vendor != "" && (ours || s.base.Builds(f.condition)) && isDir(vendored) {
+			} else if vendored := s.vendored(imp, d); vendored != "" && (ours || s.base.Builds(f.condition)) {
 				s.byImport[imp] = s.dir(vendored, &packages.Module{Path: imp, Dir: vendored})
 			} else if module.CheckImportPath(imp) == nil && ours && f.buildable() {
 				// What other modules import in the usual configuration comes with them.
@@ -224,18 +168,18 @@ func hasOwnModule(dir, top string) bool {
 	return false
 }
 
-func (s *space) ask(ctx context.Context, imports []string) {
-	const mode = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule
-	pkgs, err := s.list(ctx, mode, slices.DeleteFunc(imports, func(imp string) bool {
-		return slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, imp)
-	}))
-	s.listErr = cmp.Or(s.listErr, err)
-	for pkg := range packages.Postorder(pkgs) {
-		if pkg.Dir != "" && (pkg.Module != nil || !source.IsStandard(pkg.PkgPath)) && s.byImport[pkg.PkgPath] == nil && isDir(pkg.Dir) {
-			d := s.dir(pkg.Dir, pkg.Module)
-			d.importPath, s.byImport[pkg.PkgPath] = pkg.PkgPath, d
+// vendored returns the directory of the vendor's copy of a package, or "". Without
+// a go.mod, it may be in any vendor directory above the importer.
+func (s *space) vendored(imp string, importer *dir) string {
+	if path := filepath.Join(s.vendor, imp); s.vendor != "" && isDir(path) {
+		return path
+	}
+	for above := importer.path; s.kind == bareTree && above != filepath.Dir(above); above = filepath.Dir(above) {
+		if path := filepath.Join(above, "vendor", imp); isDir(path) {
+			return path
 		}
 	}
+	return ""
 }
 
 // guessModule gives a tree without go.mod the import path by which its own
@@ -300,14 +244,4 @@ func (s *space) markReach() {
 			}
 		}
 	}
-}
-
-// GoVersion returns the language version of the module around a directory, such
-// as "go1.22", or "" if there is none.
-func GoVersion(dir string) (string, error) {
-	m, err := findModule(dir)
-	if m == nil {
-		return "", err
-	}
-	return "go" + m.GoVersion, nil
 }

@@ -5,9 +5,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sort"
 	"strings"
-
-	"golang.org/x/tools/go/ast/astutil"
 
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
@@ -34,9 +33,24 @@ func realErrors(p *source.Package, errs []types.Error) []types.Error {
 		if inC[err.Pos] || file == nil || strings.HasPrefix(err.Msg, "\t") {
 			return true
 		}
-		path, _ := astutil.PathEnclosingInterval(file.Syntax, err.Pos, err.Pos+1)
-		return !isReal(p, path)
+		return !isReal(p, pathTo(file.Syntax, err.Pos))
 	})
+}
+
+// pathTo returns the nodes around a position, the innermost first.
+func pathTo(file *ast.File, pos token.Pos) []ast.Node {
+	path := []ast.Node{file}
+	if i := sort.Search(len(file.Decls), func(i int) bool { return file.Decls[i].End() > pos }); i < len(file.Decls) {
+		ast.Inspect(file.Decls[i], func(n ast.Node) bool {
+			around := n != nil && n.Pos() <= pos && pos < n.End()
+			if around {
+				path = append(path, n)
+			}
+			return around
+		})
+	}
+	slices.Reverse(path)
+	return path
 }
 
 // isReal judges an error by the nodes around it, the innermost first.
@@ -109,7 +123,7 @@ func isInexact(t types.Type, depth int) bool {
 	if t == nil || depth > maxDepth {
 		return false
 	}
-	if !syntax.Known(t) || preamble.TypeName(t) != "" {
+	if !syntax.Known(t) || preamble.TypeName(t) != "" || t.Underlying() == types.Typ[types.UnsafePointer] {
 		return true
 	}
 	var parts []types.Type

@@ -8,9 +8,6 @@ import (
 	"go/token"
 	"iter"
 	"maps"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,17 +17,30 @@ import (
 
 // C is the C side of one Go package.
 type C struct {
-	dir      string
-	decls    *csyntax.Decls
-	used     map[string]bool // the names after "C.", and whether each is called
-	dirs     []string        // the -I directories
-	read     map[string][]string
-	includes map[*ast.File][]string
-	own      map[*ast.File]string
+	// Units holds the preambles, and the C files in the directory that have to do with GPUs.
+	Units []*Unit
+
+	dir        string
+	decls      *csyntax.Decls
+	used       map[string]bool // the names after "C.", and whether each is called
+	dirs       []string        // the -I directories
+	read       map[string][]string
+	unreadable []string // included, and not to be had
+	includes   map[*ast.File][]string
+	own        map[*ast.File]string
 
 	pointers map[string]*catalog.Func // variables that dlsym fills
+	inferred map[string]*catalog.Func // what the catalogue lacks, and the Go code treats as a status
 	bodies   map[*csyntax.Func]csyntax.Code
 	reports  map[string]Report
+}
+
+// A Unit is a text of C in the package's directory.
+type Unit struct {
+	*csyntax.Source
+	Text string
+	Path string    // of a C file
+	File *ast.File // whose preamble it is; Text is then its Comments, each on new lines and with blanks for the markers
 }
 
 // Imported reports whether a file imports "C".
@@ -44,55 +54,63 @@ func Read(files []*ast.File, dir string) *C {
 	if !slices.ContainsFunc(files, Imported) {
 		return nil
 	}
+	return ReadAlways(files, dir)
+}
+
+// ReadAlways is like Read, but also reads the C files of a package without cgo,
+// which loads their library at run time.
+func ReadAlways(files []*ast.File, dir string) *C {
 	c := &C{
 		dir: dir, decls: csyntax.New(), used: map[string]bool{}, read: map[string][]string{},
 		includes: map[*ast.File][]string{}, own: map[*ast.File]string{},
 	}
+	files = slices.DeleteFunc(slices.Clone(files), func(file *ast.File) bool { return !Imported(file) })
 	for _, file := range files {
-		if Imported(file) {
-			c.own[file] = text(file)
-			header := c.decls.Read(c.own[file])
-			c.includes[file] = header.Includes
-			c.dirs = append(c.dirs, header.Dirs...)
-			c.noteUses(file)
-		}
+		c.own[file] = text(file)
+		source := c.decls.Read(c.own[file])
+		c.Units, c.dirs = append(c.Units, &Unit{Source: source, Text: c.own[file], File: file}), append(c.dirs, source.Dirs...)
+		c.noteUses(file)
 	}
-	for _, file := range files {
-		c.includes[file] = c.follow(c.includes[file], dir, c.localDirs())
+	for _, unit := range c.Units[:len(files)] {
+		c.includes[unit.File] = c.follow(unit.Source, dir)
 	}
 	c.readSources()
 	c.readSDK()
+	c.inferStatuses(files)
 	c.findReports()
 	return c
 }
 
-// text returns the comments above the file's imports of "C".
-func text(file *ast.File) string {
-	var b strings.Builder
+// Comments returns those above a file's imports of "C".
+func Comments(file *ast.File) []*ast.Comment {
+	var all []*ast.Comment
 	for _, decl := range file.Decls {
 		decl, ok := decl.(*ast.GenDecl)
 		if !ok || decl.Tok != token.IMPORT {
-			continue
+			break
 		}
 		for _, spec := range decl.Specs {
 			spec, ok := spec.(*ast.ImportSpec)
 			if !ok || spec.Path.Value != `"C"` {
 				continue
 			}
-			doc := spec.Doc
-			if doc == nil && len(decl.Specs) == 1 {
-				doc = decl.Doc
+			if spec.Doc != nil {
+				all = append(all, spec.Doc.List...)
+			} else if decl.Doc != nil && len(decl.Specs) == 1 {
+				all = append(all, decl.Doc.List...)
 			}
-			if doc == nil {
-				continue
-			}
-			for _, comment := range doc.List {
-				if block, ok := strings.CutPrefix(comment.Text, "/*"); ok {
-					b.WriteString(strings.TrimSuffix(block, "*/") + "\n")
-				} else {
-					b.WriteString(comment.Text[2:] + "\n")
-				}
-			}
+		}
+	}
+	return all
+}
+
+func text(file *ast.File) string {
+	var b strings.Builder
+	for _, comment := range Comments(file) {
+		if block, ok := strings.CutPrefix(comment.Text, "/*"); ok {
+			b.WriteString("  " + strings.TrimSuffix(block, "*/") + "  \n")
+		} else {
+			b.WriteString("  " + comment.Text[2:] + "\n")
 		}
 	}
 	return b.String()
@@ -124,76 +142,6 @@ func (c *C) noteUses(file *ast.File) {
 	})
 }
 
-// localDirs returns the include directories that come with the checkout.
-func (c *C) localDirs() []string {
-	dirs := []string{c.dir}
-	for _, dir := range c.dirs {
-		if !filepath.IsAbs(dir) {
-			dirs = append(dirs, filepath.Join(c.dir, strings.TrimPrefix(dir, "${SRCDIR}")))
-		}
-	}
-	return dirs
-}
-
-// follow reads the included files that it finds beside the includer or in
-// dirs. It returns the names of all that is included, directly or not.
-func (c *C) follow(includes []string, beside string, dirs []string) []string {
-	all := slices.Clone(includes)
-	for _, name := range includes {
-		for _, dir := range append([]string{beside}, dirs...) {
-			file := filepath.Join(dir, name)
-			if _, done := c.read[file]; !done {
-				src, err := os.ReadFile(file)
-				if err != nil {
-					continue
-				}
-				c.read[file] = nil
-				c.read[file] = c.follow(c.decls.Read(string(src)).Includes, filepath.Dir(file), dirs)
-			}
-			all = append(all, c.read[file]...)
-			break
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// readSources reads the package's C files, which hold the bodies of shims.
-func (c *C) readSources() {
-	entries, _ := os.ReadDir(c.dir)
-	for _, entry := range entries {
-		switch filepath.Ext(entry.Name()) {
-		case ".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".m":
-			if src, err := os.ReadFile(filepath.Join(c.dir, entry.Name())); err == nil && catalog.Mentioned(src) {
-				c.follow(c.decls.Read(string(src)).Includes, c.dir, c.localDirs())
-			}
-		}
-	}
-}
-
-// readSDK reads the installed headers of a family, if there are any, when the
-// package calls a function that is newer than the catalogue.
-func (c *C) readSDK() {
-	dirs := slices.Concat(c.dirs, filepath.SplitList(os.Getenv("CPATH")),
-		csyntax.New().Read("#cgo "+os.Getenv("CGO_CFLAGS")+" "+os.Getenv("CGO_CPPFLAGS")).Dirs,
-		[]string{"/opt/rocm/include", "/usr/local/cuda/include", "/usr/local/include", "/usr/include"})
-	for _, name := range c.Unknown() {
-		for _, header := range catalog.ByPrefix(name).Headers {
-			for _, dir := range dirs {
-				file := filepath.Join(dir, header)
-				if _, done := c.read[file]; done {
-					break
-				}
-				if src, err := os.ReadFile(file); err == nil {
-					c.read[file] = nil
-					c.decls.Read(string(src))
-					break
-				}
-			}
-		}
-	}
-}
-
 // Unknown returns the called names that look like a family's but that neither
 // the catalogue nor a declaration explains.
 func (c *C) Unknown() []string {
@@ -215,7 +163,7 @@ func (c *C) Declares(file *ast.File, code *catalog.Const) bool {
 	if strings.Contains(c.own[file], code.Name) && c.decls.Consts[code.Name] != nil {
 		return true
 	}
-	if code.Recent || code.Family.Negative && code.Value < oldestOpenCLCodes {
+	if code.Recent || code.Family.Plain && code.Value < oldestOpenCLCodes {
 		return false
 	}
 	return c.Includes(file, code.Family)
@@ -226,9 +174,7 @@ const oldestOpenCLCodes = -63
 
 // Includes reports whether a file includes a header of a family.
 func (c *C) Includes(file *ast.File, f *catalog.Family) bool {
-	return slices.ContainsFunc(c.includes[file], func(include string) bool {
-		return slices.ContainsFunc(f.Headers, func(h string) bool { return path.Base(h) == path.Base(include) })
-	})
+	return slices.ContainsFunc(c.includes[file], func(include string) bool { return catalog.ByHeader(include) == f })
 }
 
 // Value returns the value of an integer constant.

@@ -40,7 +40,7 @@ func Of(fn *catalog.Func) Report {
 // of its result type.
 func ByResultType(name, result string) Report {
 	f := catalog.ByType(result)
-	if looks := catalog.ByPrefix(name); f == nil && looks != nil && looks.Type == result {
+	if looks := catalog.ByPrefix(name); f == nil && looks != nil && looks.Type == result && !looks.Errno {
 		f = looks
 	}
 	if f == nil {
@@ -52,6 +52,17 @@ func ByResultType(name, result string) Report {
 // Report returns the report of a function that the Go code calls.
 func (c *C) Report(name string) Report { return c.reports[name] }
 
+// ReportInC returns the report of a function or a loaded symbol that C code calls.
+func (c *C) ReportInC(name string) Report {
+	if fn := c.pointers[name]; fn != nil && !c.Defines(name) {
+		return Of(fn)
+	}
+	return c.report(name)
+}
+
+// Decls returns all that has been read.
+func (c *C) Decls() *csyntax.Decls { return c.decls }
+
 // Defines reports whether the package has the body of a C function.
 func (c *C) Defines(name string) bool {
 	fn := c.decls.Funcs[name]
@@ -62,7 +73,7 @@ func (c *C) Defines(name string) bool {
 func (c *C) body(fn *csyntax.Func) csyntax.Code {
 	code, done := c.bodies[fn]
 	if !done && fn.Source != nil {
-		code = c.decls.Expand(fn, func(name string) bool { return catalog.LookupConst(name) != nil || catalog.LookupFunc(name) != nil })
+		code = c.decls.Expand(fn.Body, fn.Source, func(name string) bool { return catalog.LookupConst(name) != nil || catalog.LookupFunc(name) != nil })
 		c.bodies[fn] = code
 	}
 	return code
@@ -102,6 +113,8 @@ func (c *C) report(name string) Report {
 		r = c.declared(fn)
 	case c.decls.Alias(name) != "":
 		r = c.report(c.decls.Alias(name))
+	default:
+		r = Of(c.inferred[name])
 	}
 	c.reports[name] = r
 	return r

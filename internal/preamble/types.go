@@ -1,6 +1,7 @@
 package preamble
 
 import (
+	"cmp"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -30,7 +31,7 @@ func (c *C) Package(compiled *types.Package) *types.Package {
 	}
 	// A fix may need to declare an errcode_ret.
 	for _, f := range catalog.Families() {
-		if !f.Negative || b.pkg.Scope().Lookup(f.Type) != nil {
+		if !f.Plain || f.Errno || b.pkg.Scope().Lookup(f.Type) != nil {
 			continue
 		}
 		if obj := b.fromCgo(f.Type, compiled); obj != nil {
@@ -141,7 +142,7 @@ func (c *C) function(name string) *csyntax.Func {
 		if fn := c.decls.Funcs[name]; fn != nil {
 			return fn
 		}
-		if fn := catalog.LookupFunc(name); fn != nil {
+		if fn := cmp.Or(catalog.LookupFunc(name), c.inferred[name]); fn != nil {
 			return &csyntax.Func{Name: name, Result: fn.Result}
 		}
 	}

@@ -34,8 +34,11 @@ func Files(files []*ast.File, c *preamble.C, compiled *types.Package) bool {
 	return c != nil && (usesC(c) || compiled != nil && hasStatusType(compiled)) || slices.ContainsFunc(files, file)
 }
 
-// usesC reports whether Go code names anything of a GPU API, or a shim around one.
+// usesC reports whether Go or C code names anything of a GPU API, or a shim around one.
 func usesC(c *preamble.C) bool {
+	if slices.ContainsFunc(c.Units, func(u *preamble.Unit) bool { return preamble.Mentions(u.Text) }) {
+		return true
+	}
 	for name := range c.Used() {
 		if catalog.ByPrefix(name) != nil || c.Report(name).Any() {
 			return true
@@ -48,7 +51,7 @@ func usesC(c *preamble.C) bool {
 // header that only the C compiler could find.
 func hasStatusType(compiled *types.Package) bool {
 	return slices.ContainsFunc(catalog.Families(), func(f *catalog.Family) bool {
-		return compiled.Scope().Lookup("_Ctype_"+f.Type) != nil
+		return !f.Errno && compiled.Scope().Lookup("_Ctype_"+f.Type) != nil
 	})
 }
 

@@ -23,10 +23,11 @@ type (
 		Summary  jsonSummary   `json:"summary"`
 	}
 	jsonSummary struct {
-		Packages int `json:"packages"`
-		GPUCalls int `json:"gpuCalls"`
-		Findings int `json:"findings"`
-		Fixable  int `json:"fixable"`
+		Packages   int `json:"packages"`
+		GPUCalls   int `json:"gpuCalls"`
+		Findings   int `json:"findings"`
+		Fixable    int `json:"fixable"`
+		Incomplete int `json:"incomplete"`
 	}
 	jsonFinding struct {
 		Rule        string        `json:"rule"`
@@ -62,7 +63,7 @@ func JSON(w io.Writer, run Run) error {
 		Findings: findings(run),
 		Notes:    append([]string{}, run.Notes...),
 		Errors:   append([]string{}, run.Fatal...),
-		Summary:  jsonSummary{run.Packages, run.GPUCalls, len(run.Findings), Fixable(run.Findings)},
+		Summary:  jsonSummary{run.Packages, run.GPUCalls, len(run.Findings), Fixable(run.Findings), run.Incomplete()},
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 
+	"github.com/gpucheck/gpucheck/internal/ccode"
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
@@ -56,4 +57,15 @@ func dropMessage(c *status.Call) string {
 		return fmt.Sprintf("%s is not checked; the test below it reads the old value of %s", what, old.Name)
 	}
 	return what + " is not checked"
+}
+
+// InC returns the findings of one kind in the package's C code.
+func InC(p *infer.Package, kind ccode.Kind) []Finding {
+	var found []Finding
+	for _, fault := range p.InC() {
+		if fault.Kind == kind {
+			found = append(found, Finding{Node: fault.Node, Message: fault.Message, Blank: fault.Blank, Doubt: fault.Doubt})
+		}
+	}
+	return found
 }

@@ -70,6 +70,7 @@ type Finding struct {
 	Node    ast.Node
 	Message string
 	Blank   bool // it is reported only under the blank option
+	Doubt   bool // it is not reported, but a directive for it is not unused
 	Note    bool // it is no fault, but says what could not be checked
 
 	// The remedy is a check of Call, or Edits, or nothing.

@@ -57,4 +57,4 @@ func has(t testing.TB, header string) bool {
 
 // Unpackaged lists the families whose headers neither Debian nor conda-forge
 // has in a package of their own.
-var Unpackaged = []string{"amdsmi", "hipblas", "hipfft", "miopen", "nccl", "rocblas"}
+var Unpackaged = []string{"amdsmi", "dcgm", "hipblas", "hipfft", "miopen", "nccl", "rocblas"}

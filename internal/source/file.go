@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/build/constraint"
 	"go/token"
+	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
@@ -28,7 +29,7 @@ type File struct {
 }
 
 // IsTest reports whether the file is a test file.
-func (f *File) IsTest() bool { return strings.HasSuffix(f.Path, "_test.go") }
+func (f *File) IsTest() bool { return strings.HasSuffix(f.Path, "_test"+filepath.Ext(f.Path)) }
 
 // Condition returns the condition under which the file is built.
 func (f *File) Condition() constraint.Expr {

@@ -57,9 +57,14 @@ func (Disk) GoFiles(dir string) []string { return GoFiles(dir) }
 
 // AddFile adds a file that was parsed into p.Fset.
 func (p *Package) AddFile(file *ast.File) *File {
+	p.Files = append(p.Files, p.index(file))
+	return p.Files[len(p.Files)-1]
+}
+
+// index makes a file known to FileAt.
+func (p *Package) index(file *ast.File) *File {
 	tok := p.Fset.File(file.FileStart)
 	f := &File{Syntax: file, Path: tok.Name(), tok: tok, pkg: p}
-	p.Files = append(p.Files, f)
 	i, _ := slices.BinarySearchFunc(p.sorted, file.FileStart, compareStart)
 	p.sorted = slices.Insert(p.sorted, i, f)
 	return f

@@ -108,7 +108,7 @@ func (f *Func) refine(s state, t Test, tested Value) state {
 	c, constant := f.p.Const(t.With)
 	family := tested.Family()
 	// A predicate may let "not ready" pass, and a sign may tell only some failures.
-	loose := t.Indirect || t.BySign && (family == nil || !family.Negative || tested.Inexact)
+	loose := t.Indirect || t.BySign && (family == nil || !family.Negative || family.Warns || tested.Inexact)
 	return f.learn(s, tested, f.graph.LocOf(t.X), func(v Value, isCopy bool) Value {
 		switch {
 		case t.Indirect && v.provenance != tested.provenance, v.State == Passed:

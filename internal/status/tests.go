@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -115,7 +116,7 @@ func (f *Func) compare(node, x ast.Expr, op token.Token, y ast.Expr, truth bool)
 	switch {
 	case isZero && (equality && equal || op == token.GEQ && truth || op == token.LSS && !truth):
 		t.Outcome = IsSuccess
-	case isZero && (equality || op == token.LSS || op == token.GEQ || op == token.GTR && truth):
+	case isZero && (equality || op == token.LSS || op == token.GEQ || op == token.GTR && truth && !f.warns(x)):
 		t.Outcome = IsFailure
 	case !equality:
 		return nil
@@ -131,6 +132,12 @@ func (f *Func) compare(node, x ast.Expr, op token.Token, y ast.Expr, truth bool)
 		t.Outcome = NotCode
 	}
 	return []Test{t}
+}
+
+// warns reports whether a status has positive values that are no failures.
+func (f *Func) warns(x ast.Expr) bool {
+	family := cmp.Or(f.eval(x, 0).Family(), f.p.FamilyOfType(f.p.TypeOf(x)))
+	return family != nil && family.Warns
 }
 
 // TestsInto returns the tests that lead straight into a statement: the body or
@@ -221,7 +228,7 @@ func (f *Func) comparison(x ast.Expr, op token.Token, y ast.Expr) (truth, known 
 	code, exact := value.Exactly()
 	if family := value.Family(); !exact && c.Value == 0 && value.State == Failed {
 		// Any failure of the right sign will do.
-		code, exact = anyFailure, op == token.EQL || op == token.NEQ || family != nil && !value.Inexact
+		code, exact = anyFailure, op == token.EQL || op == token.NEQ || family != nil && !family.Warns && !value.Inexact
 		if family != nil && family.Negative {
 			code = -code
 		}

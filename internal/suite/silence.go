@@ -37,7 +37,7 @@ func silencedBy(p *infer.Package, f rule.Finding) silencer {
 			// A call that one release takes for work, a later one may know to be teardown.
 			d.Used[unchecked.Rule.Name], by = true, max(by, onlyWe)
 		case d.Verb != directive.NoLint:
-		case (d.Lists("gpucheck") || d.Lists("all")) && covers:
+		case (d.Lists("gpucheck") || d.Lists("all")) && covers && !d.InC:
 			by = golangciToo
 		case d.Lists("gpucheck") || d.Lists("all") || d.Lists("errcheck") && isDrop:
 			by = max(by, onlyWe)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -91,9 +92,10 @@ func (config *Config) Run(p *infer.Package) *Result {
 	var kept, leftToDriver []rule.Finding
 	seen := map[token.Pos]bool{}
 	generated := map[*source.File]bool{}
-	for _, f := range p.Files {
+	p.InC() // which adds to the directives
+	for f, directives := range p.Directives {
 		generated[f] = ast.IsGenerated(f.Syntax)
-		rejectUnknownRules(p.Directives[f])
+		rejectUnknownRules(directives)
 	}
 	add := func(f rule.Finding) {
 		if seen[f.Node.Pos()] {
@@ -101,7 +103,7 @@ func (config *Config) Run(p *infer.Package) *Result {
 		}
 		seen[f.Node.Pos()] = true
 		switch by := silencedBy(p, f); {
-		case generated[f.File] || f.Blank && !config.Blank || slices.Contains(config.Disable, f.Rule.Name):
+		case generated[f.File] || f.Doubt || f.Blank && !config.Blank || slices.Contains(config.Disable, f.Rule.Name):
 		case by == nobody:
 			kept = append(kept, f)
 		case by == golangciToo && config.Driver == fix.Golangci:
@@ -147,7 +149,7 @@ func Analyzers(config *Config) []*analysis.Analyzer {
 			Run: func(pass *analysis.Pass) (any, error) {
 				result, _ := pass.ResultOf[findings].(*Result)
 				for i, f := range result.Findings {
-					if f.Rule == r {
+					if f.Rule == r && config.canShow(pass, f.File) {
 						pass.Report(config.diagnostic(f, result.Remedies[i].Fixes))
 					}
 				}
@@ -156,6 +158,14 @@ func Analyzers(config *Config) []*analysis.Analyzer {
 		})
 	}
 	return all
+}
+
+// canShow reports whether a driver takes a finding in a file. Of C files, go vet takes
+// those that the go command compiles: it would not notice a change in another.
+func (config *Config) canShow(pass *analysis.Pass, file *source.File) bool {
+	return !file.IsC() || config.Driver == fix.Vet && slices.ContainsFunc(pass.OtherFiles, func(path string) bool {
+		return filepath.Base(path) == filepath.Base(file.Path)
+	})
 }
 
 // DocURL returns the address of a rule's page.

@@ -48,7 +48,7 @@ func (c *checker) checkSign(e *ast.BinaryExpr) {
 		if f.Negative {
 			why = "the status is in an unsigned type"
 		}
-	case value.Inexact || belowZero == f.Negative || f.Negative && (syntax.IsUnsigned(t) || c.widened(x)):
+	case value.Inexact || f.Warns || belowZero == f.Negative || f.Negative && (syntax.IsUnsigned(t) || c.widened(x)):
 		return
 	case f.Negative:
 		why = "no " + f.Title + " status is positive"

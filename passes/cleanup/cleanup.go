@@ -3,6 +3,7 @@ package cleanup
 import (
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/ccode"
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
@@ -11,5 +12,6 @@ import (
 var Rule = &rule.Rule{Name: "cleanup", Severity: rule.Warning, Doc: doc, Find: find}
 
 func find(p *infer.Package) []rule.Finding {
-	return slices.DeleteFunc(rule.Dropped(p, true), func(f rule.Finding) bool { return f.Call.Func.File.IsTest() })
+	found := append(rule.Dropped(p, true), rule.InC(p, ccode.DroppedRelease)...)
+	return slices.DeleteFunc(found, func(f rule.Finding) bool { return p.FileAt(f.Node.Pos()).IsTest() })
 }

@@ -10,8 +10,8 @@
 // switches off.
 //
 // It covers the functions that free, destroy, release, unload or shut down, and
-// wrappers that do no more, or only wait first. It is silent in test files and on a
-// path that is already failing.
+// wrappers that do no more, or only wait first, in Go and in the package's C code.
+// It is silent in test files and on a path that is already failing.
 //
 // # Example
 //

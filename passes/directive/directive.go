@@ -23,8 +23,8 @@ var Rule = &rule.Rule{Name: "directive", Severity: rule.Warning, Doc: doc, Find:
 
 func find(p *infer.Package) []rule.Finding {
 	var found []rule.Finding
-	for _, file := range p.Files {
-		for _, d := range p.Directives[file] {
+	for file, directives := range p.Directives {
+		for _, d := range directives {
 			if message := problem(p, file, d); message != "" && !inLargeFunction(p, d) {
 				found = append(found, rule.Finding{Node: d.Comment, Message: message})
 			}

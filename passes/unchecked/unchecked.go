@@ -1,6 +1,7 @@
 package unchecked
 
 import (
+	"github.com/gpucheck/gpucheck/internal/ccode"
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
@@ -8,4 +9,6 @@ import (
 // Rule is the rule. Package analyzer makes an analyzer of it.
 var Rule = &rule.Rule{Name: "unchecked", Severity: rule.Error, Doc: doc, Find: find}
 
-func find(p *infer.Package) []rule.Finding { return rule.Dropped(p, false) }
+func find(p *infer.Package) []rule.Finding {
+	return append(rule.Dropped(p, false), rule.InC(p, ccode.Dropped)...)
+}

@@ -3,6 +3,7 @@ package unread
 import (
 	"fmt"
 
+	"github.com/gpucheck/gpucheck/internal/ccode"
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/status"
@@ -12,7 +13,7 @@ import (
 var Rule = &rule.Rule{Name: "unread", Severity: rule.Error, Doc: doc, Find: find}
 
 func find(p *infer.Package) []rule.Finding {
-	var found []rule.Finding
+	found := rule.InC(p, ccode.Unread)
 	for _, c := range p.Calls {
 		if c.Use != status.Stored {
 			continue

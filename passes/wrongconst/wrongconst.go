@@ -73,7 +73,7 @@ func (c *checker) checkNaming(fn *status.Func, call *ast.CallExpr) {
 		if arg == nil || !s.Names.Has(i) {
 			continue
 		}
-		if value := fn.Status(c.Bare(arg)); value.Kind == status.Code && !value.Other && value.Family() != nil && value.Family() != namer {
+		if value := fn.Status(c.Bare(arg)); value.Kind == status.Code && !value.Other && value.Family() != nil && !value.Family().Has(namer) && !namer.Has(value.Family()) {
 			c.found = append(c.found, rule.Finding{Node: call, Message: fmt.Sprintf("%s is named by %s, which knows the codes of %s, so the name will be wrong",
 				subject(c.Bare(arg), value), types.ExprString(call.Fun), namer.Title)})
 		}
@@ -134,7 +134,7 @@ func (c *checker) check(cmp comparison) {
 	var what string
 	var meant *catalog.Const
 	switch {
-	case k.IsCode() && k.Known.Family == f:
+	case k.IsCode() && f.Has(k.Known.Family), f.Errno && k.Value < 0 && k.Known == nil:
 		return
 	case k.IsCode():
 		what, meant = fmt.Sprintf("%s, a code of %s", k.Name, k.Known.Family.Title), f.Meant(k.Known)

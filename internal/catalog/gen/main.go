@@ -51,6 +51,9 @@ func main() {
 	}
 }
 
+// handleMacro matches the lines with which Vulkan declares its handles.
+var handleMacro = regexp.MustCompile(`(?m)^\w+_HANDLE\((\w+)\)`)
+
 // readHeaders reads a family's headers from the first directory that has the
 // main one. It returns nil if none has.
 func readHeaders(f *catalog.Family, dirs []string) *csyntax.Decls {
@@ -61,13 +64,22 @@ func readHeaders(f *catalog.Family, dirs []string) *csyntax.Decls {
 		decls := csyntax.New()
 		for _, header := range f.Headers {
 			if text, err := os.ReadFile(filepath.Join(dir, header)); err == nil {
-				decls.Read(string(text))
+				decls.Read(handleMacro.ReplaceAllString(string(text), "typedef void *$1;"))
 			}
 		}
 		return decls
 	}
 	return nil
 }
+
+var versionName = regexp.MustCompile(`VERSION|^[A-Z]+_(MAJOR|MINOR|PATCHLEVEL)$`)
+
+// A family with very many constants does without those of its extensions, and
+// without end markers. Nobody takes them for statuses.
+const (
+	manyConsts = 2000
+	extensions = 1_000_000_000
+)
 
 // describe returns the data lines for the names that belong to f.
 func describe(f *catalog.Family, d *csyntax.Decls) []string {
@@ -83,7 +95,7 @@ func describe(f *catalog.Family, d *csyntax.Decls) []string {
 	for name, c := range d.Consts {
 		if value, ok := d.Value(name); ok && isCode(f, name, c, value) {
 			add("code", name, fmt.Sprint(value))
-		} else if ok && !strings.Contains(name, "VERSION") {
+		} else if ok && !versionName.MatchString(name) && (value < extensions || len(d.Consts) < manyConsts) {
 			add("const", name, fmt.Sprint(value))
 		} else if fn := d.Funcs[d.Alias(name)]; fn != nil && d.Funcs[name] == nil {
 			add("func", name, describeFunc(f, fn))
@@ -132,7 +144,7 @@ func shapes(f *catalog.Family, fn *csyntax.Func) string {
 }
 
 func isCode(f *catalog.Family, name string, c *csyntax.Const, value int64) bool {
-	if f.Negative {
+	if f.Plain {
 		return f.Core(name) == "success" || value < 0 && !regexp.MustCompile(f.NotCodes).MatchString(name)
 	}
 	return catalog.ByType(c.Enum) == f || f.CodePattern != "" && regexp.MustCompile(f.CodePattern).MatchString(name)

@@ -28,8 +28,8 @@ func otherRule(q C.cl_command_queue) {
 }
 
 var (
-	/* want `needs a family, not "vulkan"` */ //gpucheck:status vulkan
-	unknownFamily                             func() int
+	/* want `needs a family, not "metal"` */ //gpucheck:status metal
+	unknownFamily                            func() int
 
 	/* want `has no effect here` */ //gpucheck:status hip
 	notAFunction                    int

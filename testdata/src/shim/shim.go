@@ -40,7 +40,7 @@ static outcome no_status(void) { outcome o = {hipInit(0) == 0, 0}; return o; }
 static void by_void(void) { TRY_VOID(hipInit(0)); }
 
 static int available(void) { return hipInit(0) == 0; }
-static int count(cl_uint n) { clGetPlatformIDs(0, NULL, &n); return n; }
+static int count(cl_uint n) { (void)clGetPlatformIDs(0, NULL, &n); return n; }
 static cl_int or_exit(cl_command_queue q) { cl_int st = clFinish(q); if (st) exit(1); return st; }
 static int cuInit(int celsius) { return celsius + 273; }
 */

@@ -1,0 +1,1 @@
+inline void wrapped(cl_command_queue q) { ::clFinish(q); }

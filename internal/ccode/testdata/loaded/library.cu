@@ -1,0 +1,3 @@
+void start(void) {
+	cudaSetDevice(0); // want `cudaSetDevice`
+}

@@ -1,0 +1,126 @@
+package load
+
+import (
+	"go/ast"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/buildtag"
+)
+
+// crossCalls finds the calls that only two sets of tags together show: a file for
+// the tag "batch" calls Sync, which gives a status under "opencl".
+type crossCalls struct {
+	origins map[string][]origin       // by name
+	met     map[*file]map[string]bool // the names that gave a status while the file was checked
+	due     map[string][]*file        // by configuration
+	known   map[*node]bool
+}
+
+// An origin is where and when something was first seen to give a status.
+type origin struct {
+	dir    *dir
+	config buildtag.Config
+}
+
+func newCrossCalls(planned []buildtag.Config) *crossCalls {
+	c := &crossCalls{origins: map[string][]origin{}, met: map[*file]map[string]bool{}, due: map[string][]*file{}, known: map[*node]bool{}}
+	for _, config := range planned {
+		c.due[config.String()] = nil
+	}
+	return c
+}
+
+func (c *crossCalls) isDue(f *file, config buildtag.Config) bool {
+	return slices.Contains(c.due[config.String()], f)
+}
+
+// add records what some analysed roots have seen.
+func (c *crossCalls) add(batch []*node, config buildtag.Config) {
+	for _, root := range batch {
+		visible, seen := map[string]bool{}, map[*node]bool{}
+		var visit func(*node)
+		visit = func(n *node) {
+			seen[n] = true
+			for _, e := range n.exports {
+				visible[e.Name] = true
+				if !c.known[n] && !slices.ContainsFunc(c.origins[e.Name], func(o origin) bool { return o.dir == n.dir }) {
+					c.origins[e.Name] = append(c.origins[e.Name], origin{n.dir, config})
+				}
+			}
+			c.known[n] = true
+			for _, dep := range n.imports {
+				if dep.full && !seen[dep] {
+					visit(dep)
+				}
+			}
+		}
+		visit(root)
+		for _, f := range root.files {
+			if c.met[f] == nil {
+				c.met[f] = map[string]bool{}
+			}
+			for _, name := range f.calls() {
+				c.met[f][name] = c.met[f][name] || visible[name]
+			}
+		}
+	}
+}
+
+// moreConfigs returns the new configurations in which a file would meet a status
+// that it has not met.
+func (c *crossCalls) moreConfigs(roots []*dir) []buildtag.Config {
+	var more []buildtag.Config
+	for _, d := range roots {
+		for _, f := range d.files {
+			for _, name := range f.calls() {
+				for _, o := range c.origins[name] {
+					if met := c.met[f]; met == nil || met[name] || o.config.Builds(f.condition) || !d.needs(o.dir, map[*dir]bool{}) {
+						continue
+					}
+					config, ok := o.config.Nearest(f.condition)
+					key := config.String()
+					_, tried := c.due[key]
+					if ok && !tried {
+						more = append(more, config)
+					}
+					if ok && !c.isDue(f, config) {
+						c.due[key] = append(c.due[key], f)
+					}
+				}
+			}
+		}
+	}
+	return more
+}
+
+// needs reports whether a directory is another with GPU code, or imports it at any depth.
+func (d *dir) needs(other *dir, seen map[*dir]bool) bool {
+	seen[d] = true
+	return d == other || slices.ContainsFunc(d.files, func(f *file) bool {
+		return slices.ContainsFunc(f.imports, func(imp string) bool {
+			to := d.space.byImport[imp]
+			return to != nil && to.reaches && !seen[to] && to.needs(other, seen)
+		})
+	})
+}
+
+// calls returns the names of what a file calls, if it is for some builds only.
+func (f *file) calls() []string {
+	if f.called != nil || f.condition == nil || !f.dir.testsReach {
+		return f.called
+	}
+	names := []string{}
+	for n := range ast.Preorder(f.tree()) {
+		if call, ok := n.(*ast.CallExpr); ok {
+			switch fun := ast.Unparen(call.Fun).(type) {
+			case *ast.Ident:
+				names = append(names, fun.Name)
+			case *ast.SelectorExpr:
+				names = append(names, fun.Sel.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	f.called = slices.Compact(names)
+	return f.called
+}

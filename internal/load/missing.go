@@ -1,0 +1,136 @@
+package load
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/gpucheck/gpucheck/internal/source"
+)
+
+// A shortfall finds the packages and headers that a directory needs, itself or
+// through its imports, and that are not there. Any of them may have GPU code.
+type shortfall struct {
+	causes  map[*dir][]string
+	modules map[string]string // the cause for each missing module
+}
+
+func newShortfall() *shortfall {
+	return &shortfall{causes: map[*dir][]string{}, modules: map[string]string{}}
+}
+
+// of returns what a root and its tests lack.
+func (s *shortfall) of(d *dir) []string { return s.collect(d, true) }
+
+func (s *shortfall) collect(d *dir, tests bool) []string {
+	var causes []string
+	if len(d.absent) > 0 && (d.root || d.reaches || d.module != nil && d.module.Main) {
+		causes = append(causes, "cannot read the header "+some(d.absent)+", so the C functions that it declares are unknown")
+	}
+	for _, f := range d.files {
+		for _, imp := range f.imports {
+			to, asked := d.space.byImport[imp]
+			if !asked || f.test && !tests || to != nil && to.standard || slices.Contains(f.blank, imp) {
+				continue // nothing can be called through a blank import
+			}
+			if to == nil {
+				if f.buildable() {
+					causes = append(causes, s.missing(d.space, imp))
+				}
+				continue
+			}
+			if _, done := s.causes[to]; !done {
+				s.causes[to] = nil // for a cycle
+				s.causes[to] = s.collect(to, false)
+			}
+			causes = append(causes, s.causes[to]...)
+		}
+	}
+	slices.Sort(causes)
+	return slices.Compact(causes)
+}
+
+// missing says why an import cannot be found and what to do, in the same words
+// for all the packages of its module.
+func (s *shortfall) missing(in *space, imp string) string {
+	module, remedy := in.required(imp), "run go mod download"
+	own := slices.ContainsFunc(in.modules, func(m *packages.Module) bool { return within(imp, m.Path) })
+	switch {
+	case in.listErr != nil:
+		module = ""
+	case module != "" && in.vendor != "":
+		remedy = "run go mod vendor"
+	case module != "":
+	case own:
+		module, remedy = imp, "generate or restore it"
+	case in.kind == bareTree:
+		module, remedy = repository(imp), "add a go.mod that requires it, or a vendor directory"
+	default:
+		module, remedy = repository(imp), "run go mod tidy"
+	}
+	key := in.root + " " + module
+	switch why := in.whyNot[imp]; {
+	case s.modules[key] != "":
+	case module == "":
+		s.modules[key] = "the go command cannot find other modules' packages: " + strings.Join(strings.Fields(in.listErr.Error()), " ")
+	case remedy == "run go mod download" && why != "":
+		why, _, _ = strings.Cut(why, "\n")
+		why, _, _ = strings.Cut(why, "; to add")
+		s.modules[key] = fmt.Sprintf("cannot find %s (%s); %s %[1]s", module, why, remedy)
+	default:
+		s.modules[key] = fmt.Sprintf("cannot find %s; %s", module, remedy)
+	}
+	return s.modules[key]
+}
+
+// repository returns the part of an import path that is likely to be its module's.
+func repository(imp string) string {
+	parts, n := strings.Split(imp, "/"), 2
+	if slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org"}, parts[0]) {
+		n = 3
+	}
+	return strings.Join(parts[:min(n, len(parts))], "/")
+}
+
+// noteNestedModules notes the modules that the patterns have passed over, unless
+// they are sure to have no GPU code.
+func (g *Gaps) noteNestedModules() {
+	t := g.tree
+	slices.Sort(t.nested)
+	for _, root := range slices.Compact(t.nested) {
+		before := len(g.partly)
+		_ = walk(root, func(path string, hasGo, _ bool) (bool, error) {
+			if hasGo && !t.Covers(filepath.Join(path, "*")) && t.mayUseGPU(path) {
+				g.partly[path] = true
+			}
+			return true, nil
+		})
+		if len(g.partly) > before {
+			g.Notes = append(g.Notes, fmt.Sprintf("%s: not checked: it is a module of its own; name ./%[1]s/... to check it", t.Rel(root)))
+		}
+	}
+}
+
+// mayUseGPU reports whether a directory of another module has GPU code, or imports
+// a package that has, or one of which we know nothing.
+func (t *Tree) mayUseGPU(path string) bool {
+	m, _ := findModule(path)
+	d := &dir{space: &space{Tree: t}, path: path, module: m, root: true}
+	if d.read(); d.seed || d.testSeed {
+		return true
+	}
+	harmless := func(imp string) bool {
+		for _, s := range t.spaces {
+			if to := s.byImport[imp]; to != nil {
+				return !to.reaches
+			}
+		}
+		return imp == "C" || source.IsStandard(imp) || m != nil && within(imp, m.Path)
+	}
+	return slices.ContainsFunc(d.files, func(f *file) bool {
+		return slices.ContainsFunc(f.imports, func(imp string) bool { return !slices.Contains(f.blank, imp) && !harmless(imp) })
+	})
+}
