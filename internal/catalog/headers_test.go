@@ -24,9 +24,10 @@ func TestAgainstHeaders(t *testing.T) {
 			t.Parallel()
 			sdktest.Headers(t, f.Headers[0])
 			include := "#include <" + f.Headers[0] + ">\n"
-			if f.ID == "opencl" {
+			switch f.ID {
+			case "opencl":
 				include += "#include <CL/cl_ext.h>\n#include <CL/cl_gl.h>\n"
-			} else if f.ID == "hsa" {
+			case "hsa":
 				include += "#include <hsa/hsa_ext_amd.h>\n"
 			}
 			if f.Errno {
