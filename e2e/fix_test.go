@@ -208,7 +208,10 @@ func TestFixedProgramsNameTheError(t *testing.T) {
 	n := C.uint32_t(1)
 	C.vkCreateInstance(&C.VkInstanceCreateInfo{sType: C.VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO}, nil, &instance)
 	C.vkEnumeratePhysicalDevices(instance, &n, &gpu)
-	info := C.VkDeviceCreateInfo{sType: C.VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO}
+	queue := (*C.VkDeviceQueueCreateInfo)(C.malloc(64))
+	*queue = C.VkDeviceQueueCreateInfo{sType: C.VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, queueCount: 1, pQueuePriorities: (*C.float)(C.malloc(4))}
+	*queue.pQueuePriorities = 1
+	info := C.VkDeviceCreateInfo{sType: C.VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, queueCreateInfoCount: 1, pQueueCreateInfos: queue}
 	C.vkCreateDevice(gpu, &info, nil, &device)
 	C.vkCreateFence(device, &C.VkFenceCreateInfo{sType: C.VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, nil, &fence)
 	C.vkWaitForFences(device, 1, &fence, C.VK_TRUE, 1)

@@ -32,7 +32,7 @@ type Outcome struct {
 // run until nothing is left to fix: a fixed function may now return a status
 // that its callers drop.
 func Fix(ctx context.Context, tree *load.Tree, report *check.Report, run func(context.Context) (*check.Report, error)) (*Outcome, error) {
-	f := fixer{overlay: map[string][]byte{}, original: map[string][]byte{}, refused: map[identity]string{}, tried: map[identity]int{}, helpers: map[string]bool{}}
+	f := fixer{overlay: map[string][]byte{}, original: map[string][]byte{}, refused: map[identity]string{}, tried: map[identity]int{}, rounds: map[identity]int{}, helpers: map[string]bool{}}
 	out := new(Outcome)
 	for {
 		next, applied := f.round(report.Findings)
@@ -72,7 +72,11 @@ type fixer struct {
 	helpers           map[string]bool
 	refused           map[identity]string // with the reason
 	tried             map[identity]int    // how many there were when one was last fixed
+	rounds            map[identity]int    // in how many a function has been changed; without code
 }
+
+// maxRounds bounds how often one function is changed.
+const maxRounds = 16
 
 type identity struct{ path, fn, code string }
 
@@ -110,9 +114,13 @@ func (f *fixer) refuseBroken(applied []*check.Finding, before, after *check.Repo
 // remember makes sure that a fix which does not remove its finding is not
 // applied for ever.
 func (f *fixer) remember(all, applied []*check.Finding) {
-	counts := count(all)
+	counts, changed := count(all), map[identity]bool{}
 	for _, finding := range applied {
 		f.tried[identityOf(finding)] = counts[identityOf(finding)]
+		changed[identity{path: finding.Path, fn: finding.Func}] = true
+	}
+	for fn := range changed {
+		f.rounds[fn]++
 	}
 }
 
@@ -121,7 +129,8 @@ func (f *fixer) round(findings []*check.Finding) (map[string][]byte, []*check.Fi
 	counts := count(findings)
 	findings = slices.DeleteFunc(slices.Clone(findings), func(x *check.Finding) bool {
 		before, tried := f.tried[identityOf(x)]
-		return x.Fix == nil || f.refused[identityOf(x)] != "" || tried && counts[identityOf(x)] >= before
+		return x.Fix == nil || f.refused[identityOf(x)] != "" || tried && counts[identityOf(x)] >= before ||
+			f.rounds[identity{path: x.Path, fn: x.Func}] >= maxRounds
 	})
 	helpers, later := check.HelperFiles(findings)
 	byFile := map[string][]*check.Finding{}

@@ -86,6 +86,7 @@ type tables struct {
 	marks   map[string][]string // the names on lines such as "release"
 	meant   map[string]string
 	allowed []allowance
+	thread  [UsesDevice + 1]filter
 
 	pairs     []pair
 	released  map[string]int
@@ -94,9 +95,25 @@ type tables struct {
 
 // An allowance is a code that is no failure for the functions it matches.
 type allowance struct {
-	code          string
-	funcs, except *regexp.Regexp
-	normal        bool
+	filter
+	code   string
+	normal bool
+}
+
+// A filter picks functions by name, as "REGEXP" or "REGEXP except REGEXP".
+type filter struct{ funcs, except *regexp.Regexp }
+
+func parseFilter(text string) filter {
+	funcs, except, limited := strings.Cut(text, " except ")
+	f := filter{funcs: regexp.MustCompile(funcs)}
+	if limited {
+		f.except = regexp.MustCompile(except)
+	}
+	return f
+}
+
+func (f filter) matches(name string) bool {
+	return f.funcs != nil && f.funcs.MatchString(name) && (f.except == nil || !f.except.MatchString(name))
 }
 
 // Families returns all families, sorted by ID.

@@ -105,8 +105,7 @@ func NamesRelease(name string) bool {
 func (fn *Func) Allowed() (normal, tolerated []string) {
 	for _, a := range fn.Family.tables().allowed {
 		switch {
-		case !a.funcs.MatchString(fn.Name):
-		case a.except != nil && a.except.MatchString(fn.Name):
+		case !a.matches(fn.Name):
 		case a.normal:
 			normal = append(normal, a.code)
 		default:

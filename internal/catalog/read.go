@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"embed"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -152,12 +151,9 @@ func (t *tables) add(f *Family, key, rest string, byHand bool) {
 	case "meant":
 		t.meant[name] = arg
 	case "normal", "tolerated":
-		funcs, except, limited := strings.Cut(arg, " except ")
-		a := allowance{code: name, funcs: regexp.MustCompile(funcs), normal: key == "normal"}
-		if limited {
-			a.except = regexp.MustCompile(except)
-		}
-		t.allowed = append(t.allowed, a)
+		t.allowed = append(t.allowed, allowance{parseFilter(arg), name, key == "normal"})
+	case "sets-device", "sets-context", "pops-context", "uses-device":
+		t.thread[slices.Index(threadKeys, key)] = parseFilter(rest)
 	default:
 		t.marks[key] = append(t.marks[key], strings.Fields(rest)...)
 	}

@@ -24,13 +24,19 @@ import (
 	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
-// A Finding is a fault at a range of a file.
-type Finding struct {
-	Rule       *rule.Rule
+// A Remark is a message about a range of a file.
+type Remark struct {
 	Path       string
 	Text       []byte // of the file
 	Start, End token.Position
 	Message    string
+}
+
+// A Finding is a fault.
+type Finding struct {
+	Rule *rule.Rule
+	Remark
+	Related *Remark // the other end of the fault, or nil
 
 	// Func and Code tell the finding from others when lines move: the declaration
 	// that it is in, and its tokens.
@@ -140,18 +146,22 @@ func (c *checker) add(p *infer.Package, result *suite.Result) {
 		switch {
 		case !c.tree.Covers(key.path):
 		case f.Note:
-			c.notes[key] = newFinding(p.Fset, f, fix.Remedy{})
+			c.notes[key] = newFinding(p, f, fix.Remedy{})
 		case c.found[key] == nil:
-			c.found[key] = newFinding(p.Fset, f, result.Remedies[i])
+			c.found[key] = newFinding(p, f, result.Remedies[i])
 		}
 	}
 }
 
-func newFinding(fset *token.FileSet, f rule.Finding, remedy fix.Remedy) *Finding {
-	finding := &Finding{
-		Rule: f.Rule, Path: f.File.Path, Text: f.File.Text(), Message: f.Message,
-		Start: fset.PositionFor(f.Node.Pos(), false), End: fset.PositionFor(f.Node.End(), false),
-		Code: tokens(f.File.Source(f.Node)), Withheld: remedy.Withheld,
+func newRemark(p *infer.Package, n ast.Node, message string) Remark {
+	file := p.FileAt(n.Pos())
+	return Remark{file.Path, file.Text(), p.Fset.PositionFor(n.Pos(), false), p.Fset.PositionFor(n.End(), false), message}
+}
+
+func newFinding(p *infer.Package, f rule.Finding, remedy fix.Remedy) *Finding {
+	finding := &Finding{Rule: f.Rule, Remark: newRemark(p, f.Node, f.Message), Code: tokens(f.File.Source(f.Node)), Withheld: remedy.Withheld}
+	if f.Related != nil {
+		finding.Related = new(newRemark(p, f.Related.Node, f.Related.Message))
 	}
 	finding.Func = f.File.FuncName(f.Node.Pos())
 	switch n := f.Node.(type) {

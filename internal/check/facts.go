@@ -10,6 +10,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/load"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/thread"
 )
 
 // facts holds what the analysis of one package has found for its importers.
@@ -79,6 +80,9 @@ func appendExport(exports []load.Export, name, key string, fact infer.Fact) []lo
 		if r.Kind == status.Code {
 			meaning += r.FamilyID
 		}
+	}
+	if t := fact.Thread; t != (thread.Summary{}) {
+		meaning += fmt.Sprint(" ", t.Sets != "", t.Uses != "", t.Hazard != thread.Hazard{})
 	}
 	if meaning == "" {
 		return exports

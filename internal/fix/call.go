@@ -21,6 +21,8 @@ func (s *site) edit() {
 	switch {
 	case s.isLater() && s.Use == status.Dropped:
 		s.later()
+	case s.Use == status.Tested:
+		s.completeTest()
 	case !s.isSimple():
 		s.withhold("the status is lost inside a statement that a check cannot follow")
 	case s.Use == status.Dropped:
@@ -114,7 +116,7 @@ func (s *site) checkAfter(name string, t types.Type) {
 // assignToOld gives the status to the variable that the test below reads.
 func (s *site) assignToOld() bool {
 	old := s.StaleTest()
-	if old == nil || s.Use == status.Stored || s.anyInteger || s.staleBranchLeaks() {
+	if old == nil || s.Use >= status.Stored || s.anyInteger || s.staleBranchLeaks() {
 		return false
 	}
 	_, bare := s.At.Node.(*ast.ExprStmt)

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/assume"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/resource"
@@ -226,7 +227,7 @@ func (pl *planner) collect(r *rest, c *status.Call) {
 				does == catalog.LastError && c.Roles&catalog.Work != 0 && (op.Stmt == next || op.Stmt.Parent == next)
 		}
 		return true
-	}, nil)
+	}, func(e *flow.Edge) bool { return c.Use != status.Tested || !e.Truth || assume.Owner(e) != c.At })
 	r.unknown = c.Func.Graph.TooLarge()
 }
 

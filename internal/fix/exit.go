@@ -146,7 +146,7 @@ func listOf(at *flow.Stmt) *flow.Stmt {
 func (pl *planner) releaseHeld(x *exit, c *status.Call, r rest) bool {
 	d, last := pl.dutiesOf(c.Func), c.At.Ops[len(c.At.Ops)-1]
 	var failed []*resource.Resource
-	for _, op := range c.At.Ops {
+	for _, op := range c.Op.Stmt.Ops {
 		if op.Kind == flow.Call && c.Func.Summary(op.AsCall()).Gives() {
 			failed = append(failed, d.AcquiredBy(op)...)
 		}

@@ -87,11 +87,12 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	pl := &planner{
 		Package: p, Options: options, spell: spell.New(p), names: map[*flow.Graph]*names{},
 		duties: map[*flow.Func]*duties{}, keepers: map[*flow.Func]string{}, loops: map[*flow.Stmt]bool{},
+		helpers: helpers{hosts: map[*source.File]bool{}},
 	}
 	plan, sites := make([]Remedy, len(findings)), make([]*site, len(findings))
 	generated := map[*source.File]bool{}
 	for i, f := range findings {
-		if len(f.File.Text()) == 0 || f.Call == nil && len(f.Edits) == 0 {
+		if len(f.File.Text()) == 0 || f.Call == nil && len(f.Edits) == 0 && f.Hoist == nil && f.Leak == nil && f.Lock == nil {
 			continue
 		}
 		if _, known := generated[f.File]; !known {
@@ -100,8 +101,15 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 		switch {
 		case generated[f.File]:
 			plan[i].Withheld = "the file is generated"
-		case f.Call != nil:
+		case f.Hoist != nil:
+			plan[i] = pl.hoist(f.Hoist, findings)
+		case f.Leak != nil:
+			plan[i] = pl.plugLeak(f.Leak)
+		case f.Lock != nil: // after the helpers
+		case f.Call != nil && len(f.Edits) == 0:
 			sites[i] = pl.newSite(f.Call)
+		case f.Call != nil && !pl.mayLeaveAsItIs(f.Call):
+			plan[i].Withheld = "the branch would skip a release or other duty more often"
 		default:
 			fix := Fix{Title: f.Title}
 			for _, e := range f.Edits {
@@ -117,6 +125,11 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 		}
 	}
 	pl.appendHelpers(findings, plan)
+	for i, f := range findings {
+		if f.Lock != nil && len(f.File.Text()) > 0 && !generated[f.File] {
+			plan[i] = pl.lock(f.Lock, findings)
+		}
+	}
 	for _, remedy := range plan {
 		for i := range remedy.Fixes {
 			remedy.Fixes[i].tidy()

@@ -18,7 +18,8 @@ import (
 // helpers holds the check helpers that the fixes of a package can call.
 type helpers struct {
 	local, shared *helper.Dir
-	own           []*types.Func // the project's own, once looked for
+	own           []*types.Func         // the project's own, once looked for
+	hosts         map[*source.File]bool // the user's files that the helper is appended to
 }
 
 // helperName returns how the site calls a function of a part of the generated
@@ -188,6 +189,7 @@ func (pl *planner) appendHelper(findings []rule.Finding, plan []Remedy, group []
 	host, served := pl.chooseHost(needs)
 	var edits []Edit
 	if host != nil {
+		pl.hosts[host] = true
 		for _, in := range helper.Append(served, host, pl.Info) {
 			edits = append(edits, Edit{host, in.Pos, in.Pos, in.Text, true})
 		}

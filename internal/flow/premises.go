@@ -92,5 +92,15 @@ func (p Premises) contradict(a, b claim) bool {
 	case a.y == nil || p.graph.Same(a.y, b.y):
 		return a.truth != b.truth
 	}
-	return a.op == token.EQL && a.truth && b.truth
+	return a.op == token.EQL && a.truth && b.truth && !p.varies(a.y) && !p.varies(b.y)
+}
+
+// varies reports whether an expression reads a variable, or makes a call.
+func (p Premises) varies(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if p.graph.ops[n] != nil {
+			return true
+		}
+	}
+	return false
 }

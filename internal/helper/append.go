@@ -54,15 +54,7 @@ func (d *Dir) addImports(host *source.File, info *types.Info) (map[string]string
 			names[path] = have[path]
 			continue
 		}
-		pos := end
-		if len(run) > 0 {
-			pos = host.LineEnd(run[len(run)-1].End())
-			if i := slices.IndexFunc(run, func(spec *ast.ImportSpec) bool { return importPath(spec) > path }); i > 0 {
-				pos = host.LineEnd(run[i-1].End())
-			} else if i == 0 {
-				pos = end
-			}
-		}
+		pos := placeIn(host, run, end, path)
 		added[pos] += "\n\t" + importSpec(path, names[path])
 	}
 	if len(run) == 0 && added[end] != "" {
@@ -73,6 +65,31 @@ func (d *Dir) addImports(host *source.File, info *types.Info) (map[string]string
 		insertions = append(insertions, Insertion{pos, added[pos]})
 	}
 	return names, insertions
+}
+
+// placeIn returns where an import of the standard library goes in a file's firstRun.
+func placeIn(host *source.File, run []*ast.ImportSpec, start token.Pos, path string) token.Pos {
+	i := slices.IndexFunc(run, func(spec *ast.ImportSpec) bool { return importPath(spec) > path })
+	if i < 0 {
+		i = len(run)
+	}
+	if i == 0 {
+		return start
+	}
+	return host.LineEnd(run[i-1].End())
+}
+
+// ImportStandard returns the insertion that makes a file import a package of the
+// standard library under a name.
+func ImportStandard(host *source.File, path, name string) Insertion {
+	run, start := firstRun(host)
+	switch {
+	case len(run) == 0:
+		return Insertion{start, "\n\nimport " + importSpec(path, name)}
+	case !source.IsStandard(importPath(run[0])):
+		return Insertion{start, "\n\t" + importSpec(path, name) + "\n"}
+	}
+	return Insertion{placeIn(host, run, start, path), "\n\t" + importSpec(path, name)}
 }
 
 func importPath(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, "\"`") }

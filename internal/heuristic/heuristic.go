@@ -30,7 +30,7 @@ func says(text string, phrases ...string) bool {
 // one that ends the program or the test.
 func MayStop(name string) bool {
 	return strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic") ||
-		slices.Contains([]string{"Exit", "Exitf", "Exitln", "FailNow", "Fail", "Skip", "Skipf", "SkipNow"}, name)
+		slices.Contains([]string{"Exit", "Exitf", "Exitln", "Die", "Dief", "Abort", "Abortf", "Crit", "FailNow", "Fail", "Skip", "Skipf", "SkipNow"}, name)
 }
 
 // Releases reports whether a function is named like one that is there to release
@@ -52,6 +52,12 @@ func Visits(name string) bool {
 	return hasWord(name, "visit", "walk", "each", "foreach", "iterate", "range")
 }
 
+// NamesArena reports whether an allocator is named like one that takes all of its
+// memory back at once.
+func NamesArena(name string) bool {
+	return hasWord(strings.ReplaceAll(name, ".", "_"), "arena", "bump")
+}
+
 // Retries reports whether a name is one that a loop of several tries would use.
 func Retries(name string) bool {
 	return hasWord(name, "try", "tries", "retry", "retries", "retrying", "attempt", "attempts")
@@ -60,6 +66,13 @@ func Retries(name string) bool {
 // FallsBack reports whether a comment says that failures are let go by design.
 func FallsBack(comment string) bool {
 	return says(comment, "fallback", "fallbacks", "fall back", "falls back", "best effort", "nil nil")
+}
+
+// Tolerates reports whether a message or a comment says that the code means to go on
+// after a failure.
+func Tolerates(text string) bool {
+	return FallsBack(text) || says(text, "ignore", "ignored", "ignoring", "continue", "continuing", "proceeding", "anyway", "assume", "assuming",
+		"default", "defaults", "defaulting", "falling back", "optional", "non fatal", "not fatal")
 }
 
 // Blames reports whether a message speaks of a failure. It serves only to

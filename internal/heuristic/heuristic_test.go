@@ -14,6 +14,8 @@ func TestGuesses(t *testing.T) {
 		"Visits":           {Visits, []string{"VisitDevices", "forEach"}, []string{"reach", "arrange"}},
 		"Retries":          {Retries, []string{"retry", "maxRetries", "attempt"}, []string{"retrofit", "retrieve", "entry"}},
 		"FallsBack":        {FallsBack, []string{"It falls\nback.", "best-effort", "returns (nil, nil)"}, []string{"it falls over", "nil"}},
+		"NamesArena":       {NamesArena, []string{"e.arena.Alloc", "allocFromArena"}, []string{"e.pool.Alloc", "C.hipMalloc"}},
+		"Tolerates":        {Tolerates, []string{"Ignoring error: %v", "non-fatal", "best effort"}, []string{"copy failed", "fatal"}},
 		"Blames":           {Blames, []string{`"copy failed: %d"`, "could not copy"}, []string{"failsafe", "could be"}},
 		"ExpectsFailure":   {ExpectsFailure, []string{"expected an error", "got %d, want 2", "unexpected success"}, []string{"unexpected failure", "must not fail"}},
 		"MayExpectFailure": {MayExpectFailure, []string{"already open", "want 2"}, []string{"okra", "copy failed"}},

@@ -9,11 +9,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gpucheck/gpucheck/internal/assume"
 	"github.com/gpucheck/gpucheck/internal/ccode"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/resource"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/thread"
 	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
@@ -23,6 +25,7 @@ type Fact struct {
 	Status   status.Summary
 	Resource resource.Summary
 	Effect   resource.Effect
+	Thread   thread.Summary
 }
 
 // AFact marks the type for go/analysis.
@@ -35,6 +38,9 @@ type PackageFact struct {
 	// implementation with GPU code. Only an object's own package may attach a fact
 	// to it. The list is sorted, as facts must encode alike.
 	Methods []Method
+
+	// LocksMain is set if its initialization ties the main goroutine to its thread.
+	LocksMain bool
 }
 
 // AFact marks the type for go/analysis.
@@ -57,6 +63,11 @@ type Imports interface {
 type Package struct {
 	*status.Package
 	Resources *resource.Package
+	Threads   *thread.Package
+	LocksMain bool // see PackageFact
+
+	// Tested returns the statuses that the package may test.
+	Tested func() []*assume.Status
 
 	// Variants may be replaced with a cache that other packages share.
 	Variants *variant.Cache
@@ -74,7 +85,7 @@ func Analyze(src *source.Package, imports Imports) *Package {
 	reaching := map[*types.Package]bool{}
 	for _, pkg := range src.Types.Imports() {
 		if fact := imports.PackageFact(pkg); fact != nil {
-			reaching[pkg] = true
+			reaching[pkg], p.LocksMain = true, p.LocksMain || fact.LocksMain
 			for _, m := range fact.Methods {
 				if !slices.Contains(p.methods[m.Key], m.Fact) {
 					p.methods[m.Key] = append(p.methods[m.Key], m.Fact)
@@ -89,6 +100,9 @@ func Analyze(src *source.Package, imports Imports) *Package {
 	p.Package = status.Analyze(resolved, imported(p, func(f Fact) status.Summary { return f.Status }))
 	p.Resources = resource.Analyze(p.Package,
 		imported(p, func(f Fact) resource.Summary { return f.Resource }), imported(p, func(f Fact) resource.Effect { return f.Effect }))
+	p.Threads = thread.Analyze(p.Package, imported(p, func(f Fact) thread.Summary { return f.Thread }))
+	p.LocksMain = p.LocksMain || p.Threads.LocksMain()
+	p.Tested = sync.OnceValue(func() []*assume.Status { return assume.Statuses(p.Package) })
 	p.InC = sync.OnceValue(func() []ccode.Fault { return ccode.Analyze(p.Package) })
 	return p
 }
@@ -110,7 +124,7 @@ func imported[S comparable](p *Package, part func(Fact) S) func(types.Object) []
 // summaries returns the parts of an object's fact that the analyses make.
 func (p *Package) summaries(obj types.Object) Fact {
 	fact, callee := Fact{Status: p.Export(obj)}, p.CalleeOf(obj)
-	fact.Resource, fact.Effect = *p.Resources.SummaryOf(callee), p.Resources.EffectOf(callee)
+	fact.Resource, fact.Effect, fact.Thread = *p.Resources.SummaryOf(callee), p.Resources.EffectOf(callee), *p.Threads.SummaryOf(callee)
 	return fact
 }
 
@@ -133,7 +147,7 @@ func (p *Package) PackageFact() *PackageFact {
 			methods[resolve.MethodKey(method)] = []Fact{fact} // it includes the imported ones
 		}
 	}
-	all := new(PackageFact)
+	all := &PackageFact{LocksMain: p.LocksMain}
 	for key, facts := range methods {
 		for _, fact := range facts {
 			all.Methods = append(all.Methods, Method{key, fact})

@@ -30,18 +30,22 @@ type (
 		Incomplete int `json:"incomplete"`
 	}
 	jsonFinding struct {
-		Rule        string        `json:"rule"`
-		Severity    rule.Severity `json:"severity"`
-		Message     string        `json:"message"`
-		File        string        `json:"file"`
-		Line        int           `json:"line"`
-		Column      int           `json:"column"`
-		EndLine     int           `json:"endLine"`
-		EndColumn   int           `json:"endColumn"`
-		Function    string        `json:"function"`
-		Fingerprint string        `json:"fingerprint"`
-		Fix         *jsonFix      `json:"fix,omitempty"`
-		NoFix       string        `json:"noFix,omitempty"`
+		Rule     string        `json:"rule"`
+		Severity rule.Severity `json:"severity"`
+		jsonRemark
+		Function    string       `json:"function"`
+		Fingerprint string       `json:"fingerprint"`
+		Related     []jsonRemark `json:"related,omitempty"`
+		Fix         *jsonFix     `json:"fix,omitempty"`
+		NoFix       string       `json:"noFix,omitempty"`
+	}
+	jsonRemark struct {
+		Message   string `json:"message"`
+		File      string `json:"file"`
+		Line      int    `json:"line"`
+		Column    int    `json:"column"`
+		EndLine   int    `json:"endLine"`
+		EndColumn int    `json:"endColumn"`
 	}
 	jsonFix struct {
 		Title string     `json:"title"`
@@ -74,6 +78,10 @@ func encode[T jsonReport | sarifLog](w io.Writer, value T) error {
 	return encoder.Encode(value)
 }
 
+func (run Run) remark(r check.Remark) jsonRemark {
+	return jsonRemark{r.Message, run.Show(r.Path), r.Start.Line, r.Start.Column, r.End.Line, r.End.Column}
+}
+
 func findings(run Run) []jsonFinding {
 	helpers, apart := check.HelperFiles(run.Findings)
 	maps.Copy(helpers, apart)
@@ -85,9 +93,11 @@ func findings(run Run) []jsonFinding {
 		copies[key]++
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", key.File, key.Function, key.Rule, key.Code))
 		j := jsonFinding{
-			Rule: f.Rule.Name, Severity: f.Rule.Severity, Message: f.Message, File: run.Show(f.Path),
-			Line: f.Start.Line, Column: f.Start.Column, EndLine: f.End.Line, EndColumn: f.End.Column,
+			Rule: f.Rule.Name, Severity: f.Rule.Severity, jsonRemark: run.remark(f.Remark),
 			Function: f.Func, Fingerprint: fmt.Sprintf("%x:%d", sum[:12], copies[key]), NoFix: f.Withheld,
+		}
+		if f.Related != nil {
+			j.Related = []jsonRemark{run.remark(*f.Related)}
 		}
 		if f.Fix != nil {
 			j.Fix = &jsonFix{Title: f.Fix.Title}

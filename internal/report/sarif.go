@@ -8,6 +8,7 @@ import (
 	"sort"
 	"unicode/utf16"
 
+	"github.com/gpucheck/gpucheck/internal/check"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/suite"
 )
@@ -62,6 +63,7 @@ type (
 		Level        rule.Severity     `json:"level"`
 		Message      sarifText         `json:"message"`
 		Locations    []sarifLocation   `json:"locations"`
+		Related      []sarifLocation   `json:"relatedLocations,omitempty"`
 		Fingerprints map[string]string `json:"partialFingerprints"`
 		Fixes        []sarifFix        `json:"fixes,omitempty"`
 	}
@@ -70,6 +72,7 @@ type (
 			Artifact sarifArtifact `json:"artifactLocation"`
 			Region   sarifRegion   `json:"region"`
 		} `json:"physicalLocation"`
+		Message sarifText `json:"message,omitzero"`
 	}
 	sarifArtifact struct {
 		URI  string `json:"uri"`
@@ -119,12 +122,14 @@ func SARIF(w io.Writer, run Run) error {
 	lines := lineIndex{}
 	for i, f := range findings(run) {
 		found := run.Findings[i]
-		var location sarifLocation
-		location.Physical.Artifact = artifact(f.File)
-		location.Physical.Region = lines.region(f.File, found.Text, found.Start.Offset, found.End.Offset)
 		result := sarifResult{
 			RuleID: f.Rule, RuleIndex: slices.Index(suite.Rules, found.Rule), Level: f.Severity, Message: sarifText{Text: f.Message},
-			Locations: []sarifLocation{location}, Fingerprints: map[string]string{"gpucheck/v1": f.Fingerprint},
+			Locations: []sarifLocation{lines.location(f.File, found.Remark)}, Fingerprints: map[string]string{"gpucheck/v1": f.Fingerprint},
+		}
+		for _, related := range f.Related {
+			location := lines.location(related.File, *found.Related)
+			location.Message.Text = related.Message
+			result.Related = append(result.Related, location)
 		}
 		if f.Fix != nil {
 			result.Fixes = []sarifFix{lines.fix(f.Fix)}
@@ -140,6 +145,11 @@ func artifact(path string) sarifArtifact {
 
 // A lineIndex holds the offsets at which the lines of files start.
 type lineIndex map[string][]int
+
+func (lines lineIndex) location(file string, r check.Remark) (l sarifLocation) {
+	l.Physical.Artifact, l.Physical.Region = artifact(file), lines.region(file, r.Text, r.Start.Offset, r.End.Offset)
+	return l
+}
 
 func (lines lineIndex) fix(f *jsonFix) sarifFix {
 	fix := sarifFix{Description: sarifText{Text: f.Title}}

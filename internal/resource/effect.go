@@ -115,7 +115,9 @@ func (p *Package) effectOfBody(fn ast.Node) Effect {
 		case *ast.IncDecStmt:
 			write(n.X)
 		case *ast.CallExpr:
-			if s := p.SummaryOf(p.Callee(n)); s.Acquires[0].Kind == Lock {
+			if p.IsCallOf(n, "runtime", "SetFinalizer") || p.IsCallOf(n, "runtime", "AddCleanup") {
+				note(Unknown)
+			} else if s := p.SummaryOf(p.Callee(n)); s.Acquires[0].Kind == Lock {
 				locks++
 			} else if strings.Contains(s.ReleasedBy, "Unlock") && p.IsForeign(p.Object(n.Fun)) && p.Package.SummaryOf(p.Callee(n)).Does == 0 {
 				if locks == 0 {

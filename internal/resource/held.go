@@ -51,6 +51,10 @@ const (
 type holding struct {
 	State
 	by *flow.Op
+
+	// doubt is set if it may have been released, overwritten or never acquired in a way
+	// that the state does not show.
+	doubt bool
 }
 
 // An event is what an op does to a resource. Without a move, it acquires it.
@@ -93,7 +97,7 @@ func (p *Package) follow(fn *status.Func) *Func {
 	flow.Problem[flow.Env[holding]]{
 		Join: func(a, b flow.Env[holding]) flow.Env[holding] { return a.Join(b, holding.join) },
 		Op: func(env flow.Env[holding], op *flow.Op) (flow.Env[holding], bool) {
-			if op.Kind != flow.Read {
+			if op.Kind != flow.Read || op == op.Stmt.Ops[len(op.Stmt.Ops)-1] {
 				f.before[op] = env
 			}
 			return f.transfer(env, op), true
@@ -109,7 +113,7 @@ type resourceKey struct {
 }
 
 func (a holding) join(b holding) holding {
-	if a.State |= b.State; a.by == nil {
+	if a.State, a.doubt = a.State|b.State, a.doubt || b.doubt; a.by == nil {
 		a.by = b.by
 	}
 	return a
@@ -212,7 +216,7 @@ func (f *Func) transfer(env flow.Env[holding], op *flow.Op) flow.Env[holding] {
 		case now == Held && e.home.inList(), old&(Held|Lost) != 0:
 			now = Lost
 		}
-		env = env.With(e.index, holding{now, e.by})
+		env = env.With(e.index, holding{now, e.by, now == Lost && (env.Get(e.index).doubt || !slices.ContainsFunc(e.holders, place.inList))})
 	}
 	return env
 }
@@ -250,6 +254,7 @@ func (e event) after(h holding) holding {
 	case m.use == releasesLater:
 		change(^Absent, Deferred)
 	case m.use == releases:
+		h.doubt = true
 		change(^Deferred, Absent)
 		change(Deferred, Lost)
 	case e.Kind == Lock:
@@ -260,6 +265,7 @@ func (e event) after(h holding) holding {
 	case m.use == overwrites && m.op.Declares():
 		change(HandedOver|Deferred, Absent) // on the next turn of a loop
 	case m.use == overwrites:
+		h.doubt = h.doubt || h.State&Held != 0
 		change(Held, Lost)
 	}
 	return h
@@ -274,7 +280,7 @@ func (f *Func) branch(env flow.Env[holding], e *flow.Edge) (flow.Env[holding], b
 		if h := env.Get(r.index); sure && h.State&(Lost|Deferred) == 0 {
 			env = env.With(r.index, holding{State: Absent})
 		} else {
-			env = env.With(r.index, holding{h.State | Absent, h.by})
+			env = env.With(r.index, holding{h.State | Absent, h.by, h.doubt || !sure})
 		}
 	}
 	for _, failed := range f.Failures(e) {
@@ -330,10 +336,17 @@ func (f *Func) AcquiredBy(call *flow.Op) []*Resource {
 // StateAt returns the state of a resource just before an op other than a Read.
 func (f *Func) StateAt(op *flow.Op, r *Resource) State { return f.before[op].Get(r.index).State }
 
+// IsOnlyHeldAt reports whether the function alone has a resource before an op, on
+// all paths that have acquired it.
+func (f *Func) IsOnlyHeldAt(op *flow.Op, r *Resource) bool {
+	h := f.before[op].Get(r.index)
+	return !h.doubt && h.State&(Held|Lost) != 0 && h.State&(HandedOver|Deferred) == 0
+}
+
 // AcquirerAt returns a call that has acquired a resource which is held before an op.
 func (f *Func) AcquirerAt(op *flow.Op, r *Resource) *flow.Op { return f.before[op].Get(r.index).by }
 
-// StateAfter returns the state of a resource just after an op other than a Read.
+// StateAfter returns the state of a resource just after the last op of a statement.
 func (f *Func) StateAfter(op *flow.Op, r *Resource) State {
 	return f.transfer(f.before[op], op).Get(r.index).State
 }
@@ -384,6 +397,12 @@ func (r *Resource) Operand() string {
 		return ""
 	}
 	return r.Loc.String()
+}
+
+// MayHold reports whether a resource may be in a location, or in a part of it.
+func (f *Func) MayHold(loc *flow.Loc, r *Resource) bool {
+	at := placeOf(loc)
+	return slices.ContainsFunc(r.holders, func(holder place) bool { return at.contains(holder) || holder.contains(at) })
 }
 
 // Leaving returns the ops that give a resource away: to the caller, or to anything

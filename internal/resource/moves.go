@@ -226,9 +226,11 @@ func (f *Func) addMoves(op *flow.Op) {
 				add(arg, move{use: handsOver})
 			}
 		}
-		if op.Kind == flow.Go {
+		// A function value may release what it has captured.
+		if op.Kind == flow.Go || f.Graph.LocOf(call.Fun) != nil && f.Literal(f.Func, call) == nil {
 			add(call.Fun, move{use: handsOver})
-		} else {
+		}
+		if op.Kind != flow.Go {
 			f.addReleases(op, op, 0)
 		}
 	default:

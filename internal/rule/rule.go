@@ -6,7 +6,9 @@ import (
 	"go/token"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/resource"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
@@ -73,10 +75,46 @@ type Finding struct {
 	Doubt   bool // it is not reported, but a directive for it is not unused
 	Note    bool // it is no fault, but says what could not be checked
 
-	// The remedy is a check of Call, or Edits, or nothing.
+	// Related is the other end of the fault, which the message names too. It may be nil.
+	Related *Related
+	// Same holds the code in which a finding of an earlier rule is this very fault.
+	Same []ast.Node
+
+	// The remedy is a check of Call, or Edits, or one of the others, or nothing. With
+	// both, the Edits make an exit out of Call's statement, if that is safe.
 	Call  *status.Call
 	Title string
 	Edits []Edit
+	Hoist *Hoist
+	Leak  *Leak
+	Lock  *Lock
+}
+
+// A Related is a place in the package that a finding has to do with.
+type Related struct {
+	Node    ast.Node
+	Message string
+}
+
+// A Hoist is the remedy that moves a test up to its call.
+type Hoist struct {
+	Call *status.Call
+	Test *flow.Stmt
+	Use  *flow.Op // of the call's output, between the two
+}
+
+// A Leak is the remedy that releases resources above a return.
+type Leak struct {
+	Func      *resource.Func
+	Return    *flow.Op
+	Resources []*resource.Resource
+}
+
+// A Lock is the remedy that ties a goroutine to its thread: at the head of Func, or
+// around the call of its statement Go.
+type Lock struct {
+	Func *status.Func
+	Go   *flow.Op
 }
 
 // An Edit replaces text in the file of its finding.

@@ -15,13 +15,14 @@ import (
 // A Use is what a statement does with the status of a call.
 type Use uint8
 
-// The uses. A status that is tested, returned or passed on has none of them.
+// The uses. A status that is returned or passed on has none of them.
 const (
 	Dropped    Use = iota // a bare call, go or defer
 	ErrnoOnly             // the call's errno is kept in its place
 	Blank                 // it is assigned to _
 	NilErrcode            // nil is passed for the pointer that it would go through
 	Stored                // it is put in a variable or a field
+	Tested                // for some codes only, by the statement At; a rule makes such calls
 )
 
 // A Call is a call whose status may get lost.
@@ -151,7 +152,7 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		if c.Derived = made == nil || !syntax.Contains(call, made); c.Derived {
 			made = call
 		}
-		c.name(made)
+		c.SetName(made)
 		switch {
 		case lhs == nil:
 			c.Use = Dropped
@@ -213,7 +214,8 @@ func (f *Func) noteStore(c *Call, target ast.Expr) {
 	f.p.Calls = append(f.p.Calls, c)
 }
 
-func (c *Call) name(made *ast.CallExpr) {
+// SetName names the call after the one that has made its status.
+func (c *Call) SetName(made *ast.CallExpr) {
 	c.Name = types.ExprString(made.Fun)
 	if _, literal := ast.Unparen(made.Fun).(*ast.FuncLit); literal {
 		c.Name = "the function literal"
@@ -237,7 +239,7 @@ func (f *Func) noteOut(op *flow.Op, lhs []ast.Expr) {
 		Origin: s.Out, Func: f, Op: op, At: op.Stmt, Expr: call, Result: outResult, Arg: call.Args[s.OutArg], Lhs: lhs,
 		HandleMisleads: s.OutRequired,
 	}
-	c.name(call)
+	c.SetName(call)
 	use := f.handleUse(op, lhs)
 	if use == tested && !s.OutRequired {
 		return

@@ -120,6 +120,16 @@ func (p *Package) FuncOf(c *resolve.Callee) *Func {
 	return nil
 }
 
+// Follow is like FuncOf, but analyses a declaration even if it has nothing to do
+// with statuses. It is for use once the summaries are complete.
+func (p *Package) Follow(c *resolve.Callee) *Func {
+	if p.units[c.Decl] == nil {
+		p.units[c.Decl] = p.newUnit(c.Decl)
+		p.units[c.Decl].solve()
+	}
+	return p.FuncOf(c)
+}
+
 // isRelevant reports whether a declaration could have to do with a status. Even
 // in GPU packages, most cannot.
 func (p *Package) isRelevant(d *resolve.Decl) bool {

@@ -34,6 +34,13 @@ func (c *Call) Lost() bool {
 	return by != nil || !read
 }
 
+// IsPrivate reports whether a stored status is in a local variable that only the
+// function itself and its deferred calls can see.
+func (c *Call) IsPrivate() bool {
+	loc := c.Store.Loc
+	return loc.IsLocal() && loc.Home == c.Func.Func && c.Field == "" && !c.Func.isExposed(loc)
+}
+
 func (c *Call) follow() *fate {
 	f, loc := c.Func, c.Store.Loc
 	if f.isExposed(loc) {

@@ -49,7 +49,10 @@ func (f *Func) summarize() Summary {
 	}
 	s.Effects = s.Results[0].From|s.Results[1].From != 0 && f.hasEffects()
 	f.summarizeOut(&s)
-	s.Proof = f.prove(&s)
+	if s.Gives() {
+		s.Outputs = f.summarizeOutputs(&s)
+	}
+	s.NeedsReceiver, s.Proof = s.Does != 0 && f.needsReceiver(), f.prove(&s)
 	return s
 }
 

@@ -21,6 +21,9 @@ type Summary struct {
 	OutArg      int
 	OutRequired bool // the handle that it returns does not show failure
 
+	Outputs       Outputs
+	NeedsReceiver bool // it crashes if its receiver is nil
+
 	Checks   Params // a failure in these stops the program
 	NilTests Params // these errors are compared with nil
 	Sends    Params // it sends its status on these channels
@@ -97,7 +100,7 @@ func (s Summary) Join(other Summary) Summary {
 		s.Names, s.NamesOf = 0, ""
 	}
 	s.Does, s.Checks, s.Sends, s.Effects = s.Does|other.Does, s.Checks|other.Checks, s.Sends|other.Sends, s.Effects || other.Effects
-	s.Recovers = s.Recovers || other.Recovers
+	s.Recovers, s.NeedsReceiver, s.Outputs = s.Recovers || other.Recovers, s.NeedsReceiver && other.NeedsReceiver, s.Outputs.join(other.Outputs)
 	return s
 }
 
@@ -117,7 +120,7 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 	if _, isFunc := c.Object.(*types.Func); s == (Summary{}) && c.Decl == nil && len(c.Targets) == 0 && (!isFunc || resolve.IsAbstract(c.Object)) {
 		sig := c.Signature()
 		if f := p.FamilyOfType(syntax.LastResult(sig)); f != nil {
-			s.Does = roleByName(c)
+			s.Does, s.Outputs.Results = roleByName(c), 1<<(sig.Results().Len()-1)-1
 			s.addResult(Result{Origin: Origin{Kind: Code, FamilyID: f.ID, Inexact: true, Roles: s.Does}, Index: sig.Results().Len() - 1})
 		}
 	}
@@ -145,6 +148,9 @@ func native(c *resolve.Callee) Summary {
 	}
 	if s.Does = s.Out.Roles | s.Results[0].Roles; c.API != nil {
 		s.Does |= c.API.Role()
+	}
+	if s.Gives() {
+		s.Outputs = nativeOutputs(c)
 	}
 	if c.API != nil && c.API.Role() == catalog.NamesCode {
 		s.Names, s.NamesOf = 2<<c.Shift, c.API.Family.ID

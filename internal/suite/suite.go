@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -25,14 +26,20 @@ import (
 	"github.com/gpucheck/gpucheck/passes/cleanup"
 	"github.com/gpucheck/gpucheck/passes/directive"
 	"github.com/gpucheck/gpucheck/passes/errtable"
+	"github.com/gpucheck/gpucheck/passes/leak"
+	"github.com/gpucheck/gpucheck/passes/partial"
+	"github.com/gpucheck/gpucheck/passes/thread"
 	"github.com/gpucheck/gpucheck/passes/unchecked"
+	"github.com/gpucheck/gpucheck/passes/unguarded"
 	"github.com/gpucheck/gpucheck/passes/unread"
 	"github.com/gpucheck/gpucheck/passes/wrongconst"
 )
 
 // Rules lists the rules. Of two that fit one fault, the earlier reports it.
 var Rules = []*rule.Rule{
-	unchecked.Rule, cleanup.Rule, unread.Rule, errtable.Rule, wrongconst.Rule, badcheck.Rule, directive.Rule,
+	unchecked.Rule, cleanup.Rule, unread.Rule, errtable.Rule, wrongconst.Rule, badcheck.Rule,
+	partial.Rule, unguarded.Rule, leak.Rule, thread.Rule,
+	directive.Rule, // which must see what all others have used
 }
 
 // RuleNames returns the names of the rules.
@@ -112,9 +119,14 @@ func (config *Config) Run(p *infer.Package) *Result {
 		}
 	}
 	for _, r := range Rules {
+		earlier := slices.Sorted(maps.Keys(seen))
 		for _, f := range r.Find(p) {
-			f.Rule, f.File = r, p.FileAt(f.Node.Pos())
-			add(f)
+			if f.Rule, f.File = r, p.FileAt(f.Node.Pos()); !slices.ContainsFunc(f.Same, func(n ast.Node) bool {
+				i, _ := slices.BinarySearch(earlier, n.Pos())
+				return i < len(earlier) && earlier[i] < n.End()
+			}) {
+				add(f)
+			}
 		}
 	}
 	for _, fn := range p.Funcs {
@@ -149,7 +161,7 @@ func Analyzers(config *Config) []*analysis.Analyzer {
 			Run: func(pass *analysis.Pass) (any, error) {
 				result, _ := pass.ResultOf[findings].(*Result)
 				for i, f := range result.Findings {
-					if f.Rule == r && config.canShow(pass, f.File) {
+					if f.Rule == r && config.canShow(f.File) {
 						pass.Report(config.diagnostic(f, result.Remedies[i].Fixes))
 					}
 				}
@@ -162,10 +174,8 @@ func Analyzers(config *Config) []*analysis.Analyzer {
 
 // canShow reports whether a driver takes a finding in a file. Of C files, go vet takes
 // those that the go command compiles: it would not notice a change in another.
-func (config *Config) canShow(pass *analysis.Pass, file *source.File) bool {
-	return !file.IsC() || config.Driver == fix.Vet && slices.ContainsFunc(pass.OtherFiles, func(path string) bool {
-		return filepath.Base(path) == filepath.Base(file.Path)
-	})
+func (config *Config) canShow(file *source.File) bool {
+	return !file.IsC() || config.Driver == fix.Vet && !slices.Contains([]string{".cu", ".cuh", ".hip"}, filepath.Ext(file.Path))
 }
 
 // DocURL returns the address of a rule's page.
@@ -177,6 +187,9 @@ func (config *Config) diagnostic(f rule.Finding, fixes []fix.Fix) analysis.Diagn
 	d := analysis.Diagnostic{Pos: f.Node.Pos(), End: f.Node.End(), Message: f.Message}
 	if config.Driver != fix.Golangci { // which puts the analyzer's name in front
 		d.Message += " (" + f.Rule.Name + ")"
+	}
+	if f.Related != nil && config.Driver == fix.Editor { // the others would print it as a finding
+		d.Related = []analysis.RelatedInformation{{Pos: f.Related.Node.Pos(), End: f.Related.Node.End(), Message: f.Related.Message}}
 	}
 	for _, one := range fixes {
 		suggested := analysis.SuggestedFix{Message: one.Title}

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"go/ast"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/directive"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -34,7 +34,7 @@ func (c *checker) checkSwallowed(b branch) {
 	if slices.ContainsFunc(last.Ops, func(op *flow.Op) bool { return op.Kind == flow.Call }) {
 		return
 	}
-	if made := c.fn.Graph.OpOf(b.value.Call); c.explained(b, last) || c.fallsBack() || c.isVisitor() || made.Block.Func == c.fn.Func && c.fn.AlreadyFailing(made, false) {
+	if made := c.fn.Graph.OpOf(b.value.Call); c.explained(b, last) || rule.FallsBack(c.fn) || c.isVisitor() || made.Block.Func == c.fn.Func && c.fn.AlreadyFailing(made, false) {
 		return
 	}
 	c.report(last.Node, fmt.Sprintf("a failure of %s is returned as a nil error; return it, log it, or say why not in a comment",
@@ -52,12 +52,6 @@ func (c *checker) onlyTidies(at *flow.Stmt) bool {
 		path == "sync" && strings.HasSuffix(syntax.CalleeName(call), "Unlock")
 }
 
-// comments returns the comments of the function's file from a position on.
-func (c *checker) comments(from ast.Node) []*ast.CommentGroup {
-	all := c.fn.File.Syntax.Comments
-	return all[sort.Search(len(all), func(i int) bool { return all[i].End() > from.Pos() }):]
-}
-
 // explained reports whether a comment gives a reason for the return that ends a
 // branch: in the branch above it, or at the end of its line or the test's.
 func (c *checker) explained(b branch, ret *flow.Stmt) bool {
@@ -66,7 +60,7 @@ func (c *checker) explained(b branch, ret *flow.Stmt) bool {
 	if s, ok := b.owner.Node.(*ast.IfStmt); ok && b.rest {
 		from = &ast.EmptyStmt{Semicolon: s.End()}
 	}
-	for _, group := range c.comments(from) {
+	for _, group := range rule.Comments(file, from.Pos(), file.Syntax.FileEnd) {
 		for _, comment := range group.List {
 			if file.Line(comment.Pos()) > file.Line(ret.Node.End()) {
 				return false
@@ -75,25 +69,6 @@ func (c *checker) explained(b branch, ret *flow.Stmt) bool {
 			if isDirective && d.Lists("nilerr") || !isDirective && heuristic.GivesReason(comment.Text) {
 				return true
 			}
-		}
-	}
-	return false
-}
-
-// fallsBack reports whether the comments of the declaration say that it lets
-// failures go by design.
-func (c *checker) fallsBack() bool {
-	top := c.fn.Top().Node
-	from := top
-	if decl, ok := top.(*ast.FuncDecl); ok && decl.Doc != nil {
-		from = decl.Doc
-	}
-	for _, group := range c.comments(from) {
-		if group.Pos() > top.End() {
-			break
-		}
-		if heuristic.FallsBack(group.Text()) {
-			return true
 		}
 	}
 	return false

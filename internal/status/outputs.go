@@ -1,0 +1,182 @@
+package status
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+)
+
+// Outputs says which values a function gives only when it succeeds.
+type Outputs struct {
+	Params       Params // it writes through these
+	Results, Nil uint8  // a bit for each such result, and for those that are nil on failure
+}
+
+func (o Outputs) join(other Outputs) Outputs {
+	return Outputs{o.Params & other.Params, o.Results & other.Results, o.Nil & other.Nil}
+}
+
+// An Output is a location that a call fills in when it succeeds.
+type Output struct {
+	Loc    *flow.Loc
+	Nil    bool // it is nil otherwise
+	Buffer bool // the call fills in its elements
+}
+
+// OutputsOf returns the outputs of a call, without those that hold a default.
+func (f *Func) OutputsOf(call *flow.Op) []Output {
+	var all []Output
+	s := f.Summary(call.AsCall())
+	for _, op := range call.Stmt.Ops {
+		if op.Kind == flow.Write && op.Loc != nil && !op.Loc.Element && f.p.Bare(op.From) == call.Node && s.Outputs.Results>>op.Result&1 == 1 {
+			all = append(all, Output{Loc: op.Loc, Nil: s.Outputs.Nil>>op.Result&1 == 1})
+		}
+	}
+	for i, arg := range f.p.Arguments(call.AsCall()) {
+		if arg == nil || !s.Outputs.Params.Has(i) || f.isOutArg(call.AsCall(), arg) {
+			continue
+		}
+		out := Output{Loc: f.graph.LocOf(f.p.Addressed(arg))}
+		if out.Loc == nil && syntax.Is[*types.Slice](f.p.TypeOf(arg)) {
+			out.Loc, out.Buffer = f.graph.LocOf(arg), true
+		} else if out.Loc != nil && out.Loc.Name == "[]" {
+			out.Loc, out.Buffer = out.Loc.Parent, true
+		}
+		if out.Loc != nil && !out.Loc.Element && !f.hasDefault(out.Loc, call) {
+			out.Nil = !out.Buffer && (syntax.Is[*types.Pointer](out.Loc.Type) || out.Loc.Type == types.Typ[types.UnsafePointer])
+			all = append(all, out)
+		}
+	}
+	return all
+}
+
+// hasDefault reports whether a location may hold anything but zeros before a call.
+func (f *Func) hasDefault(loc *flow.Loc, call *flow.Op) bool {
+	if root := loc.Root(); root.Home == nil || root.Var.Kind() == types.ParamVar || root.Var.Kind() == types.RecvVar {
+		return true
+	}
+	for part := range loc.Root().All() {
+		if part.Overlaps(loc) && slices.ContainsFunc(part.Ops, func(op *flow.Op) bool {
+			from, _ := op.From.(*ast.CallExpr)
+			return op.Kind == flow.Write && op.Index < call.Index && op.From != nil && !f.isZeroValue(op.From) && (from == nil || f.p.Builtin(from) != "make")
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// isZeroValue reports whether e is nil, 0, "" or T{}.
+func (f *Func) isZeroValue(e ast.Expr) bool {
+	lit, ok := f.p.Bare(e).(*ast.CompositeLit)
+	value := f.p.Info.Types[e].Value
+	return ok && len(lit.Elts) == 0 || f.p.IsZero(f.p.Bare(e)) || value != nil && (value.String() == `""` || value.String() == "0")
+}
+
+// nativeOutputs returns the outputs of a C function or a symbol.
+func nativeOutputs(c *resolve.Callee) Outputs {
+	var o Outputs
+	if len(c.Report.Writes) > 0 {
+		o.Results, o.Nil = 1, 1
+	}
+	if c.API == nil {
+		o.Params = ^Params(1)
+	}
+	for i := 0; c.API != nil && i < c.API.Params; i++ {
+		if c.API.Writes(i) {
+			o.Params |= 2 << (c.Shift + i)
+		}
+	}
+	return o
+}
+
+// summarizeOutputs returns the outputs of a function that gives a status.
+func (f *Func) summarizeOutputs(s *Summary) Outputs {
+	var o Outputs
+	for i, param := range syntax.Params(f.Sig) {
+		if i > 0 && f.writesThrough(f.graph.VarLoc(param)) {
+			o.Params |= 1 << i
+		}
+	}
+	status, results := s.Results[0], f.Sig.Results()
+	if !status.IsStatus() && !s.Out.IsStatus() {
+		return o
+	}
+	for i := range min(results.Len(), 8) {
+		if !s.Result(i).IsStatus() && !isBool(results.At(i).Type()) && !syntax.IsError(results.At(i).Type()) {
+			o.Results |= 1 << i
+		}
+	}
+	for _, e := range f.Exit.Preds {
+		ret := e.From.Ops[len(e.From.Ops)-1]
+		if o.Results == 0 || !status.IsStatus() || !f.Returned(ret, status.Index).State.MayFail() {
+			continue
+		}
+		values := ret.Node.(*ast.ReturnStmt).Results
+		if call, ok := firstCall(values); ok && len(values) < results.Len() {
+			o.Results, o.Nil = o.Results&f.Summary(call).Outputs.Results, o.Nil|f.Summary(call).Outputs.Nil
+			continue
+		}
+		for i, value := range values {
+			if c, _ := f.p.Const(value); f.p.IsNil(value) {
+				o.Nil |= 1 << i
+			} else if f.Fails(ret.Stmt) && !f.isZeroValue(value) && c.Value >= 0 {
+				o.Results &^= 1 << i // a default, or what has been found so far
+			}
+		}
+	}
+	o.Nil &= o.Results
+	return o
+}
+
+func firstCall(list []ast.Expr) (*ast.CallExpr, bool) {
+	if len(list) == 0 {
+		return nil, false
+	}
+	call, ok := ast.Unparen(list[0]).(*ast.CallExpr)
+	return call, ok
+}
+
+// writesThrough reports whether the function fills in what a parameter refers to.
+func (f *Func) writesThrough(param *flow.Loc) bool {
+	for loc := range param.All() {
+		if loc != param && (loc.Parent != param || loc.Var != nil) {
+			continue
+		}
+		for _, op := range loc.Ops {
+			call, _ := op.User.(*ast.CallExpr)
+			if loc != param && op.Kind == flow.Write || call != nil && (loc == param || op.Kind == flow.Address) && f.Fills(call, op.Node) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Fills reports whether a call writes through the argument that has a node in it.
+func (f *Func) Fills(call *ast.CallExpr, n ast.Node) bool {
+	i := slices.IndexFunc(f.p.Arguments(call), func(arg ast.Expr) bool { return arg != nil && syntax.Contains(arg, n) })
+	return i >= 0 && f.Summary(call).Outputs.Params.Has(i)
+}
+
+// needsReceiver reports whether a method goes through its receiver without a test for nil.
+func (f *Func) needsReceiver() bool {
+	if f.Sig.Recv() == nil {
+		return false
+	}
+	receiver := f.graph.VarLoc(f.Sig.Recv())
+	return len(receiver.Children) > 0 && !slices.ContainsFunc(receiver.Ops, func(op *flow.Op) bool {
+		e, ok := op.User.(*ast.BinaryExpr)
+		return ok && (e.Op == token.EQL || e.Op == token.NEQ) || op.Stmt.InBranch || is[*ast.IfStmt](op.Stmt.Node)
+	})
+}
+
+func is[T ast.Node](n ast.Node) bool {
+	_, ok := n.(T)
+	return ok
+}

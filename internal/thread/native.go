@@ -1,0 +1,95 @@
+package thread
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/resolve"
+)
+
+// native returns the summary of a C function or a symbol.
+func (p *Package) native(c *resolve.Callee) Summary {
+	if c.API != nil {
+		s := ofAPI(c.API)
+		if s.DeviceArg != 0 {
+			s.DeviceArg += c.Shift
+		}
+		return s
+	}
+	s := p.inC(c.C, map[string]bool{})
+	for _, fn := range c.Report.Funcs() {
+		s = s.join(ofAPI(fn))
+	}
+	// No goroutine moves inside one C function.
+	if s.Sets != "" && s.Uses != "" {
+		s.Sets, s.Uses, s.DeviceArg = "", "", 0
+		s.Resets = true
+	}
+	if s.Launches != "" && s.ReadsError != "" {
+		s.Launches, s.ReadsError = "", ""
+	}
+	return s
+}
+
+func ofAPI(fn *catalog.Func) Summary {
+	var s Summary
+	switch fn.Thread() {
+	case catalog.SetsDevice:
+		s.Sets, s.DeviceArg = fn.Name, 2
+	case catalog.SetsContext:
+		s.Sets = fn.Name
+	case catalog.PopsContext:
+		s.Resets = true
+	case catalog.UsesDevice:
+		s.Uses = fn.Name
+	}
+	if fn.Role()&(catalog.LastError|catalog.Peek) != 0 && fn.Params == 0 {
+		s.ReadsError = fn.Name
+	} else if s.Uses != "" && slices.Contains(catalog.Words(fn.Name), "launch") {
+		s.Launches = fn.Name
+	}
+	return s
+}
+
+// inC returns what the text of one of the package's C functions shows, with the
+// functions that it calls. One that is compiled elsewhere and returns nothing may
+// be a launcher.
+func (p *Package) inC(name string, seen map[string]bool) Summary {
+	var s Summary
+	def := p.C.Decls().Funcs[name]
+	if def == nil || seen[name] {
+		return s
+	}
+	if seen[name] = true; def.Source == nil {
+		if def.Result == "void" && len(seen) == 1 && name != "free" {
+			s.Launches = name
+		}
+		return s
+	}
+	toks := p.C.Decls().Expand(def.Body, def.Source, func(string) bool { return false }).Toks
+	for i, tok := range toks {
+		switch api := catalog.LookupFunc(tok); {
+		case tok == "<<<" || strings.HasSuffix(tok, "LaunchKernelGGL"):
+			s.Launches, s.Uses = name, cmp.Or(s.Uses, name)
+		case i+2 >= len(toks) || toks[i+1] != "(":
+		case api == nil:
+			inner := p.inC(tok, seen)
+			inner.DeviceArg = 0
+			s = s.join(inner)
+		case api.Thread() == catalog.SetsDevice && toks[i+2] == "0":
+			s.Resets = true
+		default:
+			called := ofAPI(api)
+			if param := slices.IndexFunc(def.Params, func(param string) bool { return slices.Contains(toks[i+2:min(i+6, len(toks))], param) }); called.DeviceArg != 0 {
+				called.DeviceArg = map[bool]int{true: param + 2}[param >= 0]
+			}
+			s = s.join(called)
+		}
+	}
+	if s.Resets {
+		s.Uses = ""
+	}
+	return s
+}

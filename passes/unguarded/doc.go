@@ -1,0 +1,42 @@
+// Package unguarded defines the rule of that name.
+//
+// # unguarded
+//
+// The output of a GPU call is used though the call may have failed.
+//
+// A call that fails leaves its outputs nil, zero or as they were. Before the test, the
+// rule reports an output that is indexed, dereferenced or divided by, that sizes an
+// allocation, or that is a nil receiver, under `defer` too. After a failure branch that
+// falls through, it reports any use. It also reports a shutdown that is deferred before
+// its init has succeeded.
+//
+// It is silent if the output is returned with its status, logged, released, tested or
+// given a default; if it goes to another GPU call and the test comes later; if the
+// branch keeps the failure in a variable, and the use cannot crash; and in test files.
+//
+// # Example
+//
+//	buf, err := newBuffer(ctx)
+//	defer buf.release()
+//	if err != nil {
+//		return err
+//	}
+//
+// # Use instead
+//
+//	buf, err := newBuffer(ctx)
+//	if err != nil {
+//		return err
+//	}
+//	defer buf.release()
+//
+// # What the fix changes
+//
+// It moves the test up to its call, if the lines between them only work on the output.
+// A branch that falls through gets no fix: it may need a return, a continue or a default.
+package unguarded
+
+import _ "embed"
+
+//go:embed doc.go
+var doc string

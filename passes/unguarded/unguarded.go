@@ -1,0 +1,191 @@
+package unguarded
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/assume"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+)
+
+// Rule is the rule. Package analyzer makes an analyzer of it.
+var Rule = &rule.Rule{Name: "unguarded", Severity: rule.Error, Doc: doc, Find: find}
+
+// A search looks for the first use of one output of a call that has failed.
+type search struct {
+	*assume.Status
+	p   *infer.Package
+	out status.Output // zero for an init, whose shutdown is looked for
+
+	test    *flow.Edge // the first that finds the failure
+	branch  ast.Stmt   // the code that only the failure runs, if any
+	returns bool       // so that deferred calls run
+
+	use    *flow.Op
+	how    string
+	early  bool
+	isLate bool // the use is deferred
+}
+
+func find(p *infer.Package) []rule.Finding {
+	var found []rule.Finding
+	for _, s := range p.Tested() {
+		outputs := s.Outputs
+		if s.Roles&^catalog.NamesCode == catalog.Init {
+			outputs = []status.Output{{}}
+		}
+		var first *search
+		for _, out := range outputs {
+			if x := (&search{Status: s, p: p, out: out}); x.run() && (first == nil || x.use.Node.Pos() < first.use.Node.Pos()) {
+				first = x
+			}
+		}
+		if first != nil && !assume.IsSecondTry(s.Func, s.Made) {
+			found = append(found, first.finding())
+		}
+	}
+	return found
+}
+
+func (x *search) run() bool {
+	if x.out.Loc == nil {
+		x.findEarlierShutdown()
+	}
+	x.Follow(x.step)
+	return x.use != nil && (x.how != sizes || x.test != nil) && (!x.isLate || x.returns && x.test != nil)
+}
+
+func (x *search) step(s assume.Step) bool {
+	if s.Edge != nil {
+		return x.take(s)
+	}
+	op := s.Op
+	switch {
+	case s.Uses && s.Phase == assume.Untested && x.use == nil:
+		return false
+	case op.Kind == flow.Return:
+		x.returns = true
+		return false
+	case op.Kind == flow.Call && s.Phase == assume.Found && x.mayStop(op), op.Kind == flow.Call && x.Func.Summary(op.AsCall()).Checks != 0 && x.reads(op.Stmt):
+		return false
+	case x.use != nil:
+		return true
+	case x.out.Loc == nil:
+		if op.Kind == flow.Defer && s.Phase == assume.Untested && x.isShutdown(op) {
+			x.use, x.early, x.isLate = op, true, true
+		}
+		return true
+	}
+	return x.look(op, s.Phase)
+}
+
+// take reports whether a path goes on along an edge.
+func (x *search) take(s assume.Step) bool {
+	e := s.Edge
+	switch {
+	case e.Cond == nil:
+		return true
+	case s.Tests && s.Phase == assume.Found:
+		x.test = cmp.Or(x.test, e)
+		if branch := assume.Branch(e); len(syntax.List(branch)) > 0 {
+			x.branch = branch
+		}
+		return true
+	case s.Tests:
+		return true
+	}
+	// The test may have set a flag, which this condition reads.
+	return x.test == nil || !slices.ContainsFunc(append(slices.Clip(e.Stmt.Ops), assume.Owner(e).Ops...), func(op *flow.Op) bool {
+		return op.Loc != nil && slices.ContainsFunc(op.Loc.Root().Ops, x.isSetByTest) || op.Loc != nil && slices.ContainsFunc(op.Loc.Ops, x.isSetByTest)
+	})
+}
+
+func (x *search) isSetByTest(op *flow.Op) bool {
+	return op.Kind != flow.Read && op.Stmt != x.At && syntax.Contains(assume.Owner(x.test).Node, op.Node)
+}
+
+func (x *search) reads(at *flow.Stmt) bool {
+	return x.Store != nil && slices.ContainsFunc(at.Ops, func(op *flow.Op) bool { return op.Loc == x.Store.Loc })
+}
+
+// mayStop reports whether a call on the failure's branch may not come back.
+func (x *search) mayStop(op *flow.Op) bool {
+	call := op.AsCall()
+	if _, isStmt := op.User.(*ast.ExprStmt); !isStmt || x.test == nil || !syntax.Contains(assume.Owner(x.test).Node, call) {
+		return false
+	}
+	callee := x.Func.Callee(call)
+	path, _ := x.p.Imported(call)
+	inSight := callee.IsNative() || callee != nil && callee.Decl != nil && x.p.FuncOf(callee) != nil || x.Func.Summary(call).Does != 0 || source.IsStandard(path) && path != x.p.Types.Path()
+	return x.p.Ending(call) != resolve.Returns || x.Func.Summary(call).Checks != 0 || !inSight && !x.p.Prints(call)
+}
+
+// isShutdown reports whether a deferred call shuts the init's library down, whatever has happened.
+func (x *search) isShutdown(op *flow.Op) bool {
+	calls := []*flow.Op{op}
+	if literal := x.p.Resources.Of(x.Func).Literal(x.Func, op.AsCall()); literal != nil {
+		calls = literal.Entry().Ops
+	}
+	return slices.ContainsFunc(calls, func(op *flow.Op) bool {
+		call := op.AsCall()
+		if call == nil || len(call.Args) > 0 || op.Guard != nil {
+			return false
+		}
+		s := x.Func.Summary(call)
+		return s.Does&^catalog.NamesCode == catalog.Release && s.Results[0].FamilyID == x.FamilyID
+	})
+}
+
+// findEarlierShutdown looks for a shutdown that is deferred above the init.
+func (x *search) findEarlierShutdown() {
+	at := x.At
+	if at.Index < 0 {
+		at = at.Parent
+	}
+	for above := at.Sibling(-1); above != nil; above = above.Sibling(-1) {
+		for _, op := range above.Ops {
+			if op.Kind == flow.Defer && x.isShutdown(op) && !x.startsAbove(above) {
+				x.use, x.early, x.isLate = op, true, true
+			}
+		}
+	}
+}
+
+// startsAbove reports whether there is another init above a statement.
+func (x *search) startsAbove(at *flow.Stmt) bool {
+	return slices.ContainsFunc(x.Func.Graph.Ops, func(op *flow.Op) bool {
+		return op.Kind == flow.Call && op.Node.Pos() < at.Node.Pos() && x.Func.Summary(op.AsCall()).Does&catalog.Init != 0
+	})
+}
+
+func (x *search) finding() rule.Finding {
+	line := x.Func.File.Line
+	f := rule.Finding{Node: x.use.Node, Same: []ast.Node{x.Expr}, Related: &rule.Related{Node: x.Expr, Message: "the call that may fail"}}
+	if x.test != nil {
+		if f.Same = append(f.Same, x.test.Cond); x.test.Tag != nil {
+			f.Same = append(f.Same, x.test.Tag)
+		}
+	}
+	switch {
+	case x.out.Loc == nil:
+		f.Node = x.use.Stmt.Node
+		f.Message = fmt.Sprintf("this shutdown is deferred before %s on line %d is known to have worked", x.Name, line(x.Expr.Pos()))
+	case x.early:
+		f.Message = fmt.Sprintf("%s %s before the %s of %s on line %d is tested", x.out.Loc, x.how, rule.Noun(&x.Call), x.Name, line(x.Expr.Pos()))
+	default:
+		f.Message = fmt.Sprintf("%s %s though %s may have failed: the test on line %d goes on after a failure", x.out.Loc, x.how, x.Name, line(x.test.Cond.Pos()))
+	}
+	if x.early && x.test != nil && x.test.Truth && x.Store != nil {
+		f.Hoist = &rule.Hoist{Call: &x.Call, Test: x.test.Stmt, Use: x.use}
+	}
+	return f
+}

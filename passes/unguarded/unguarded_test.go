@@ -1,0 +1,9 @@
+package unguarded_test
+
+import (
+	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/corpustest"
+)
+
+func Test(t *testing.T) { corpustest.Rule(t, "unguarded") }

@@ -1,0 +1,228 @@
+package unguarded
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/assume"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+)
+
+// look judges an op on a path of the failure, and reports whether the output is
+// still unset and untested after it.
+func (x *search) look(op *flow.Op, phase assume.Phase) bool {
+	if op.Kind == flow.Closure {
+		return x.lookInto(op, phase)
+	}
+	if op.Loc == nil || !op.Loc.Overlaps(x.out.Loc) || op.Block == x.Func.Exit {
+		return true
+	}
+	if !op.Loc.Within(x.out.Loc) {
+		return false // what holds it is replaced, or handed on
+	}
+	around := x.around(op)
+	harm := x.harm(op, around)
+	switch {
+	case phase == assume.Missed:
+		return false // partial has it
+	case harm != "":
+		x.note(op, harm, phase)
+	case op.Kind == flow.Write, x.isTested(op, around), op.Kind == flow.Address && x.isRefilled(op):
+		return false
+	case phase == assume.Found && x.branch != nil && !x.isHarmless(op):
+		x.note(op, "is used", phase)
+	}
+	return true
+}
+
+func (x *search) note(op *flow.Op, how string, phase assume.Phase) {
+	x.use, x.how, x.early = op, how, phase == assume.Untested
+}
+
+// lookInto is look for a function literal. Only a deferred one is known to run.
+func (x *search) lookInto(made *flow.Op, phase assume.Phase) bool {
+	if !slices.ContainsFunc(made.Func.Free, x.out.Loc.Overlaps) {
+		return true
+	}
+	for _, op := range made.Func.Entry().Ops {
+		if made.Func.RunBy() != token.DEFER || op.Loc == nil || !op.Loc.Within(x.out.Loc) || op.Guard != nil {
+			continue
+		}
+		if harm := x.harm(op, x.around(op)); harm != "" {
+			x.note(op, harm, phase)
+			x.isLate = true
+			return true
+		}
+	}
+	return made.Func.RunBy() == token.DEFER
+}
+
+// around returns the expressions around an op's, the innermost first, without
+// parentheses and conversions.
+func (x *search) around(op *flow.Op) []ast.Expr {
+	var list []ast.Expr
+	syntax.Inspect(op.Stmt.Node, func(n ast.Node) bool {
+		if !syntax.Contains(n, op.Node) || n == op.Node {
+			return false
+		}
+		if e, ok := n.(ast.Expr); ok && x.p.Bare(e) == e {
+			list = append(list, e)
+		}
+		return true
+	})
+	slices.Reverse(list)
+	return list
+}
+
+// sizes is the one harm that is none while the status goes to the caller.
+const sizes = "sizes an allocation"
+
+// harm says how an op crashes, or goes wrong at once, on an output that is not set.
+func (x *search) harm(op *flow.Op, around []ast.Expr) string {
+	switch {
+	case x.out.Nil && op.Loc != x.out.Loc && syntax.Is[*types.Slice](x.out.Loc.Type):
+		return "is indexed"
+	case x.out.Nil && op.Loc != x.out.Loc && !syntax.Is[*types.Map](x.out.Loc.Type):
+		return "is dereferenced"
+	case op.Kind != flow.Read || x.out.Buffer:
+		return ""
+	}
+	in := func(e ast.Expr) bool { return e != nil && syntax.Contains(e, op.Node) }
+	for i, outer := range around {
+		isNil := x.out.Nil && i == 0
+		switch e := outer.(type) {
+		case *ast.BinaryExpr:
+			if (e.Op == token.QUO || e.Op == token.REM) && in(e.Y) && (i == 0 || isProduct(around[:i])) {
+				return "is divided by"
+			} else if e.Op.Precedence() > token.EQL.Precedence() {
+				continue
+			}
+		case *ast.StarExpr:
+			return map[bool]string{true: "is dereferenced"}[isNil]
+		case *ast.SliceExpr:
+			if isNil && in(e.X) && !syntax.Is[*types.Slice](x.out.Loc.Type) {
+				return "is dereferenced"
+			} else if !in(e.X) && i > 0 {
+				return "is part of an index"
+			}
+		case *ast.IndexExpr:
+			if in(e.Index) && !syntax.Is[*types.Map](x.p.TypeOf(e.X)) {
+				return "is an index"
+			} else if isNil && in(e.X) {
+				return "is dereferenced"
+			}
+		case *ast.SelectorExpr:
+			if isNil && x.crashesOnNil(e, op) {
+				x.isLate = op.Kind == flow.Read && is[*ast.DeferStmt](op.Stmt.Node) && !types.IsInterface(x.out.Loc.Type)
+				return "is a nil receiver"
+			}
+		case *ast.CallExpr:
+			if x.p.Builtin(e) == "make" && syntax.Is[*types.Slice](x.p.TypeOf(e)) && in(e.Args[min(1, len(e.Args)-1)]) || x.p.Builtin(e) == "make" && !syntax.Known(x.p.TypeOf(e)) && len(e.Args) == 2 {
+				return sizes
+			} else if isNil && x.p.IsCallOf(e, "unsafe", "Slice") {
+				return "is dereferenced"
+			}
+		}
+		break
+	}
+	return ""
+}
+
+func isProduct(list []ast.Expr) bool {
+	return !slices.ContainsFunc(list, func(e ast.Expr) bool { return e.(*ast.BinaryExpr).Op != token.MUL })
+}
+
+func is[T ast.Node](n ast.Node) bool {
+	_, ok := n.(T)
+	return ok
+}
+
+// crashesOnNil reports whether a method cannot be called on the nil output.
+func (x *search) crashesOnNil(sel *ast.SelectorExpr, op *flow.Op) bool {
+	method, ok := x.p.Object(sel).(*types.Func)
+	if t := x.out.Loc.Type; !ok || !syntax.Is[*types.Pointer](t) {
+		return ok && types.IsInterface(t)
+	}
+	call, _ := op.User.(*ast.CallExpr)
+	return !syntax.Is[*types.Pointer](method.Signature().Recv().Type()) || call != nil && x.Func.Summary(call).NeedsReceiver
+}
+
+// isTested reports whether the code finds out by itself that the output is empty.
+func (x *search) isTested(op *flow.Op, around []ast.Expr) bool {
+	switch op.Stmt.Node.(type) {
+	case *ast.RangeStmt, *ast.SwitchStmt, *ast.ForStmt:
+		return !x.out.Buffer
+	}
+	for _, outer := range around {
+		switch e := outer.(type) {
+		case *ast.BinaryExpr:
+			if e.Op.Precedence() <= token.EQL.Precedence() {
+				return !x.out.Buffer || op.Loc != x.out.Loc
+			}
+		case *ast.CallExpr:
+			if builtin := x.p.Builtin(e); builtin == "max" || builtin == "min" || x.p.IsCallOf(e, "cmp", "Or") {
+				return true
+			} else if x.Func.Summary(e).Does != 0 {
+				return false
+			}
+		}
+	}
+	return is[*ast.IfStmt](op.Stmt.Node)
+}
+
+// isRefilled reports whether an address goes to something that may write through it.
+func (x *search) isRefilled(op *flow.Op) bool {
+	call, ok := op.User.(*ast.CallExpr)
+	return !ok || !x.Func.Callee(call).IsNative() && x.Func.Summary(call).Does == 0 || x.Func.Fills(call, op.Node)
+}
+
+// isHarmless reports whether a use after the failure's branch does no harm: the output
+// is logged or released, or the failure goes with it.
+func (x *search) isHarmless(op *flow.Op) bool {
+	call, _ := op.User.(*ast.CallExpr)
+	if call != nil && (status.IsTeardown(x.Func.Summary(call).Does) || slices.Contains([]string{"len", "cap"}, x.p.Builtin(call)) || x.Func.Fills(call, op.Node) && x.out.Buffer) {
+		return true
+	}
+	if logs := syntax.CallOf(op.Stmt.Node); logs != nil && x.p.Prints(logs) {
+		return true
+	}
+	test := assume.Owner(x.test).Node
+	if syntax.Contains(test, op.Node) || x.Func.AlreadyFailing(op, false) || rule.FallsBack(x.Func) || x.isMeant() {
+		return true
+	}
+	// The status is kept or returned.
+	return x.Store != nil && slices.ContainsFunc(x.Store.Loc.Ops, func(read *flow.Op) bool {
+		if read.Kind != flow.Read || read.Index < x.Op.Index || x.Func.ValueAt(read, read.Loc).Call != x.Made.Node && !x.Func.ValueAt(read, read.Loc).Merged {
+			return false
+		}
+		return is[*ast.ReturnStmt](read.Stmt.Node) && !read.Stmt.InBranch || read.Stmt == op.Stmt
+	}) || x.isRecorded()
+}
+
+// isMeant reports whether the failure's branch says that it goes on by design.
+func (x *search) isMeant() bool {
+	for n := range ast.Preorder(x.branch) {
+		if lit, ok := n.(*ast.BasicLit); ok && heuristic.Tolerates(lit.Value) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(rule.Comments(x.Func.File, x.branch.Pos(), x.branch.End()), func(group *ast.CommentGroup) bool {
+		return heuristic.Tolerates(group.Text())
+	})
+}
+
+// isRecorded reports whether the failure's branch leaves a note of it in a variable.
+func (x *search) isRecorded() bool {
+	for n := range ast.Preorder(x.branch) {
+		if a, ok := n.(*ast.AssignStmt); ok && a.Tok != token.DEFINE || is[*ast.IncDecStmt](n) {
+			return true
+		}
+	}
+	return false
+}

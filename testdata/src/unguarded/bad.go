@@ -1,0 +1,111 @@
+package unguarded
+
+// #cgo CFLAGS: -DCL_TARGET_OPENCL_VERSION=300
+// #cgo LDFLAGS: -lOpenCL
+// #include <CL/cl.h>
+// #cgo CFLAGS: -D__HIP_PLATFORM_AMD__
+// #cgo LDFLAGS: -lamdhip64
+// #include <hip/hip_runtime_api.h>
+import "C"
+
+import (
+	"fmt"
+	"log"
+	"sync"
+	"unsafe"
+
+	"corpus/owned"
+)
+
+func sizes() ([]string, error) {
+	var n C.int
+	st := C.hipGetDeviceCount(&n)
+	names := make([]string, n) // want `^n sizes an allocation before the status of C.hipGetDeviceCount on line \d+ is tested \(unguarded\)$`
+	if st != C.hipSuccess {
+		return nil, fmt.Errorf("count: %d", st)
+	}
+	return names, nil
+}
+
+func divides(work int) (int, error) {
+	n, err := owned.Count()
+	each := work / n // want `n is divided by before the GPU error of owned.Count`
+
+	if err != nil {
+		// There is no driver.
+		return 0, err
+	}
+	return each, nil
+}
+
+func dereferences() (int, error) {
+	b, err := owned.New(4)
+	size := b.Size // want `b is dereferenced before`
+	if err != nil {
+		return 0, err
+	}
+	b.Free()
+	return size, nil
+}
+
+func deferredOnNil() error {
+	b, err := owned.New(4)
+	defer b.Free() // want `b is a nil receiver before`
+	if err != nil {
+		return err
+	}
+	return b.Clear()
+}
+
+func inDeferredLiteral() error {
+	b, err := owned.New(4)
+	defer func() { b.Free() }() // want `b is a nil receiver before`
+	if err != nil {
+		return err
+	}
+	return b.Clear()
+}
+
+func testNeedsTheLineAbove(work int) (int, error) {
+	n, err := owned.Count()
+	each := work / n // want `n is divided by`
+	if err != nil {
+		return each, err
+	}
+	return each, nil
+}
+
+func dutyAboveTheTest(wg *sync.WaitGroup, work int) (int, error) {
+	n, err := owned.Count()
+	wg.Done()
+	each := work / n // want `n is divided by`
+	if err != nil {
+		return 0, err
+	}
+	return each, nil
+}
+
+func fallsThrough() error {
+	b, err := owned.New(4)
+	if err != nil {
+		log.Print(err)
+	}
+	return b.Clear() // want `^b is a nil receiver though owned.New may have failed: the test on line \d+ goes on after a failure`
+}
+
+func passedOn(q C.cl_command_queue, c C.cl_context, k C.cl_kernel) C.cl_int {
+	var st C.cl_int
+	m := C.clCreateBuffer(c, C.CL_MEM_READ_WRITE, 4, nil, &st)
+	if st != C.CL_SUCCESS {
+		fmt.Println("no buffer:", st)
+	}
+	return C.clEnqueueMigrateMemObjects(q, 1, &m, 0, 0, nil, nil) // want `m is used though C.clCreateBuffer may have failed`
+}
+
+func readBack(src unsafe.Pointer) float32 {
+	var sum float32
+	if st := C.hipMemcpy(unsafe.Pointer(&sum), src, 4, C.hipMemcpyDeviceToHost); st != C.hipSuccess {
+		log.Printf("copy: %d", st)
+	}
+	return sum // want `sum is used though C.hipMemcpy`
+}
