@@ -22,7 +22,7 @@ func TestNew(t *testing.T) {
 	for _, a := range analyzers {
 		names = append(names, a.Name)
 	}
-	if want := []string{"unchecked", "unread", "errtable", "wrongconst", "badcheck", "directive"}; !slices.Equal(names, want) {
+	if want := []string{"unchecked", "unread", "errtable", "wrongconst", "badcheck", "partial", "unguarded", "leak", "thread", "directive"}; !slices.Equal(names, want) {
 		t.Errorf("got %v, want %v", names, want)
 	}
 	if err := analysis.Validate(analyzers); err != nil {

@@ -56,7 +56,8 @@ func (s *Status) Follow(visit func(Step) bool) (decided bool) {
 		return out, out != 0
 	}
 	flow.Problem[paths]{
-		Join: func(a, b paths) paths { return a | b },
+		Hasty: true,
+		Join:  func(a, b paths) paths { return a | b },
 		Op: func(in paths, op *flow.Op) (paths, bool) {
 			return each(in, func(phase Phase, gone bool) (Phase, bool, bool) {
 				step := Step{Op: op, Phase: phase}

@@ -27,7 +27,7 @@ func (fn *Func) Acquires() []Acquisition {
 	var all []Acquisition
 	t := fn.Family.tables()
 	for _, p := range t.pairs {
-		if p.funcs.MatchString(plainName(fn.Name)) && !slices.ContainsFunc(all, func(a Acquisition) bool { return a.Param == p.Param }) {
+		if p.funcs.MatchString(plainName(fn.Name)) && p.Param < fn.Params && !slices.ContainsFunc(all, func(a Acquisition) bool { return a.Param == p.Param }) {
 			p.Release = t.funcs[p.release]
 			all = append(all, p.Acquisition)
 		}

@@ -43,6 +43,19 @@ func TestTextOutput(t *testing.T) {
 	expect(t, Run(t, filepath.Join(dir, "b"), ".."), 1, "../a.go:7:2")
 }
 
+func TestRelatedPlaces(t *testing.T) {
+	dir := Write(t, map[string]string{"a.go": cgo("a", "func f(n int) int {\n\tvar count C.cl_uint\n\tst := C.clGetPlatformIDs(0, nil, &count)\n"+
+		"\tn /= int(count)\n\tif st != 0 {\n\t\tpanic(st)\n\t}\n\treturn n\n}")})
+	for format, want := range map[string]string{
+		"json":  `"related":[{"message":"thecallthatmayfail","file":"a.go","line":8,"column":8,"endLine":8,"endColumn":42}]`,
+		"sarif": `"relatedLocations":[{"physicalLocation":{"artifactLocation":{"uri":"a.go","uriBaseId":"%SRCROOT%"},"region":{"startLine":8,"startColumn":8,`,
+	} {
+		out := Run(t, dir, "-format", format)
+		out.Stdout = strings.Join(strings.Fields(out.Stdout), "")
+		expect(t, out, 1, want)
+	}
+}
+
 func TestOptions(t *testing.T) {
 	dir := Write(t, map[string]string{"a.go": cgo("a", "func f(q C.cl_command_queue) {\n\t_ = C.clFlush(q)\n\tC.clReleaseCommandQueue(q)\n}")})
 	expect(t, Run(t, dir), 1, "(cleanup)", "1 finding")

@@ -149,9 +149,11 @@ func TestLongChainsAreWithinTheLimit(t *testing.T) {
 		fmt.Fprintf(&chain, "if st := C.clFinish(nil); st != 0 {\nreturn st\n} else ")
 	}
 	stores := strings.Repeat("if n == 0 {\nst = C.clFinish(nil)\n} else ", 4000)
+	readings := strings.Repeat("{\nvar n C.cl_uint\nif C.clGetPlatformIDs(0, nil, &n) == 0 {\nall[0] = int(n)\n}\n}\n", 3000)
 	out := Run(t, Write(t, map[string]string{"a.go": cgo("a",
 		"func e(n int) (st C.cl_int) {\n"+stores+"{\n}\nreturn st\n}\n"+
 			"func f(n int) (st C.cl_int) {\nswitch n {\n"+cases.String()+"}\nC.clFlush(nil)\nreturn st\n}\n"+
+			"func h(all []int) {\n"+readings+"}\n"+
 			"func g() C.cl_int {\n"+chain.String()+"{\nC.clFlush(nil)\n}\nreturn 0\n}")}))
 	if expect(t, out, 1, "2 findings"); strings.Contains(out.Stderr, "too large") {
 		t.Error(out.Stderr)

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A generator writes a function that gives back all that it takes, and drops some
-// of its statuses.
+// A generator writes a function that gives back all that it takes if nothing fails,
+// and has faults of each kind that has a fix.
 type generator struct {
 	*rand.Rand
 	lines []string
@@ -43,7 +43,12 @@ func generate(seed uint64) (text, entry string, mayLog bool) {
 	if last := g.pick("", "", "", "", "w.wg.Done()", "close(w.done)", "w.note()"); last != "" {
 		g.undo, end = append([]string{last}, g.undo...), append([]string{last}, end...)
 	}
-	g.block(3)
+	if g.IntN(10) == 0 && len(g.undo)+len(g.settled) == 0 {
+		g.put("a, b := C.hipDeviceSynchronize(), C.hipDeviceSynchronize()", "if a != C.hipSuccess && b != C.hipSuccess {", `err := fmt.Errorf("hip status (%d) (%d)", a, b)`)
+		g.leave()
+	} else {
+		g.block(3)
+	}
 	return fmt.Sprintf("func %s(w *world) %s {\n%s\n}\n\n", name, results, strings.Join(slices.Concat(g.lines, g.settled, end), "\n")), entry, g.mayLog
 }
 
@@ -59,14 +64,27 @@ func (g *generator) leave() {
 	g.put(g.fail, "}")
 }
 
+// leaveLeaking is leave, but may forget the last release.
+func (g *generator) leaveLeaking() {
+	undo := g.undo
+	if n := len(undo); n > 0 && strings.HasPrefix(undo[n-1], "C.") && g.IntN(2) == 0 {
+		g.undo = undo[:n-1]
+	}
+	g.leave()
+	g.undo = undo
+}
+
 // call writes a call whose status is tested, or lost in one of several ways.
 func (g *generator) call(call string) {
 	switch n := g.IntN(6); {
 	case n == 0 && strings.HasPrefix(call, "C."):
 		g.put("if st := "+call+"; st != C.hipSuccess {", `err := fmt.Errorf("hip status (%d)", st)`)
-		g.leave()
+		g.leaveLeaking()
 	case n == 0:
 		g.put("if err := " + call + "; err != nil {")
+		g.leaveLeaking()
+	case n == 2 && strings.HasPrefix(call, "C."):
+		g.put(g.pick("if "+call+" == C.hipErrorInvalidValue {", "if st := "+call+"; st == C.hipErrorInvalidValue {", "switch "+call+" {\ncase C.hipErrorInvalidValue:"), `err := fmt.Errorf("invalid")`)
 		g.leave()
 	case n == 1 && strings.HasPrefix(call, "C."):
 		g.names++
@@ -104,6 +122,10 @@ func (g *generator) block(depth int) {
 			g.fail = "return nil"
 			g.leave()
 			g.fail = "return err"
+		case n == 8 && g.IntN(6) == 0:
+			g.put("{", "errs := make(chan error)", "go func() { errs <- gpu.SyncOn(1) }()", "if err := <-errs; err != nil {")
+			g.leave()
+			g.put("}")
 		case n == 6 && g.IntN(3) == 0:
 			g.put("gpu.Twice(func(int) error {", g.pick(g.work...), "return gpu.Sync()", "})")
 		default:
@@ -162,6 +184,13 @@ func (g *generator) scope(depth int) {
 		handle("C.hipStream_t", "C.hipStreamCreate(&%s)", "C.hipStreamSynchronize(%s)", "C.hipStreamDestroy")
 	case n == 3:
 		handle("C.hipEvent_t", "C.hipEventCreate(&%s)", "C.hipEventSynchronize(%s)", "C.hipEventDestroy")
+	case n == 4 && g.IntN(2) == 0: // a release that is deferred too early
+		g.put(v+", err"+v+" := gpu.New()", "defer "+v+".Drop()", "if err"+v+" != nil {", "err := err"+v)
+		g.leave()
+		g.work = append(slices.Clip(work), v+".Clear()")
+		g.block(depth)
+		g.work = work
+		return
 	case n < 6:
 		g.put(v+", err"+v+" := gpu.New()", "if err := err"+v+"; err != nil {")
 		g.leave()

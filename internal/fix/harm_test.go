@@ -58,8 +58,14 @@ func TestNoHarm(t *testing.T) {
 	}
 	Put(t, dir, "cases.go", string(source))
 	before := runAll(t, dir)
-	if out := Run(t, dir, "-fix"); out.Code != 0 {
+	found, out := Run(t, dir).Stdout, Run(t, dir, "-fix")
+	if out.Code > 1 || strings.Count(out.Stdout, "\n") != strings.Count(out.Stdout, "(leak)") {
 		t.Errorf("findings are left:\n%s%s", out.Stdout, out.Stderr)
+	}
+	for _, rule := range []string{"(unchecked)", "(cleanup)", "(unread)", "(partial)", "(unguarded)", "(leak)", "(thread)"} {
+		if strings.Count(out.Stdout, rule) >= strings.Count(found, rule) {
+			t.Errorf("no finding of %s has been fixed", rule)
+		}
 	}
 	after, fixed := runAll(t, dir), Get(t, dir, "cases.go")
 	for i := range before {
@@ -95,6 +101,8 @@ func compare(before, after []run, mayLog bool) string {
 		switch isRelease := strings.Contains(call, "Free") || strings.Contains(call, "Destroy"); {
 		case now.Held > old.Held || now.Misuses > old.Misuses:
 			harm = "it leaks or releases wrongly"
+		case now.Result == "panic":
+			harm = "it panics"
 		case now.World != old.World || now.Notes != old.Notes:
 			harm = "it leaves something undone"
 		case !strings.Contains(now.Result+now.Log, "(2)"):

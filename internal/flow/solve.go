@@ -13,6 +13,9 @@ type Problem[T comparable] struct {
 	Join func(a, b T) T
 	Op   func(T, *Op) (T, bool)
 	Edge func(T, *Edge) (T, bool)
+
+	// Hasty lets a forward problem pass over the edges between blocks that have no ops.
+	Hasty bool
 }
 
 // Forward solves the problem for all of a function.
@@ -25,7 +28,9 @@ func (p Problem[T]) Forward(fn *Func, entry T) {
 // After solves the problem for the code that can follow an op. The work is in
 // proportion to how far the paths go.
 func (p Problem[T]) After(op *Op, fact T) {
-	p.solver(op.Block.Func, false).after(op, fact)
+	s := p.solver(op.Block.Func, false)
+	s.visit(op.Block, op.Block.Ops[op.offset+1:], fact)
+	s.run()
 }
 
 // Backward solves the problem for all of a function, against the flow. Every
@@ -41,13 +46,13 @@ func (p Problem[T]) Backward(fn *Func, least T) {
 // Walk visits the ops that can follow one, each once. It does not go on past an
 // op or along an edge for which it is told false. follow may be nil.
 func Walk(from *Op, visit func(*Op) bool, follow func(*Edge) bool) {
-	s := Problem[bool]{
+	Problem[bool]{
 		Join: func(_, _ bool) bool { return true },
 		Op:   func(_ bool, op *Op) (bool, bool) { return true, visit(op) && op != from },
 		Edge: func(_ bool, e *Edge) (bool, bool) { return true, follow == nil || follow(e) },
-	}.solver(from.Block.Func, false)
-	s.skipEmpty = true
-	s.after(from, true)
+
+		Hasty: true,
+	}.After(from, true)
 }
 
 // The work on one graph is limited to baseSteps, and stepsPerOp for each op. So
@@ -63,10 +68,9 @@ func (g *Graph) TooLarge() bool { return g.steps > baseSteps+stepsPerOp*len(g.Op
 
 type solver[T comparable] struct {
 	Problem[T]
-	graph     *Graph
-	facts     map[*Block]pending[T] // where the flow enters each block that it has reached
-	queue     blockQueue
-	skipEmpty bool
+	graph *Graph
+	facts map[*Block]pending[T] // where the flow enters each block that it has reached
+	queue blockQueue
 }
 
 type pending[T comparable] struct {
@@ -78,18 +82,13 @@ func (p Problem[T]) solver(fn *Func, backward bool) *solver[T] {
 	return &solver[T]{Problem: p, graph: fn.Graph, facts: map[*Block]pending[T]{}, queue: blockQueue{backward: backward}}
 }
 
-func (s *solver[T]) after(op *Op, fact T) {
-	s.visit(op.Block, op.Block.Ops[op.offset+1:], fact)
-	s.run()
-}
-
 func (s *solver[T]) reach(block *Block, fact T) {
-	if s.skipEmpty && block.leadsTo != nil {
+	if s.Hasty && block.leadsTo != nil {
 		block = block.leadsTo
 	}
 	old, reached := s.facts[block]
 	if reached {
-		if s.queue.backward || len(block.Preds) > 1 {
+		if s.queue.backward || s.Hasty || len(block.Preds) > 1 {
 			fact = s.Join(old.fact, fact)
 		}
 		if fact == old.fact {

@@ -63,7 +63,7 @@ func (f *Func) hasDefault(loc *flow.Loc, call *flow.Op) bool {
 	for part := range loc.Root().All() {
 		if part.Overlaps(loc) && slices.ContainsFunc(part.Ops, func(op *flow.Op) bool {
 			from, _ := op.From.(*ast.CallExpr)
-			return op.Kind == flow.Write && op.Index < call.Index && op.From != nil && !f.isZeroValue(op.From) && (from == nil || f.p.Builtin(from) != "make")
+			return op.Kind == flow.Write && op.Index < call.Index && op.From != nil && !f.isZeroValue(op.From) && (from == nil || f.p.Builtin(from) != "make" && f.p.Builtin(from) != "new")
 		}) {
 			return true
 		}

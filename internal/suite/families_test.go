@@ -60,6 +60,65 @@ func b() error {
 	C.{name4}: "{name4}",
 }
 var b = map[int]string{C.{name1}: "{name1}", C.{name2}: "{name2}", C.{name3}: "{name3}"}`,
+	"partial": `func a() error {
+	if {work} == {code1} { // WANT
+		return fmt.Errorf("failed")
+	}
+	return nil
+}
+func b() error {
+	if st := {work}; st == {code1} {
+		return fmt.Errorf("failed")
+	} else if st != {ok} {
+		return fmt.Errorf("failed: %d", st)
+	}
+	return nil
+}`,
+	"unguarded": `func a(n int) (int, error) {
+	var h uint32
+	st := {fill}
+	n /= int(h) // WANT
+	if st != {ok} {
+		return 0, fmt.Errorf("failed: %d", st)
+	}
+	return n, nil
+}
+func b(n int) (int, error) {
+	var h uint32
+	st := {fill}
+	if st != {ok} {
+		return 0, fmt.Errorf("failed: %d", st)
+	}
+	return n / int(h), nil
+}`,
+	"leak": `func a(n int) (uintptr, error) {
+	var h uintptr
+	if st := {acquire}; st != {ok} {
+		return 0, fmt.Errorf("failed: %d", st)
+	}
+	if n < 0 {
+		return 0, fmt.Errorf("too few") // WANT
+	}
+	return h, nil
+}
+func b(n int) (uintptr, error) {
+	var h uintptr
+	if st := {acquire}; st != {ok} {
+		return 0, fmt.Errorf("failed: %d", st)
+	}
+	if n < 0 {
+		return h, fmt.Errorf("too few")
+	}
+	return h, nil
+}`,
+	"thread": `func a(ok chan bool) {
+	go func() { // WANT
+		ok <- C.cudaSetDevice(1) == C.cudaSuccess && {onDevice} == {ok}
+	}()
+}
+func b(ok chan bool) {
+	go func() { ok <- C.cudaSetDevice(0) == C.cudaSuccess && {onDevice} == {ok} }()
+}`,
 	"directive": `func a() bool {
 	return {work} == {ok} //gpucheck:ignore unchecked why // WANT
 }
@@ -97,6 +156,20 @@ func wordsOf(f *catalog.Family) map[string]string {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(f.Funcs()))) {
 		fn := f.Funcs()[name]
 		call := "C." + name + "(" + strings.TrimSuffix(strings.Repeat("x, ", fn.Params), ", ") + ")"
+		into := func(param int) string {
+			args := slices.Repeat([]string{"x"}, fn.Params)
+			args[param] = "&h"
+			return "C." + name + "(" + strings.Join(args, ", ") + ")"
+		}
+		if fn.Report == catalog.ByResult && fn.Thread() == catalog.UsesDevice {
+			words["onDevice"] = call
+		}
+		if made := fn.Acquires(); fn.Report == catalog.ByResult && len(made) > 0 && made[0].Param >= 0 && !made[0].ByValue {
+			words["acquire"] = into(made[0].Param)
+		}
+		if fn.Report == catalog.ByResult && fn.Role() == catalog.Query && fn.Params > 0 && fn.Writes(fn.Params-1) {
+			words["fill"] = into(fn.Params - 1)
+		}
 		switch {
 		case fn.Report != catalog.ByResult:
 		case fn.Role() == catalog.Release:
@@ -118,7 +191,9 @@ func TestEveryRuleInEveryFamily(t *testing.T) {
 				lacks = lacks || words[word[1:len(word)-1]] == ""
 				return words[word[1:len(word)-1]]
 			})
-			if lacks {
+			if lacks && r.Name == "thread" { // most libraries keep no state in the thread
+				continue
+			} else if lacks {
 				absent = append(absent, f.ID+"/"+r.Name)
 				continue
 			}
@@ -126,8 +201,8 @@ func TestEveryRuleInEveryFamily(t *testing.T) {
 				strings.ReplaceAll(code, "WANT", "want `\\("+r.Name+"\\)$`") + "\n"
 		}
 	}
-	// These have no release that gives a status, or no names for their codes.
-	if want := []string{"amdgpu/errtable", "clblast/cleanup", "npp/cleanup"}; !slices.Equal(absent, want) {
+	// These have no release that gives a status, no query, no acquisition that gives one, or no names for their codes.
+	if want := []string{"amdgpu/errtable", "clblast/cleanup", "clblast/unguarded", "clblast/leak", "npp/cleanup", "npp/leak"}; !slices.Equal(absent, want) {
 		t.Errorf("there are no tests for %v, want %v", absent, want)
 	}
 	dir := Write(t, files)

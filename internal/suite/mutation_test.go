@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ type mutant struct {
 	line       int
 }
 
-// TestMutants puts every fault of four kinds into the programs of
+// TestMutants puts every fault of eight kinds into the programs of
 // testdata/correct, one at a time.
 func TestMutants(t *testing.T) {
 	dir := corpustest.Copy(t, filepath.Join(corpustest.Root(), "testdata", "correct"))
@@ -29,7 +30,7 @@ func TestMutants(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	var all []mutant
-	for _, name := range []string{"app/app.go", "gpu/gpu.go", "hip/hip.go", "opencl/opencl.go"} {
+	for _, name := range []string{"app/app.go", "gpu/gpu.go", "hip/hip.go", "opencl/opencl.go", "paths/paths.go"} {
 		for _, m := range mutate(t, corpustest.Get(t, dir, name), random) {
 			corpustest.Put(t, dir, fmt.Sprintf("mutants/%d/m.go", len(all)), m.text)
 			m.kind += " in " + name
@@ -37,17 +38,21 @@ func TestMutants(t *testing.T) {
 		}
 	}
 	found := corpustest.Run(t, dir, "./mutants/...").Stdout
-	reported := 0
+	var missed []string
 	for i, m := range all {
-		if strings.Contains(found, fmt.Sprintf("mutants/%d/", i)) {
-			reported++
-		} else {
-			t.Logf("not reported: %s:%d", m.kind, m.line)
+		if !strings.Contains(found, fmt.Sprintf("mutants/%d/", i)) {
+			missed = append(missed, fmt.Sprintf("%s:%d", m.kind, m.line))
 		}
 	}
-	t.Logf("%d of %d mutants are reported", reported, len(all))
-	if len(all) < 100 || 100*reported < 98*len(all) {
-		t.Error("that is less than 98%, or too few mutants")
+	t.Logf("%d of %d mutants are reported", len(all)-len(missed), len(all))
+	want := []string{
+		// No rule judges the test inside a converter.
+		"narrowed test in gpu/gpu.go:35", "dropped return in gpu/gpu.go:36", "dropped check in gpu/gpu.go:35",
+		// The test of a release may be as partial as it likes.
+		"narrowed test in hip/hip.go:70", "dropped return in hip/hip.go:71", "narrowed test in opencl/opencl.go:99", "narrowed test in opencl/opencl.go:102",
+	}
+	if len(all) < 200 || !slices.Equal(missed, want) {
+		t.Errorf("these are not reported: %q\nwant %q", missed, want)
 	}
 }
 
@@ -56,6 +61,11 @@ var wrongConstants = map[string][]string{
 	"C.hipSuccess":   {"C.HIP_SUCCESS", "C.hipMemcpyHostToHost", "C.hipStreamNonBlocking", "77"},
 	"gpu.CL_SUCCESS": {"gpu.CL_COMPLETE", "gpu.CL_TRUE", "gpu.CL_QUEUED", "30"},
 }
+
+var (
+	oneCode = map[string]string{"C.CL_SUCCESS": "C.CL_INVALID_VALUE", "C.hipSuccess": "C.hipErrorInvalidValue", "gpu.CL_SUCCESS": "gpu.CL_INVALID_VALUE"}
+	release = regexp.MustCompile(`Free|Release|Destroy`)
+)
 
 func mutate(t *testing.T, text string, random *rand.Rand) []mutant {
 	t.Helper()
@@ -81,6 +91,13 @@ func mutate(t *testing.T, text string, random *rand.Rand) []mutant {
 			if wrong := wrongConstants[source(test.Y)]; wrong != nil {
 				add("swapped constant", test.Y.Pos(), test.Y.End(), wrong[random.IntN(len(wrong))])
 			}
+			if code := oneCode[source(test.Y)]; code != "" {
+				add("narrowed test", test.OpPos, test.Y.End(), "== "+code)
+			}
+			// Without its return, a branch that also logs is a fault only if the code below needs an output.
+			if ret, ok := n.Body.List[len(n.Body.List)-1].(*ast.ReturnStmt); ok && (len(n.Body.List) == 1 || strings.HasPrefix(source(n.Body.List[0]), "log.")) {
+				add("dropped return", ret.Pos(), ret.End(), "")
+			}
 			call := ""
 			if init, ok := n.Init.(*ast.AssignStmt); ok {
 				call = source(init.Rhs[0])
@@ -90,6 +107,11 @@ func mutate(t *testing.T, text string, random *rand.Rand) []mutant {
 			add("dropped check", n.Pos(), n.End(), call)
 		case *ast.BlockStmt:
 			for _, s := range n.List {
+				if _, isCall := s.(*ast.ExprStmt); isCall && release.MatchString(source(s)) && s != n.List[len(n.List)-1] {
+					add("dropped release", s.Pos(), s.End(), "")
+				} else if source(s) == "runtime.LockOSThread()" {
+					add("dropped lock", s.Pos(), s.End(), "")
+				}
 				if a, ok := s.(*ast.AssignStmt); ok && a.Tok == token.ASSIGN && isStatus(a.Lhs[len(a.Lhs)-1]) {
 					add("dropped assignment", a.Pos(), a.Rhs[0].Pos(), "")
 				}

@@ -10,7 +10,7 @@
 //
 // It is silent if the process exits or panics, and in `main` itself; if a finalizer, a
 // `defer`, the receiver or a callee may have the resource; if its context or pool is
-// destroyed; for a library's init; and in test files.
+// destroyed, or it comes from an arena; for a library's init; and in test files.
 //
 // # Example
 //

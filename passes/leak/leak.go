@@ -81,7 +81,8 @@ func (c checker) reachesOnSuccess(acquirer, ret *flow.Op, r *resource.Resource) 
 	here, there := acquirer.Stmt.Premises(), ret.Stmt.Premises()
 	reached := false
 	flow.Problem[bool]{
-		Join: func(a, b bool) bool { return a || b },
+		Hasty: true,
+		Join:  func(a, b bool) bool { return a || b },
 		Op: func(passed bool, op *flow.Op) (bool, bool) {
 			reached = reached || passed && op == ret
 			if op.Kind != flow.Call {

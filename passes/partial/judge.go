@@ -36,8 +36,6 @@ func (t *trail) judge() (f rule.Finding, isFault bool) {
 		return f, false
 	case t.apart == nil:
 		return t.judgeMissed(f)
-	case t.recordsSuccess():
-		return f, false
 	case t.empty != nil:
 		f.Message = "the branch for " + what + " is empty, so the function goes on as if the call had worked; handle it, or say why not in a comment"
 		return f, true

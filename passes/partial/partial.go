@@ -47,6 +47,11 @@ func find(p *infer.Package) []rule.Finding {
 			for _, e := range t.tests {
 				f.Same = append(f.Same, e.Cond)
 			}
+			for i := 0; s.Store != nil && i < len(s.Store.Loc.Ops); i++ {
+				if read := s.Store.Loc.Ops[i]; read.Kind == flow.Read && s.Func.ValueAt(read, read.Loc).Call == s.Made.Node {
+					f.Same = append(f.Same, read.User)
+				}
+			}
 			found = append(found, f)
 		}
 	}
@@ -76,7 +81,7 @@ func (t *trail) step(s assume.Step) bool {
 		return true
 	}
 	op := s.Op
-	t.handled = s.Uses || op.Kind == flow.Call && op != t.Op && op != t.Made && t.asksAgain(op)
+	t.handled = s.Uses || op.Kind == flow.Call && op != t.Op && op != t.Made && t.asksAgain(op, s.Phase)
 	if loop := t.loop(); loop == nil || !syntax.Contains(loop.Node, op.Stmt.Node) || op.Kind == flow.Return || op.Kind == flow.Call && t.p.Stops(op.AsCall()) {
 		t.leaves = true
 	}
@@ -98,7 +103,10 @@ func (t *trail) test(e *flow.Edge, phase assume.Phase) {
 	if t.tests = append(t.tests, e); phase != assume.Found {
 		return
 	}
-	t.apart = cmp.Or(t.apart, e)
+	if t.apart = cmp.Or(t.apart, e); t.apart == e && !t.isPoll() && t.recordsSuccess() {
+		t.handled = true
+		return
+	}
 	branch := assume.Branch(e)
 	if _, isLoop := e.Stmt.Node.(*ast.ForStmt); t.isPoll() && t.loop() != nil && (isLoop || branch == nil || e.Stmt.Switch() != nil && t.onlyWaits(branch)) {
 		return // whether it gets out is what counts
@@ -143,15 +151,16 @@ func (t *trail) hasComment(branch ast.Stmt) bool {
 }
 
 // asksAgain reports whether a later call would show the same failure.
-func (t *trail) asksAgain(op *flow.Op) bool {
+func (t *trail) asksAgain(op *flow.Op, phase assume.Phase) bool {
 	does := t.Func.Summary(op.AsCall()).Does
 	return does != 0 && (does&^catalog.NamesCode&^(catalog.LastError|catalog.Peek) == 0 && does != catalog.NamesCode ||
-		does&catalog.Wait != 0 && t.isPoll() && !t.IsState || t.Func.Callee(op.AsCall()) == t.Func.Callee(t.Made.AsCall()) && t.isRetry(op))
+		does&catalog.Wait != 0 && t.isPoll() && !t.IsState || t.Func.Callee(op.AsCall()) == t.Func.Callee(t.Made.AsCall()) && t.isRetry(op, phase))
 }
 
 // isRetry reports whether another call of the same function is for the same thing.
-func (t *trail) isRetry(op *flow.Op) bool {
-	return t.p.Same(op.AsCall(), t.Made.AsCall()) || slices.ContainsFunc(t.Func.OutputsOf(op), func(out status.Output) bool { return slices.Contains(t.Outputs, out) })
+func (t *trail) isRetry(op *flow.Op, phase assume.Phase) bool {
+	return (phase == assume.Found || t.OnlyQueries()) && t.p.Same(op.AsCall(), t.Made.AsCall()) ||
+		slices.ContainsFunc(t.Func.OutputsOf(op), func(out status.Output) bool { return slices.Contains(t.Outputs, out) })
 }
 
 // isExcused reports whether the function may let the failure go.

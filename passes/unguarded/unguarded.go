@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/assume"
@@ -23,8 +24,9 @@ var Rule = &rule.Rule{Name: "unguarded", Severity: rule.Error, Doc: doc, Find: f
 // A search looks for the first use of one output of a call that has failed.
 type search struct {
 	*assume.Status
-	p   *infer.Package
-	out status.Output // zero for an init, whose shutdown is looked for
+	p    *infer.Package
+	out  status.Output // zero for an init, whose shutdown is looked for
+	last token.Pos     // of the last mention of its variable
 
 	test    *flow.Edge // the first that finds the failure
 	branch  ast.Stmt   // the code that only the failure runs, if any
@@ -59,6 +61,12 @@ func find(p *infer.Package) []rule.Finding {
 func (x *search) run() bool {
 	if x.out.Loc == nil {
 		x.findEarlierShutdown()
+	} else {
+		for part := range x.out.Loc.Root().All() {
+			for _, op := range part.Ops {
+				x.last = max(x.last, op.Node.Pos())
+			}
+		}
 	}
 	x.Follow(x.step)
 	return x.use != nil && (x.how != sizes || x.test != nil) && (!x.isLate || x.returns && x.test != nil)
@@ -85,7 +93,7 @@ func (x *search) step(s assume.Step) bool {
 		}
 		return true
 	}
-	return x.look(op, s.Phase)
+	return x.look(op, s.Phase) && (x.use != nil || op.Stmt.Node.Pos() <= x.last || op.Stmt.Loop != nil)
 }
 
 // take reports whether a path goes on along an edge.
@@ -126,7 +134,7 @@ func (x *search) mayStop(op *flow.Op) bool {
 	callee := x.Func.Callee(call)
 	path, _ := x.p.Imported(call)
 	inSight := callee.IsNative() || callee != nil && callee.Decl != nil && x.p.FuncOf(callee) != nil || x.Func.Summary(call).Does != 0 || source.IsStandard(path) && path != x.p.Types.Path()
-	return x.p.Ending(call) != resolve.Returns || x.Func.Summary(call).Checks != 0 || !inSight && !x.p.Prints(call)
+	return x.p.Ending(call) != resolve.Returns || x.Func.Summary(call).Checks != 0 || !inSight && x.use == nil && !x.p.Prints(call)
 }
 
 // isShutdown reports whether a deferred call shuts the init's library down, whatever has happened.
@@ -170,6 +178,9 @@ func (x *search) startsAbove(at *flow.Stmt) bool {
 func (x *search) finding() rule.Finding {
 	line := x.Func.File.Line
 	f := rule.Finding{Node: x.use.Node, Same: []ast.Node{x.Expr}, Related: &rule.Related{Node: x.Expr, Message: "the call that may fail"}}
+	if is[*ast.DeferStmt](x.use.Stmt.Node) {
+		f.Node = x.use.Stmt.Node // its call may have a finding of another kind
+	}
 	if x.test != nil {
 		if f.Same = append(f.Same, x.test.Cond); x.test.Tag != nil {
 			f.Same = append(f.Same, x.test.Tag)
@@ -177,7 +188,6 @@ func (x *search) finding() rule.Finding {
 	}
 	switch {
 	case x.out.Loc == nil:
-		f.Node = x.use.Stmt.Node
 		f.Message = fmt.Sprintf("this shutdown is deferred before %s on line %d is known to have worked", x.Name, line(x.Expr.Pos()))
 	case x.early:
 		f.Message = fmt.Sprintf("%s %s before the %s of %s on line %d is tested", x.out.Loc, x.how, rule.Noun(&x.Call), x.Name, line(x.Expr.Pos()))

@@ -93,6 +93,9 @@ func (x *search) harm(op *flow.Op, around []ast.Expr) string {
 	case op.Kind != flow.Read || x.out.Buffer:
 		return ""
 	}
+	if a, ok := op.User.(*ast.AssignStmt); ok && (a.Tok == token.QUO_ASSIGN || a.Tok == token.REM_ASSIGN) && syntax.Contains(a.Rhs[0], op.Node) {
+		return "is divided by"
+	}
 	in := func(e ast.Expr) bool { return e != nil && syntax.Contains(e, op.Node) }
 	for i, outer := range around {
 		isNil := x.out.Nil && i == 0

@@ -19,6 +19,8 @@ const (
 	CL_COMPLETE = 0
 	CL_TRUE     = 1
 	CL_QUEUED   = 3
+
+	CL_INVALID_VALUE = -30
 )
 
 type Queue struct{ q C.cl_command_queue }

@@ -16,6 +16,7 @@ type Runner struct {
 	device  C.cl_device_id
 	context C.cl_context
 	queue   C.cl_command_queue
+	program C.cl_program
 	kernel  C.cl_kernel
 }
 
@@ -52,12 +53,15 @@ func (r *Runner) Build(source, name *C.char) error {
 	if st != C.CL_SUCCESS {
 		text := make([]byte, 4096)
 		C.clGetProgramBuildInfo(program, r.device, C.CL_PROGRAM_BUILD_LOG, 4096, unsafe.Pointer(&text[0]), nil)
+		C.clReleaseProgram(program)
 		return fmt.Errorf("build failed: %s", text)
 	}
 	r.kernel = C.clCreateKernel(program, name, &st)
 	if st != C.CL_SUCCESS {
+		C.clReleaseProgram(program)
 		return fmt.Errorf("kernel: %d", st)
 	}
+	r.program = program
 	return nil
 }
 

@@ -97,7 +97,7 @@ func returnMissing(q C.cl_command_queue) error {
 
 // A second try is not a path that has failed for good.
 func secondTry(p *unsafe.Pointer) error {
-	if C.hipMalloc(p, 64) == C.hipErrorOutOfMemory {
+	if C.hipMalloc(p, 64) == C.hipErrorOutOfMemory { // want `\(partial\)$`
 		C.hipHostMalloc(p, 64, 0) // want `C.hipHostMalloc is not checked`
 	}
 	return nil

@@ -46,13 +46,22 @@ type run struct {
 	Held, Misuses, Notes      int
 }
 
+func result(f func(*world) error, w *world) (text string) {
+	defer func() {
+		if recover() != nil {
+			text = "panic"
+		}
+	}()
+	return fmt.Sprint(f(w))
+}
+
 func try(f func(*world) error, failAt int) run {
 	var logged strings.Builder
 	log.SetOutput(&logged)
 	C.fake_reset(C.int(failAt))
 	w := &world{done: make(chan struct{}), yes: true}
 	w.wg.Add(1)
-	r := run{Result: fmt.Sprint(f(w)), Trace: C.GoString(C.fake_trace()), Log: logged.String(), Notes: w.notes}
+	r := run{Result: result(f, w), Trace: C.GoString(C.fake_trace()), Log: logged.String(), Notes: w.notes}
 	if w.kept != nil {
 		w.kept.Drop()
 	}

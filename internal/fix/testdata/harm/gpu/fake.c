@@ -56,3 +56,4 @@ hipError_t hipMemset(void *p, int value, size_t size) { return call(__func__, p)
 hipError_t hipStreamSynchronize(hipStream_t s) { return call(__func__, s); }
 hipError_t hipEventSynchronize(hipEvent_t e) { return call(__func__, e); }
 hipError_t hipDeviceSynchronize(void) { return call(__func__, NULL); }
+hipError_t hipSetDevice(int device) { return call(__func__, NULL); }

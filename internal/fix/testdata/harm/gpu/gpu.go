@@ -35,6 +35,13 @@ func (b *Buffer) Drop() error { return check(C.hipFree(b.p)) }
 
 func Sync() error { return check(C.hipDeviceSynchronize()) }
 
+func SyncOn(device int) error {
+	if err := check(C.hipSetDevice(C.int(device))); err != nil {
+		return err
+	}
+	return Sync()
+}
+
 // Twice visits 0 and 1.
 func Twice(visit func(int) error) error {
 	for i := range 2 {
