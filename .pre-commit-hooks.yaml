@@ -3,6 +3,6 @@
   description: Finds unchecked GPU status codes in Go code.
   entry: gpucheck
   language: golang
-  types: [go]
+  files: \.(go|c|cc|cpp|cxx|cu|hip|m|h|hh|hpp|hxx|cuh)$|(^|/)go\.(mod|work)$
   # A change to a wrapper can make a finding in another package.
   pass_filenames: false

@@ -30,8 +30,8 @@ func TestSARIF(t *testing.T) {
 			t.Errorf("%s: %.3000v", dir, err)
 		}
 		if dir == odd {
-			contains(t, strings.Join(strings.Fields(out), " "), `"uri": "my%20gpu/%C3%A9.go"`, `"startLine": 5, "startColumn": 22,`,
-				`"level": "error"`, `"gpucheck/v1": "`, `"text": "clLog("`, `"markdown": "# unchecked`)
+			contains(t, out, `"uri":"my%20gpu/%C3%A9.go"`, `"startLine":5,"startColumn":22,`,
+				`"level":"error"`, `"gpucheck/v1":"`, `"text":"clLog("`, `"markdown":"# unchecked`)
 		}
 	}
 }

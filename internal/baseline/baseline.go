@@ -131,32 +131,3 @@ func Encode(findings []*check.Finding, path string) ([]byte, error) {
 	}
 	return fmt.Appendf(nil, "{\n  \"gpucheckBaseline\": %d,\n  \"findings\": [%s\n  ]\n}\n", version, strings.Join(lines, ",")), nil
 }
-
-// Filter returns the findings that the baseline does not have, and the entries
-// that are left over, with absolute paths.
-func (b *Baseline) Filter(findings []*check.Finding) (fresh []*check.Finding, stale []Entry) {
-	left := maps.Clone(b.counts)
-	for _, f := range findings {
-		// An earlier release may have written the path through a link, or have taken
-		// a release for work.
-		keys := []Key{KeyOf(f, b.dir), keyAt(f, f.Path, b.dir)}
-		for _, key := range keys {
-			if key.Rule == "cleanup" {
-				key.Rule = "unchecked"
-				keys = append(keys, key)
-			}
-		}
-		if i := slices.IndexFunc(keys, func(key Key) bool { return left[key] > 0 }); i >= 0 {
-			left[keys[i]]--
-		} else {
-			fresh = append(fresh, f)
-		}
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(left), Key.compare) {
-		if n := left[key]; n > 0 {
-			key.File = filepath.Join(b.dir, filepath.FromSlash(key.File))
-			stale = append(stale, Entry{key, n})
-		}
-	}
-	return fresh, stale
-}

@@ -15,7 +15,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
-//go:generate go run ./gen
+//go:generate go run -tags gen ./gen
 
 // A Family is one API's set of status codes.
 type Family struct {

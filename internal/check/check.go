@@ -63,6 +63,7 @@ type Edit struct {
 type Report struct {
 	*load.Gaps
 	Findings []*Finding // sorted by place
+	Blanks   []*Finding // what the option Blank would add
 	Packages int
 	GPUCalls int
 }
@@ -71,15 +72,24 @@ type Report struct {
 type Options struct {
 	Blank   bool
 	Disable []string
+	Only    []string
 	Helper  string // the directory of the helper to share, or "" to look for one
 }
+
+func (o Options) config() suite.Config {
+	return suite.Config{Blank: o.Blank, Disable: o.Disable, Only: o.Only, Driver: fix.Command}
+}
+
+// Reports reports whether a rule is on.
+func (o Options) Reports(rule string) bool { return new(o.config()).Reports(rule) }
 
 // Run checks a tree.
 func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error) {
 	c := &checker{
-		tree: tree, config: suite.Config{Blank: options.Blank, Disable: options.Disable, Driver: fix.Command, Shared: sharedHelpers(tree, options.Helper)},
-		found: map[place]*Finding{}, calls: map[string]int{}, notes: map[place]*Finding{},
+		tree: tree, config: options.config(),
+		found: map[place]*Finding{}, blanks: map[place]*Finding{}, calls: map[string]int{}, notes: map[place]*Finding{},
 	}
+	c.config.Shared = sharedHelpers(tree, options.Helper)
 	gaps, err := tree.Each(ctx, c)
 	if err != nil {
 		return nil, err
@@ -88,7 +98,7 @@ func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error)
 	for _, note := range sorted(c.notes) {
 		gaps.Note(note.Path, note.Start.Line, note.Message)
 	}
-	report.Findings = sorted(c.found)
+	report.Findings, report.Blanks = sorted(c.found), sorted(c.blanks)
 	for _, n := range c.calls {
 		report.GPUCalls += n
 	}
@@ -111,10 +121,11 @@ type checker struct {
 	facts    factStore
 	variants variant.Cache
 
-	mu    sync.Mutex
-	found map[place]*Finding
-	calls map[string]int     // by file
-	notes map[place]*Finding // of what is not checked
+	mu     sync.Mutex
+	found  map[place]*Finding
+	blanks map[place]*Finding
+	calls  map[string]int     // by file
+	notes  map[place]*Finding // of what is not checked
 }
 
 type place struct {
@@ -139,6 +150,11 @@ func (c *checker) add(p *infer.Package, result *suite.Result) {
 	for file, n := range p.GPUCalls {
 		if c.tree.Covers(file.Path) {
 			c.calls[file.Path] = max(c.calls[file.Path], n)
+		}
+	}
+	for _, f := range result.Blanks {
+		if c.tree.Covers(f.File.Path) {
+			c.blanks[place{f.File.Path, f.File.Offset(f.Node.Pos())}] = newFinding(p, f, fix.Remedy{})
 		}
 	}
 	for i, f := range result.Findings {

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -45,6 +46,30 @@ func TestBaseline(t *testing.T) {
 		if out := check(mended, args...); strings.Contains(out.Stderr, "stale") {
 			t.Errorf("%v calls an entry stale that it has not looked for:\n%s", args, out.Stderr)
 		}
+	}
+}
+
+func TestBaselineFollowsItsFunction(t *testing.T) {
+	mended := strings.ReplaceAll(twoDrops, "\tC.", "\t_ = C.")
+	for name, test := range map[string]struct {
+		files map[string]string
+		fresh int
+	}{
+		"renamed":              {map[string]string{"gpu/b.go": cgo("gpu", twoDrops)}, 0},
+		"in another directory": {map[string]string{"cl/a.go": cgo("gpu", twoDrops)}, 0},
+		"split":                {map[string]string{"gpu/a.go": "package gpu\n", "gpu/b.go": cgo("gpu", twoDrops)}, 0},
+		"renamed and copied":   {map[string]string{"gpu/b.go": cgo("gpu", twoDrops), "cl/b.go": cgo("gpu", twoDrops)}, 2},
+		"copied":               {map[string]string{"gpu/a.go": cgo("gpu", twoDrops), "cl/a.go": cgo("gpu", twoDrops)}, 2},
+		"a namesake elsewhere": {map[string]string{"gpu/a.go": "package gpu\n", "cl/a.go": cgo("gpu", twoDrops)}, 2},
+		"a twin under a tag":   {map[string]string{"gpu/a.go": "//go:build !x\n\n" + cgo("gpu", mended), "gpu/x.go": "//go:build x\n\n" + cgo("gpu", twoDrops)}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			test.files["b.json"] = baselineV1
+			out := Run(t, Write(t, test.files), "-baseline", "b.json")
+			if expect(t, out, min(test.fresh, 1), fmt.Sprint(test.fresh, " findings")); test.fresh == 0 && strings.Contains(out.Stderr, "stale") {
+				t.Error(out.Stderr)
+			}
+		})
 	}
 }
 

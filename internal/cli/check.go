@@ -18,7 +18,9 @@ import (
 	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/load"
 	"github.com/gpucheck/gpucheck/internal/report"
+	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
 // A checkRun is the main job with its flags.
@@ -29,6 +31,7 @@ type checkRun struct {
 	fix, diff     bool
 	strict        bool
 	format        string
+	failOn        string
 	baseline      string
 	writeBaseline string
 
@@ -83,6 +86,8 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 	flags.BoolVar(&r.strict, "strict", false, "")
 	flags.BoolVar(&r.options.Blank, "blank", false, "")
 	flags.Var(ruleList{&r.options.Disable}, "disable", "")
+	flags.Var(ruleList{&r.options.Only}, "only", "")
+	flags.StringVar(&r.failOn, "fail-on", string(rule.Warning), "")
 	flags.StringVar(&r.options.Helper, "helper", "", "")
 	flags.StringVar(&r.format, "format", "text", "")
 	flags.StringVar(&r.baseline, "baseline", "", "")
@@ -99,6 +104,10 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 		return err
 	case !slices.Contains([]string{"text", "json", "sarif"}, r.format):
 		return fmt.Errorf("unknown format %q; the formats are text, json and sarif", r.format)
+	case r.failOn != string(rule.Warning) && r.failOn != string(rule.Error):
+		return fmt.Errorf("-fail-on takes warning or error, not %q", r.failOn)
+	case !slices.ContainsFunc(suite.RuleNames(), r.options.Reports):
+		return errors.New("every rule is switched off")
 	case r.diff && r.format != "text":
 		return errors.New("-diff prints a patch, so it does not go with -format")
 	case r.writeBaseline != "" && (r.baseline != "" || r.fix || r.diff):
@@ -128,7 +137,9 @@ func (r *checkRun) run(ctx context.Context) (*check.Report, error) {
 	found, err := check.Run(ctx, r.tree, r.options)
 	if err == nil && r.known != nil {
 		all := len(found.Findings)
+		withBlanks, _ := r.known.Filter(slices.Concat(found.Findings, found.Blanks))
 		found.Findings, r.stale = r.known.Filter(found.Findings)
+		found.Blanks = withBlanks[min(len(found.Findings), len(withBlanks)):]
 		r.quiet = all - len(found.Findings)
 	}
 	return found, err
@@ -168,18 +179,23 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 	if r.known != nil {
 		done += fmt.Sprintf("; %d more in the baseline", r.quiet)
 	}
+	if n := len(found.Blanks); n > 0 {
+		done += fmt.Sprintf("; -blank would report %d more", n)
+	}
 	if n := found.Incomplete(); n > 0 {
 		done += "; " + report.Count(n, "package") + " not fully checked"
 	}
 	if len(found.Fatal) > 0 {
 		done += "; incomplete, and no file was changed"
 	}
-	r.say(fmt.Sprintf("%s, %s, %s (%d fixable)%s", report.Count(found.Packages, "package"), report.Count(found.GPUCalls, "GPU call"),
-		report.Count(len(found.Findings), "finding"), report.Fixable(found.Findings), done))
+	r.say(fmt.Sprintf("%s, %s, %s (%d fixable)%s%s", report.Count(found.Packages, "package"), report.Count(found.GPUCalls, "GPU call"),
+		report.Count(len(found.Findings), "finding"), report.Fixable(found.Findings), done, report.ByRule(found.Findings)))
 	switch {
 	case len(found.Fatal) > 0:
 		return exitTrouble, nil
-	case len(found.Findings) > 0 && r.writeBaseline == "":
+	case r.writeBaseline == "" && slices.ContainsFunc(found.Findings, func(f *check.Finding) bool {
+		return f.Rule.Severity == rule.Error || r.failOn == string(rule.Warning)
+	}):
 		return exitFindings, nil
 	}
 	return exitClean, nil
@@ -239,7 +255,7 @@ func (r *checkRun) staleNotes(found *check.Report) []string {
 	var notes []string
 	for _, e := range r.stale {
 		_, err := os.Stat(e.File)
-		if len(found.Fatal) > 0 || slices.Contains(r.options.Disable, e.Rule) || err == nil && !found.Checked(e.File) {
+		if len(found.Fatal) > 0 || !r.options.Reports(e.Rule) || err == nil && !found.Checked(e.File) {
 			continue
 		}
 		where := filepath.ToSlash(r.show(e.File))

@@ -160,7 +160,7 @@ func splitList(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-// A ruleList is the value of -disable, which may be given more than once.
+// A ruleList is the value of -disable or -only, which may be given more than once.
 type ruleList struct{ names *[]string }
 
 func (l ruleList) String() string {
@@ -188,18 +188,19 @@ func isTerminal(w io.Writer) bool {
 func usage() string {
 	var rules strings.Builder
 	for _, r := range suite.Rules {
-		fmt.Fprintf(&rules, "  %-11s %s\n", r.Name, r.Summary())
+		fmt.Fprintf(&rules, "  %-11s %-8s %s\n", r.Name, r.Severity, r.Summary())
 	}
 	return `gpucheck finds and fixes unchecked GPU status codes in Go code.
 
 Usage:
   gpucheck [flags] [packages]     check packages, directories or files (default ./...)
   gpucheck explain CODE|NAME|RULE say what a status code or a rule means
+  gpucheck explain FAMILY CODE    the same for one family, such as: explain hip 2
   gpucheck helper FAMILY...       write the check helper into the current package
   gpucheck gopls -o FILE          build a gopls that contains the rules
       [-version VERSION] [-blank] (default version ` + goplsbuild.DefaultVersion + `)
   gpucheck version
-  go vet -vettool=$(which gpucheck) [-blank] [-disable RULES] [-fix] [packages]
+  go vet -vettool=$(which gpucheck) [-blank] [-disable RULES] [-only RULES] [-fix] [packages]
 
 Flags:
   -fix                  apply the fixes
@@ -207,6 +208,8 @@ Flags:
   -helper DIR           put the check helper in one package for the whole module
   -format FORMAT        text (default), json or sarif
   -disable RULE,RULE    switch rules off
+  -only RULE,RULE       switch all other rules off
+  -fail-on error        exit 0 if there are only warnings
   -blank                also report a status that is assigned to _
   -strict               exit 2 if any package is not fully checked
   -tags LIST            check only these build tags; the default is every configuration

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +34,7 @@ func TestTextOutput(t *testing.T) {
 	dir := Write(t, map[string]string{"b/b.go": cgo("b", drop), "a.go": cgo("a", drop), "plain/p.go": "package plain\n"})
 	want := Outcome{
 		Stdout: "a.go:7:2: the status of C.clFinish is not checked (unchecked)\nb/b.go:7:2: the status of C.clFinish is not checked (unchecked)\n",
-		Stderr: "gpucheck: 3 packages, 2 GPU calls, 2 findings (2 fixable)\n",
+		Stderr: "gpucheck: 3 packages, 2 GPU calls, 2 findings (2 fixable); errors: 2 unchecked\n",
 		Code:   1,
 	}
 	if got := Run(t, dir); got != want {
@@ -64,11 +65,53 @@ func TestOptions(t *testing.T) {
 	expect(t, Run(t, dir, "-blank", "-disable=cleanup,unchecked"), 0, "0 findings")
 }
 
+func TestTriage(t *testing.T) {
+	dir := Write(t, map[string]string{"a.go": cgo("a", "func f(q C.cl_command_queue) C.cl_int {\n\t_ = C.clFlush(q)\n\t_ = C.clFlush(q) //nolint:errcheck\n\tC.clFinish(q)\n"+
+		strings.Repeat("\tC.clReleaseCommandQueue(q)\n", 3)+"\tst := C.clFlush(q)\n\tst = C.clFlush(q)\n\tst = C.clFlush(q)\n\treturn st\n}")})
+	expect(t, Run(t, dir), 1, "6 findings (6 fixable); -blank would report 1 more; errors: 2 unread, 1 unchecked; warnings: 3 cleanup\n")
+	expect(t, Run(t, dir, "-format", "json"), 1, `"cleanup": 3,`, `"blank": 1`)
+	expect(t, Run(t, dir, "-blank"), 1, "7 findings (7 fixable); errors: 2 unchecked, 2 unread;")
+	expect(t, Run(t, dir, "-only", "unread,leak"), 1, "2 findings (2 fixable); errors: 2 unread\n")
+	expect(t, Run(t, dir, "-only", "unread,cleanup", "-disable", "unread"), 1, "3 findings")
+	expect(t, Run(t, dir, "-fail-on", "error"), 1, "6 findings")
+	expect(t, Run(t, dir, "-fail-on", "error", "-only", "cleanup"), 0, "(cleanup)", "3 findings")
+	expect(t, Run(t, dir, "-blank", "-write-baseline", "b.json"), 0)
+	if out := Run(t, dir, "-baseline", "b.json"); strings.Contains(out.Stderr, "-blank") {
+		t.Errorf("the hint counts what the baseline has:\n%s", out.Stderr)
+	}
+}
+
+func TestCloseIsCleanup(t *testing.T) {
+	const use = "package app\n\nimport \"example.test/m/gpu\"\n\nfunc %s(q *gpu.Queue, c gpu.Closer) {\n\tdefer q.Close()\n\tc.Close()\n}\n"
+	dir := Write(t, map[string]string{
+		"gpu/a.go": cgo("gpu", "import \"fmt\"\n\ntype Closer interface{ Close() error }\n\ntype Queue struct{ q C.cl_command_queue }\n\n"+
+			"func (q *Queue) Close() error {\n\tif st := C.clReleaseCommandQueue(q.q); st != 0 {\n\t\treturn fmt.Errorf(\"%d\", st)\n\t}\n\treturn nil\n}"),
+		"app/a.go": fmt.Sprintf(use, "f"), "app/a_test.go": fmt.Sprintf(use, "g"),
+	})
+	expect(t, Run(t, dir), 1, "app/a.go:6", "app/a.go:7", "2 findings (2 fixable); warnings: 2 cleanup")
+}
+
+func TestSARIFHasTheHelperOnce(t *testing.T) {
+	dir := Write(t, map[string]string{"a.go": cgo("a", "func f(q C.cl_command_queue) error {\n"+strings.Repeat("\tC.clFinish(q)\n", 200)+"\treturn nil\n}")})
+	out := Run(t, dir, "-format", "sarif").Stdout
+	for text, want := range map[string]int{"func clCheck": 1, `"fixes":`: 200, "once the fix at a.go:7 has added": 199, `"primaryLocationLineHash":`: 200} {
+		if got := strings.Count(out, text); got != want {
+			t.Errorf("%s is there %d times, want %d", text, got, want)
+		}
+	}
+	if len(out) > 500_000 {
+		t.Errorf("200 findings take %d bytes", len(out))
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	dir := Write(t, map[string]string{"a.go": cgo("a", drop), "sub/b.go": "package sub\n", "empty/README": "none"})
 	for args, want := range map[string]string{
 		"-fxi":                        "flag provided but not defined: -fxi",
 		"-disable unchekced":          `unknown rule "unchekced"; the rules are unchecked, cleanup`,
+		"-only leaks":                 `unknown rule "leaks"`,
+		"-only leak -disable leak":    "every rule is switched off",
+		"-fail-on errors":             "-fail-on takes warning or error",
 		"-format xml":                 `unknown format "xml"`,
 		"-diff -format json":          "does not go with",
 		"-fix -write-baseline b.json": "does not go with",
@@ -128,7 +171,9 @@ func TestUnwritableFile(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	for query, want := range map[string][]string{
-		"-5":                        {"OpenCL: CL_OUT_OF_RESOURCES (-5)", "Usual causes"},
+		"-5":                        {"opencl      OpenCL: CL_OUT_OF_RESOURCES (-5): "},
+		"OpenCL -5":                 {"OpenCL: CL_OUT_OF_RESOURCES (-5)", "Usual causes"},
+		"nvml gpu is lost":          {"NVML_ERROR_GPU_IS_LOST"},
 		"CL_OUT_OF_RESOURCES":       {"(-5)"},
 		"0xfffffffb":                {"CL_OUT_OF_RESOURCES"},
 		"4294967291":                {"CL_OUT_OF_RESOURCES"},
@@ -155,5 +200,13 @@ func TestExplain(t *testing.T) {
 	expect(t, Run(t, ".", "explain", "CL_OUT_OF_RESORCES"), 2, "did you mean CL_OUT_OF_RESOURCES?")
 	expect(t, Run(t, ".", "explain", "unchekced"), 2, "did you mean unchecked?")
 	expect(t, Run(t, ".", "explain", "9999"), 2, "did you mean -9999")
+	if out := Run(t, ".", "explain", "hip", "2").Stdout; !strings.HasPrefix(out, "HIP: hipErrorOutOfMemory (2)\n") || strings.Contains(out, "CUDA") {
+		t.Error(out)
+	}
+	if out := Run(t, ".", "explain", "700").Stdout; strings.Count(out, "\n") != strings.Count(out, " (700): ") {
+		t.Error(out)
+	}
+	expect(t, Run(t, ".", "explain", "opencl", "5"), 2, "OpenCL has no code 5; did you mean -5")
+	expect(t, Run(t, ".", "explain", "metal", "5"), 2, `unknown family "metal"`)
 	expect(t, Run(t, ".", "explain", "123456"), 2, "no family has the code 123456")
 }

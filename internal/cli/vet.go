@@ -21,5 +21,6 @@ func Vet() {
 	config := &suite.Config{Driver: fix.Vet}
 	flag.BoolVar(&config.Blank, "blank", false, "also report a status that is assigned to _")
 	flag.Var(ruleList{&config.Disable}, "disable", "the `rules` to switch off, with commas between")
+	flag.Var(ruleList{&config.Only}, "only", "the `rules` to keep on, with commas between")
 	unitchecker.Main(suite.Analyzers(config)...)
 }

@@ -2,6 +2,7 @@
 package explain
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,9 +15,22 @@ import (
 
 // Explain returns what is known of a query, typed as it appears in a log.
 func Explain(query string) (string, error) {
-	query = strings.TrimPrefix(strings.Trim(strings.ReplaceAll(query, "−", "-"), " \t\r\n()[]'\"`:,.;"), "C.")
+	query = bare(query)
 	if value, ok := number(query); ok {
-		return explainNumber(value)
+		return explainNumber(value, catalog.Families())
+	}
+	if id, rest, ok := strings.Cut(query, " "); ok {
+		f := catalog.ByID(strings.ToLower(bare(id)))
+		if value, isNumber := number(bare(rest)); isNumber && f == nil {
+			return "", fmt.Errorf("unknown family %q; the families are %s", id, catalog.IDs())
+		} else if isNumber {
+			return explainNumber(value, []*catalog.Family{f})
+		}
+		if found := constants(func(c *catalog.Const) bool {
+			return c.Family == f && c.IsCode && (c.Core() == f.Core(strings.ReplaceAll(bare(rest), " ", "_")))
+		}); len(found) > 0 {
+			return describeAll(found), nil
+		}
 	}
 	for _, r := range suite.Rules {
 		if strings.EqualFold(query, r.Name) {
@@ -46,6 +60,11 @@ func Explain(query string) (string, error) {
 	return "", fmt.Errorf("no code, name or rule %q", query)
 }
 
+// bare strips what a log or a source file has around a code.
+func bare(query string) string {
+	return strings.TrimPrefix(strings.Trim(strings.ReplaceAll(query, "−", "-"), " \t\r\n()[]'\"`:,.;"), "C.")
+}
+
 // number parses a decimal or hexadecimal number of up to 64 bits.
 func number(s string) (int64, bool) {
 	base := 10
@@ -59,23 +78,35 @@ func number(s string) (int64, bool) {
 	return int64(value), err == nil
 }
 
-func explainNumber(value int64) (string, error) {
+// explainNumber describes the one code that some families have for a value, or lists several.
+func explainNumber(value int64, families []*catalog.Family) (string, error) {
 	var found []*catalog.Const
-	for _, f := range catalog.Families() {
+	for _, f := range families {
 		// -1 is not the largest code of a family without negative ones.
-		if codes := f.Named(value); codes != nil && codes[0].Family == f && (value >= 0 || f.Negative) {
+		if codes := f.Named(value); codes != nil && (codes[0].Family == f || len(families) == 1) && (value >= 0 || f.Negative) {
 			found = append(found, codes[0])
 		}
 	}
-	if len(found) > 0 {
-		return describeAll(found), nil
+	if len(found) == 1 {
+		return describe(found[0]), nil
 	}
-	for _, f := range catalog.Families() {
+	text := ""
+	for _, c := range found {
+		text += fmt.Sprintf("%-10s  %s: %s (%d): %s\n", c.Family.ID, c.Family.Title, c.Name, c.Value, c.Description())
+	}
+	if text != "" {
+		return text, nil
+	}
+	none := fmt.Sprint("no family has the code ", value)
+	if len(families) == 1 {
+		none = fmt.Sprint(families[0].Title, " has no code ", value)
+	}
+	for _, f := range families {
 		if codes := f.Named(-value); codes != nil && (value < 0 || f.Negative) {
-			return "", fmt.Errorf("no family has the code %d; did you mean %d, %s?", value, -value, codes[0].Name)
+			return "", fmt.Errorf("%s; did you mean %d, %s?", none, -value, codes[0].Name)
 		}
 	}
-	return "", fmt.Errorf("no family has the code %d", value)
+	return "", errors.New(none)
 }
 
 func constants(matches func(*catalog.Const) bool) []*catalog.Const {

@@ -28,6 +28,9 @@ type (
 		Findings   int `json:"findings"`
 		Fixable    int `json:"fixable"`
 		Incomplete int `json:"incomplete"`
+
+		ByRule map[string]int `json:"byRule"`
+		Blank  int            `json:"blank"`
 	}
 	jsonFinding struct {
 		Rule     string        `json:"rule"`
@@ -50,6 +53,9 @@ type (
 	jsonFix struct {
 		Title string     `json:"title"`
 		Edits []jsonEdit `json:"edits"`
+
+		own    int          // how many of the edits are not for the helper
+		helper *helper.File // or nil
 	}
 	jsonEdit struct {
 		File    string `json:"file"`
@@ -63,18 +69,18 @@ type (
 
 // JSON writes the findings with their edits.
 func JSON(w io.Writer, run Run) error {
-	return encode(w, jsonReport{
+	return encode(w, "  ", jsonReport{
 		Findings: findings(run),
 		Notes:    append([]string{}, run.Notes...),
 		Errors:   append([]string{}, run.Fatal...),
-		Summary:  jsonSummary{run.Packages, run.GPUCalls, len(run.Findings), Fixable(run.Findings), run.Incomplete()},
+		Summary:  jsonSummary{run.Packages, run.GPUCalls, len(run.Findings), Fixable(run.Findings), run.Incomplete(), totals(run.Findings), len(run.Blanks)},
 	})
 }
 
-func encode[T jsonReport | sarifLog](w io.Writer, value T) error {
+func encode[T jsonReport | sarifLog](w io.Writer, indent string, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	return encoder.Encode(value)
 }
 
@@ -100,7 +106,7 @@ func findings(run Run) []jsonFinding {
 			j.Related = []jsonRemark{run.remark(*f.Related)}
 		}
 		if f.Fix != nil {
-			j.Fix = &jsonFix{Title: f.Fix.Title}
+			j.Fix = &jsonFix{Title: f.Fix.Title, own: len(f.Fix.Edits), helper: helpers[f]}
 			for _, e := range f.Fix.Edits {
 				j.Fix.Edits = append(j.Fix.Edits, jsonEdit{j.File, e.Start, e.End, e.Text, f.Text})
 			}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/url"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/gpucheck/gpucheck/internal/check"
+	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/suite"
 )
@@ -119,24 +121,31 @@ func SARIF(w io.Writer, run Run) error {
 	}
 	out.Invocations = []sarifInvocation{invocation}
 
-	lines := lineIndex{}
+	lines, addedAt := lineIndex{}, map[*helper.File]string{}
 	for i, f := range findings(run) {
 		found := run.Findings[i]
 		result := sarifResult{
 			RuleID: f.Rule, RuleIndex: slices.Index(suite.Rules, found.Rule), Level: f.Severity, Message: sarifText{Text: f.Message},
-			Locations: []sarifLocation{lines.location(f.File, found.Remark)}, Fingerprints: map[string]string{"gpucheck/v1": f.Fingerprint},
+			Locations: []sarifLocation{lines.location(f.File, found.Remark)},
+			// GitHub reads only the second.
+			Fingerprints: map[string]string{"gpucheck/v1": f.Fingerprint, "primaryLocationLineHash": f.Fingerprint},
 		}
 		for _, related := range f.Related {
 			location := lines.location(related.File, *found.Related)
 			location.Message.Text = related.Message
 			result.Related = append(result.Related, location)
 		}
-		if f.Fix != nil {
+		if fix := f.Fix; fix != nil {
+			if at := addedAt[fix.helper]; at != "" {
+				fix.Title, fix.Edits = fix.Title+", once the fix at "+at+" has added the check helper", fix.Edits[:fix.own]
+			} else if fix.helper != nil {
+				addedAt[fix.helper] = fmt.Sprintf("%s:%d", f.File, f.Line)
+			}
 			result.Fixes = []sarifFix{lines.fix(f.Fix)}
 		}
 		out.Results = append(out.Results, result)
 	}
-	return encode(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}})
+	return encode(w, "", sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}})
 }
 
 func artifact(path string) sarifArtifact {

@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/check"
 	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
 // A Run is what there is to write.
@@ -77,4 +79,29 @@ func Fixable(findings []*check.Finding) int {
 		}
 	}
 	return n
+}
+
+// ByRule returns the totals of the rules, errors first, to end a summary with.
+func ByRule(findings []*check.Finding) string {
+	counts, text := totals(findings), ""
+	for _, severity := range []rule.Severity{rule.Error, rule.Warning} {
+		rules := slices.DeleteFunc(slices.Clone(suite.Rules), func(r *rule.Rule) bool { return r.Severity != severity || counts[r.Name] == 0 })
+		slices.SortStableFunc(rules, func(a, b *rule.Rule) int { return counts[b.Name] - counts[a.Name] })
+		var parts []string
+		for _, r := range rules {
+			parts = append(parts, fmt.Sprint(counts[r.Name], " ", r.Name))
+		}
+		if len(parts) > 0 {
+			text += fmt.Sprintf("; %ss: %s", severity, strings.Join(parts, ", "))
+		}
+	}
+	return text
+}
+
+func totals(findings []*check.Finding) map[string]int {
+	counts := map[string]int{}
+	for _, f := range findings {
+		counts[f.Rule.Name]++
+	}
+	return counts
 }

@@ -65,14 +65,22 @@ func CheckRuleNames(names []string) error {
 type Config struct {
 	Blank   bool
 	Disable []string
+	Only    []string // if not empty, all other rules are off
 	Driver  fix.Driver
 	Shared  func(root string) *helper.Dir // see fix.Options; nil to look on disk
+}
+
+// Reports reports whether a rule is on.
+func (config *Config) Reports(rule string) bool {
+	return !slices.Contains(config.Disable, rule) && (len(config.Only) == 0 || slices.Contains(config.Only, rule))
 }
 
 // A Result holds the findings of one package.
 type Result struct {
 	Findings []rule.Finding
 	Remedies []fix.Remedy // for each finding
+
+	Blanks []rule.Finding // what the option Blank would add
 }
 
 // newAnalyzer returns the analyzer whose result is a *Result. It reports nothing.
@@ -96,7 +104,7 @@ func newAnalyzer(config *Config) *analysis.Analyzer {
 
 // Run applies the rules to a package.
 func (config *Config) Run(p *infer.Package) *Result {
-	var kept, leftToDriver []rule.Finding
+	var kept, blanks, leftToDriver []rule.Finding
 	seen := map[token.Pos]bool{}
 	generated := map[*source.File]bool{}
 	p.InC() // which adds to the directives
@@ -110,7 +118,11 @@ func (config *Config) Run(p *infer.Package) *Result {
 		}
 		seen[f.Node.Pos()] = true
 		switch by := silencedBy(p, f); {
-		case generated[f.File] || f.Doubt || f.Blank && !config.Blank || slices.Contains(config.Disable, f.Rule.Name):
+		case generated[f.File] || f.Doubt || !config.Reports(f.Rule.Name) && (!f.Note || config.Driver != fix.Command):
+		case f.Blank && !config.Blank:
+			if by == nobody {
+				blanks = append(blanks, f)
+			}
 		case by == nobody:
 			kept = append(kept, f)
 		case by == golangciToo && config.Driver == fix.Golangci:
@@ -144,7 +156,7 @@ func (config *Config) Run(p *infer.Package) *Result {
 		options.Shared = func(root string) *helper.Dir { return helper.FindShared(p.FS, root) }
 	}
 	remedies := append(fix.Plan(p, kept, options), make([]fix.Remedy, len(leftToDriver))...)
-	return &Result{Findings: append(kept, leftToDriver...), Remedies: remedies}
+	return &Result{Findings: append(kept, leftToDriver...), Remedies: remedies, Blanks: blanks}
 }
 
 // Analyzers returns an analyzer for each rule, which reports its findings.
@@ -206,5 +218,5 @@ func Enabled(config *Config) ([]*analysis.Analyzer, error) {
 	if err := CheckRuleNames(config.Disable); err != nil {
 		return nil, fmt.Errorf("gpucheck: disable: %w", err)
 	}
-	return slices.DeleteFunc(Analyzers(config), func(a *analysis.Analyzer) bool { return slices.Contains(config.Disable, a.Name) }), nil
+	return slices.DeleteFunc(Analyzers(config), func(a *analysis.Analyzer) bool { return !config.Reports(a.Name) }), nil
 }

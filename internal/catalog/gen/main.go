@@ -1,6 +1,9 @@
+// The tag keeps "go install ./...", which pre-commit runs, from installing this.
+//go:build gen
+
 // Gen adds what the families' headers declare to the catalogue's data files.
 //
-//	go run ./gen [-source TEXT] [FAMILY...]
+//	go run -tags gen ./gen [-source TEXT] [FAMILY...]
 //
 // It looks for headers in the directories of CPATH and in /usr/include, and
 // leaves a family alone if it finds none. It only adds: programs are written
