@@ -60,9 +60,10 @@ func add(a, b []float32) ([]float32, error) {
 	}
 	sum, count := make([]float32, len(a)), C.size_t(len(a))
 	status = C.clEnqueueNDRangeKernel(queue, kernel, 1, nil, &count, nil, 0, nil, nil)
-	if status == C.CL_SUCCESS {
-		C.clEnqueueReadBuffer(queue, buffers[0], C.CL_TRUE, 0, size, unsafe.Pointer(&sum[0]), 0, nil, nil)
+	if status == C.CL_OUT_OF_RESOURCES {
+		return nil, errors.New("the vectors are too long")
 	}
+	C.clEnqueueReadBuffer(queue, buffers[0], C.CL_TRUE, 0, size, unsafe.Pointer(&sum[0]), 0, nil, nil)
 	return sum, nil
 }
 
