@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/gpucheck/gpucheck"
+	"github.com/gpucheck/gpucheck/internal/cache"
 	"github.com/gpucheck/gpucheck/internal/cli"
 )
 
@@ -30,7 +31,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is an error like any other
 	context.AfterFunc(ctx, stop)   // a second interrupt ends the process at once
-	command := cli.Command{Stdout: os.Stdout, Stderr: os.Stderr, Version: version, Source: gpucheck.Source()}
+	command := cli.Command{Stdout: os.Stdout, Stderr: os.Stderr, Version: version, Cache: cache.Dir(), Source: gpucheck.Source()}
 	os.Exit(command.Run(ctx, os.Args[1:]))
 }
 

@@ -3,7 +3,6 @@
 package apply
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -28,19 +27,18 @@ type Outcome struct {
 	Helpers int           // how many directories have got a helper
 }
 
-// Fix applies the fixes of a report to the tree's overlay, and checks again with
+// Fix applies the fixes of a report to an overlay, and checks that with
 // run until nothing is left to fix: a fixed function may now return a status
 // that its callers drop.
-func Fix(ctx context.Context, tree *load.Tree, report *check.Report, run func(context.Context) (*check.Report, error)) (*Outcome, error) {
+func Fix(report *check.Report, run func(overlay map[string][]byte) (*check.Report, error)) (*Outcome, error) {
 	f := fixer{overlay: map[string][]byte{}, original: map[string][]byte{}, refused: map[identity]string{}, tried: map[identity]int{}, rounds: map[identity]int{}, helpers: map[string]bool{}}
 	out := new(Outcome)
 	for {
-		next, applied := f.round(report.Findings)
+		next, applied := f.round(report, report.Findings)
 		if len(applied) == 0 {
 			break
 		}
-		tree.SetOverlay(ctx, next)
-		after, err := run(ctx)
+		after, err := run(next)
 		if err != nil {
 			return nil, err
 		}
@@ -125,14 +123,14 @@ func (f *fixer) remember(all, applied []*check.Finding) {
 }
 
 // round returns the overlay with one round of fixes, and the findings fixed.
-func (f *fixer) round(findings []*check.Finding) (map[string][]byte, []*check.Finding) {
+func (f *fixer) round(report *check.Report, findings []*check.Finding) (map[string][]byte, []*check.Finding) {
 	counts := count(findings)
 	findings = slices.DeleteFunc(slices.Clone(findings), func(x *check.Finding) bool {
 		before, tried := f.tried[identityOf(x)]
 		return x.Fix == nil || f.refused[identityOf(x)] != "" || tried && counts[identityOf(x)] >= before ||
 			f.rounds[identity{path: x.Path, fn: x.Func}] >= maxRounds
 	})
-	helpers, later := check.HelperFiles(findings)
+	helpers, later := report.HelperFiles(findings)
 	byFile := map[string][]*check.Finding{}
 	for _, finding := range findings {
 		if later[finding] == nil {
@@ -150,7 +148,8 @@ func (f *fixer) round(findings []*check.Finding) (map[string][]byte, []*check.Fi
 	for path, group := range byFile {
 		text, done := splice(group)
 		if err := parses(text); err != nil {
-			return f.refuseUnparsable(findings, done, err)
+			f.refuseUnparsable(done, err)
+			return f.round(report, findings)
 		}
 		set(path, group[0].Text, tidy(group[0].Text, text))
 		applied = append(applied, done...)
@@ -166,9 +165,8 @@ func (f *fixer) round(findings []*check.Finding) (map[string][]byte, []*check.Fi
 	return next, applied
 }
 
-// refuseUnparsable gives up those of a file's fixes that make a syntax error, and
-// starts the round again.
-func (f *fixer) refuseUnparsable(all, inFile []*check.Finding, err error) (map[string][]byte, []*check.Finding) {
+// refuseUnparsable gives up those of a file's fixes that make a syntax error.
+func (f *fixer) refuseUnparsable(inFile []*check.Finding, err error) {
 	blamed := slices.DeleteFunc(slices.Clone(inFile), func(x *check.Finding) bool {
 		text, _ := splice([]*check.Finding{x})
 		return parses(text) == nil
@@ -179,5 +177,4 @@ func (f *fixer) refuseUnparsable(all, inFile []*check.Finding, err error) (map[s
 	for _, finding := range blamed {
 		f.refused[identityOf(finding)] = fmt.Sprintf("the fix would not parse (%v)", err)
 	}
-	return f.round(all)
 }

@@ -7,10 +7,10 @@ package ccode
 
 import (
 	"go/ast"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
@@ -46,9 +46,10 @@ type Fault struct {
 func Analyze(p *status.Package) []Fault {
 	c := p.C
 	if c == nil {
-		c = preamble.ReadAlways(nil, p.Dir())
+		c = preamble.ReadAlways(nil, p.Dir(), p.Log)
 	}
 	a := &analysis{Package: p, c: c, defined: map[string][]*function{}, readers: readers{map[*function]bool{}, map[*resolve.Callee]bool{}}}
+	a.notices = sync.OnceValue(a.readNotices)
 	for _, unit := range c.Units {
 		a.add(unit)
 	}
@@ -66,6 +67,7 @@ type analysis struct {
 	funcs   []*function
 	defined map[string][]*function
 	faults  []Fault
+	notices func() string
 	readers
 }
 
@@ -112,8 +114,8 @@ func (a *analysis) isOwn(unit *preamble.Unit) bool {
 // vendorFiles holds those with code in them that projects copy from an SDK.
 var vendorFiles = strings.Fields("cl.hpp cl2.hpp opencl.hpp vulkan.hpp vk_mem_alloc.h helper_cuda.h helper_cuda_drvapi.h")
 
-// notices returns the texts in which the project says whose it is.
-func (a *analysis) notices() string {
+// readNotices returns the texts in which the project says whose it is.
+func (a *analysis) readNotices() string {
 	var b strings.Builder
 	for _, file := range a.Files {
 		for _, group := range file.Syntax.Comments {
@@ -124,10 +126,10 @@ func (a *analysis) notices() string {
 	}
 	for dir := a.Dir(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		for _, name := range []string{"LICENSE", "LICENSE.md", "LICENSE.txt", "COPYING"} {
-			text, _ := os.ReadFile(filepath.Join(dir, name))
+			text, _ := a.Log.ReadFile(filepath.Join(dir, name))
 			b.Write(text)
 		}
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if a.Log.Exists(filepath.Join(dir, "go.mod")) {
 			break
 		}
 	}

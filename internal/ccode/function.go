@@ -8,6 +8,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/csyntax"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/status"
 )
 
 // A function is one definition in C.
@@ -75,14 +76,14 @@ func (f *function) index(s *csyntax.Stmt) {
 		if i > 1 && (toks[i-1] == "=" || toks[i-1] == "|=") {
 			target = toks[i-2]
 		}
-		if f.GPUCalls[f.text.File]++; len(c.Writes) > 0 {
+		if f.GPUCalls[status.Scope{File: f.text.File}]++; len(c.Writes) > 0 {
 			f.handles[target], f.statuses[c.errcode()] = true, true
 		} else {
 			f.statuses[target] = true
 		}
 	}
 	if f.hidden = f.hidden || f.hasHiddenMacro(s); launchIn(toks) >= 0 {
-		f.GPUCalls[f.text.File]++
+		f.GPUCalls[status.Scope{File: f.text.File}]++
 	}
 	if s.Kind == csyntax.Jump && s.Code.Toks[0] == "return" {
 		f.returns++

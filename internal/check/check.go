@@ -1,72 +1,38 @@
-// Package check runs the rules on a loaded tree, in all its configurations, and
-// returns the findings as plain data.
+// Package check runs the rules on a tree, in all its configurations, and returns the
+// findings as plain data.
+//
+// It keeps two kinds of result in a cache. That of a whole run stands while every file
+// and directory that the run has looked at is the same. That of a package stands while
+// its own files are, and the declarations and facts of what it imports.
 package check
 
 import (
-	"cmp"
 	"context"
-	"go/ast"
-	"go/scanner"
-	"go/token"
-	"go/types"
+	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
+	"github.com/gpucheck/gpucheck/internal/cache"
+	"github.com/gpucheck/gpucheck/internal/disk"
 	"github.com/gpucheck/gpucheck/internal/fix"
-	"github.com/gpucheck/gpucheck/internal/helper"
-	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/load"
-	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/suite"
-	"github.com/gpucheck/gpucheck/internal/variant"
 )
-
-// A Remark is a message about a range of a file.
-type Remark struct {
-	Path       string
-	Text       []byte // of the file
-	Start, End token.Position
-	Message    string
-}
-
-// A Finding is a fault.
-type Finding struct {
-	Rule *rule.Rule
-	Remark
-	Related *Remark // the other end of the fault, or nil
-
-	// Func and Code tell the finding from others when lines move: the declaration
-	// that it is in, and its tokens.
-	Func, Code string
-
-	Fix      *Fix   // nil if there is none
-	Withheld string // why, if findings of its kind have one
-}
-
-// A Fix is the preferred fix of a finding.
-type Fix struct {
-	Title string
-	Edits []Edit // in the finding's file
-	Need  *helper.Need
-}
-
-// An Edit replaces the bytes from Start up to End.
-type Edit struct {
-	Start, End int
-	Text       string
-}
 
 // A Report is the outcome of one run.
 type Report struct {
 	*load.Gaps
 	Findings []*Finding // sorted by place
 	Blanks   []*Finding // what the option Blank would add
-	Packages int
 	GPUCalls int
+
+	files source.FileSystem // as they were
 }
+
+// Packages returns how many directories were asked for.
+func (r *Report) Packages() int { return len(r.Roots) }
 
 // Options says what to report.
 type Options struct {
@@ -83,141 +49,91 @@ func (o Options) config() suite.Config {
 // Reports reports whether a rule is on.
 func (o Options) Reports(rule string) bool { return new(o.config()).Reports(rule) }
 
-// Run checks a tree.
-func Run(ctx context.Context, tree *load.Tree, options Options) (*Report, error) {
-	c := &checker{
-		tree: tree, config: options.config(),
-		found: map[place]*Finding{}, blanks: map[place]*Finding{}, calls: map[string]int{}, notes: map[place]*Finding{},
+// A Checker checks a tree, perhaps again and again as fixes change it.
+type Checker struct {
+	tree    *load.Tree
+	options Options
+	cache   *cache.Cache
+	opened  bool
+	last    map[disk.Sum]*outcome // of the run before
+}
+
+// New returns a checker. store may be nil.
+func New(ctx context.Context, request load.Request, options Options, store *cache.Cache) (*Checker, error) {
+	tree, err := load.New(ctx, request)
+	return &Checker{tree: tree, options: options, cache: store}, err
+}
+
+// A keptReport is a Report with all that it is made from.
+type keptReport struct {
+	Inputs           []disk.Sighting
+	Gaps             load.Gaps
+	Findings, Blanks []keptFinding
+	GPUCalls         int
+}
+
+func (k *keptReport) restore(files source.FileSystem) *Report {
+	return &Report{&k.Gaps, restore(k.Findings, files), restore(k.Blanks, files), k.GPUCalls, files}
+}
+
+// Run checks the tree as it is, but for the files of a source.Disk.Overlay, which may be nil.
+func (c *Checker) Run(ctx context.Context, overlay map[string][]byte) (*Report, error) {
+	key := disk.SumOf("run", c.tree.Setting(), fmt.Sprintf("%#v", c.options))
+	if overlay == nil {
+		if kept := cache.Get[keptReport](c.cache, key); kept != nil && disk.NewLog(nil).Confirms(kept.Inputs) {
+			return kept.restore(source.Disk{}), nil
+		}
 	}
-	c.config.Shared = sharedHelpers(tree, options.Helper)
-	gaps, err := tree.Each(ctx, c)
+	if !c.opened {
+		if err := c.tree.Open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if c.opened || overlay != nil {
+		c.tree.SetOverlay(ctx, overlay)
+	}
+	c.opened = true
+	a := newAnalyser(c)
+	gaps, err := c.tree.Each(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Gaps: gaps, Packages: tree.Packages()}
-	for _, note := range sorted(c.notes) {
-		gaps.Note(note.Path, note.Start.Line, note.Message)
+	kept := a.report(gaps)
+	if c.last = a.outcomes; overlay == nil && !c.tree.Unsteady && !c.tree.Log.Torn() {
+		kept.Inputs = c.tree.Log.Sightings()
+		cache.Put(c.cache, key, kept)
 	}
-	report.Findings, report.Blanks = sorted(c.found), sorted(c.blanks)
-	for _, n := range c.calls {
-		report.GPUCalls += n
-	}
-	if gaps.Unresolved && report.GPUCalls == 0 {
-		gaps.Fatal = append(gaps.Fatal, "no GPU call was seen, and the imports that cannot be found may hide them")
-	}
-	return report, nil
+	return kept.restore(source.Disk{Overlay: c.tree.Overlay}), nil
 }
 
-func sorted(found map[place]*Finding) []*Finding {
-	return slices.SortedFunc(maps.Values(found), func(a, b *Finding) int {
-		return cmp.Or(strings.Compare(a.Path, b.Path), a.Start.Offset-b.Start.Offset)
-	})
-}
-
-// A checker collects the findings of all configurations. It is a load.Analyser.
-type checker struct {
-	tree     *load.Tree
-	config   suite.Config
-	facts    factStore
-	variants variant.Cache
-
-	mu     sync.Mutex
-	found  map[place]*Finding
-	blanks map[place]*Finding
-	calls  map[string]int     // by file
-	notes  map[place]*Finding // of what is not checked
-}
-
-type place struct {
-	path   string
-	offset int
-}
-
-func (c *checker) Forget(pkg *types.Package) { c.facts.byPackage.Delete(pkg) }
-
-func (c *checker) Analyse(src *source.Package, root bool) (_ []load.Export, err error) {
-	defer infer.Recover(src.Types, &err)
-	p := infer.Analyze(src, &c.facts)
-	if p.Variants = &c.variants; root {
-		c.add(p, c.config.Run(p))
-	}
-	return c.facts.add(p), nil
-}
-
-func (c *checker) add(p *infer.Package, result *suite.Result) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for file, n := range p.GPUCalls {
-		if c.tree.Covers(file.Path) {
-			c.calls[file.Path] = max(c.calls[file.Path], n)
+// Collect implements load.Analyser. Of two findings at one place, the first stays.
+func (a *analyser) Collect(n *load.Node) {
+	o := a.stateOf(n).outcome
+	for at, n := range o.Calls {
+		if a.tree.Covers(at.Path) {
+			a.calls[at] = max(a.calls[at], n)
 		}
 	}
-	for _, f := range result.Blanks {
-		if c.tree.Covers(f.File.Path) {
-			c.blanks[place{f.File.Path, f.File.Offset(f.Node.Pos())}] = newFinding(p, f, fix.Remedy{})
-		}
-	}
-	for i, f := range result.Findings {
-		key := place{f.File.Path, f.File.Offset(f.Node.Pos())}
-		switch {
-		case !c.tree.Covers(key.path):
-		case f.Note:
-			c.notes[key] = newFinding(p, f, fix.Remedy{})
-		case c.found[key] == nil:
-			c.found[key] = newFinding(p, f, result.Remedies[i])
+	for i, into := range []map[place]keptFinding{a.found, a.blanks, a.notes} {
+		for _, f := range [][]keptFinding{o.Findings, o.Blanks, o.Notes}[i] {
+			if _, known := into[f.place()]; !known && a.tree.Covers(f.Path) {
+				into[f.place()] = f
+			}
 		}
 	}
 }
 
-func newRemark(p *infer.Package, n ast.Node, message string) Remark {
-	file := p.FileAt(n.Pos())
-	return Remark{file.Path, file.Text(), p.Fset.PositionFor(n.Pos(), false), p.Fset.PositionFor(n.End(), false), message}
-}
-
-func newFinding(p *infer.Package, f rule.Finding, remedy fix.Remedy) *Finding {
-	finding := &Finding{Rule: f.Rule, Remark: newRemark(p, f.Node, f.Message), Code: tokens(f.File.Source(f.Node)), Withheld: remedy.Withheld}
-	if f.Related != nil {
-		finding.Related = new(newRemark(p, f.Related.Node, f.Related.Message))
+func (a *analyser) report(gaps *load.Gaps) *keptReport {
+	r := &keptReport{Gaps: *gaps, Findings: slices.Collect(maps.Values(a.found)), Blanks: slices.Collect(maps.Values(a.blanks))}
+	for _, note := range restore(slices.Collect(maps.Values(a.notes)), a.tree.Disk) {
+		r.Gaps.Notes = append(r.Gaps.Notes, fmt.Sprintf("%s:%d: %s", a.tree.Rel(note.Path), note.Start.Line, note.Message))
+		r.Gaps.Partly[filepath.Dir(note.Path)] = true
 	}
-	finding.Func = f.File.FuncName(f.Node.Pos())
-	switch n := f.Node.(type) {
-	case *ast.Comment:
-		finding.Code = strings.Join(strings.Fields(n.Text), " ")
-	case *source.CNode:
-		finding.Func, finding.Code = n.Func, n.Code
+	for _, n := range a.calls {
+		r.GPUCalls += n
 	}
-	if fixes := remedy.Fixes; len(fixes) > 0 {
-		finding.Fix = &Fix{Title: fixes[0].Title, Need: fixes[0].Need}
-		for _, e := range fixes[0].Edits {
-			finding.Fix.Edits = append(finding.Fix.Edits, Edit{f.File.Offset(e.Pos), f.File.Offset(e.End), e.Text})
-		}
+	if gaps.Unresolved && r.GPUCalls == 0 {
+		r.Gaps.Fatal = append(r.Gaps.Fatal, "no GPU call was seen, and the imports that cannot be found may hide them")
 	}
-	return finding
-}
-
-// tokens returns code on one line, the same however it was laid out or commented.
-// Baseline files hold the result, so it must not change.
-func tokens(code string) string {
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
-	var b strings.Builder
-	separator, lastIsWord := "", false
-	for _, tok, lit := s.Scan(); tok != token.EOF; _, tok, lit = s.Scan() {
-		switch tok {
-		case token.COMMA, token.SEMICOLON:
-			separator = tok.String() + " "
-			continue
-		case token.RPAREN, token.RBRACE, token.RBRACK:
-			separator = ""
-		case token.INT, token.FLOAT, token.IMAG:
-			lit = strings.ToLower(lit)
-		default:
-		}
-		if separator == "" && lastIsWord && lit != "" {
-			separator = " "
-		}
-		b.WriteString(separator + cmp.Or(lit, tok.String()))
-		separator, lastIsWord = "", lit != ""
-	}
-	return b.String()
+	return r
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/apply"
 	"github.com/gpucheck/gpucheck/internal/baseline"
+	"github.com/gpucheck/gpucheck/internal/cache"
 	"github.com/gpucheck/gpucheck/internal/check"
 	"github.com/gpucheck/gpucheck/internal/helper"
 	"github.com/gpucheck/gpucheck/internal/load"
@@ -35,10 +36,10 @@ type checkRun struct {
 	baseline      string
 	writeBaseline string
 
-	tree  *load.Tree
-	known *baseline.Baseline
-	stale []baseline.Entry
-	quiet int // how many findings the baseline holds back
+	checker *check.Checker
+	known   *baseline.Baseline
+	stale   []baseline.Entry
+	quiet   int // how many findings the baseline holds back
 }
 
 func (c *Command) check(ctx context.Context, args []string) (int, error) {
@@ -59,10 +60,13 @@ func (c *Command) check(ctx context.Context, args []string) (int, error) {
 	defer progress.stop()
 	r.request.Progress = progress.set
 	var err error
-	if r.tree, err = load.Open(ctx, r.request); err != nil {
+	store := cache.Open(c.Cache)
+	defer store.Trim()
+	if r.checker, err = check.New(ctx, r.request, r.options, store); err != nil {
 		return 0, err
 	}
-	found, err := r.run(ctx)
+	run := func(overlay map[string][]byte) (*check.Report, error) { return r.run(ctx, overlay) }
+	found, err := run(nil)
 	if err != nil {
 		return 0, err
 	}
@@ -71,7 +75,7 @@ func (c *Command) check(ctx context.Context, args []string) (int, error) {
 	}
 	var fixed *apply.Outcome
 	if (r.fix || r.diff) && len(found.Fatal) == 0 {
-		if fixed, err = apply.Fix(ctx, r.tree, found, r.run); err != nil {
+		if fixed, err = apply.Fix(found, run); err != nil {
 			return 0, err
 		}
 	}
@@ -132,9 +136,9 @@ func (r *checkRun) readBaseline() (err error) {
 	return nil
 }
 
-// run checks the tree as it now stands, and takes out what the baseline has.
-func (r *checkRun) run(ctx context.Context) (*check.Report, error) {
-	found, err := check.Run(ctx, r.tree, r.options)
+// run checks the tree with the fixes so far, and takes out what the baseline has.
+func (r *checkRun) run(ctx context.Context, overlay map[string][]byte) (*check.Report, error) {
+	found, err := r.checker.Run(ctx, overlay)
 	if err == nil && r.known != nil {
 		all := len(found.Findings)
 		withBlanks, _ := r.known.Filter(slices.Concat(found.Findings, found.Blanks))
@@ -188,7 +192,7 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 	if len(found.Fatal) > 0 {
 		done += "; incomplete, and no file was changed"
 	}
-	r.say(fmt.Sprintf("%s, %s, %s (%d fixable)%s%s", report.Count(found.Packages, "package"), report.Count(found.GPUCalls, "GPU call"),
+	r.say(fmt.Sprintf("%s, %s, %s (%d fixable)%s%s", report.Count(found.Packages(), "package"), report.Count(found.GPUCalls, "GPU call"),
 		report.Count(len(found.Findings), "finding"), report.Fixable(found.Findings), done, report.ByRule(found.Findings)))
 	switch {
 	case len(found.Fatal) > 0:

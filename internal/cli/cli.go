@@ -33,6 +33,7 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	Dir            string // the working directory; "" for that of the process
 	Version        string // "" to take it from the build
+	Cache          string // the directory of the cache; "" for none
 	Source         fs.FS  // of the rules, for gopls
 
 	writer apply.Writer

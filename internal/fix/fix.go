@@ -37,6 +37,7 @@ type Options struct {
 	Driver Driver
 	// Shared returns the helper package of the module with a root directory, or nil.
 	Shared func(root string) *helper.Dir
+	Dirs   *helper.Dirs
 }
 
 // A Remedy holds the fixes of a finding, the preferred one first, or why a rule's

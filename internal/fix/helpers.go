@@ -26,7 +26,7 @@ type helpers struct {
 // helper, and sees to it that the part is there.
 func (s *site) helperName(id, word string) (name string, generic bool) {
 	if s.local == nil {
-		s.local = helper.Scan(s.Variants.Dir(s.FS, s.Dir()), s.Types.Name(), s.GoVersion)
+		s.local = s.Dirs.Of(s.FS, helper.Package{Path: s.Dir(), Name: s.Types.Name(), GoVersion: s.GoVersion})
 		if root := helper.ModuleRoot(s.Dir()); root != "" {
 			s.shared = s.Shared(root)
 		}

@@ -24,9 +24,9 @@ type Dir struct {
 	// ImportPath is set for the package of a helper that a whole module shares.
 	ImportPath string
 
-	generic bool
-	parts   []placed
-	used    map[string]bool // every name that is declared, in any scope
+	goVersion string
+	parts     []placed
+	used      map[string]bool // every name that is declared, in any scope
 }
 
 // A placed part is one that exists.
@@ -37,7 +37,7 @@ type placed struct {
 
 // Scan looks at one package in a directory.
 func Scan(dir *variant.Dir, pkg, goVersion string) *Dir {
-	d := &Dir{Dir: dir, Package: pkg, used: map[string]bool{}, generic: version.Compare(goVersion, "go1.18") >= 0}
+	d := &Dir{Dir: dir, Package: pkg, used: map[string]bool{}, goVersion: goVersion}
 	for _, file := range d.files() {
 		for _, decl := range file.Syntax.Decls {
 			if part, ok := marked(decl); ok {
@@ -126,7 +126,7 @@ func (d *Dir) existing(id string, reach variant.Reach) (placed, bool) {
 
 // fresh returns a new part whose names are all free.
 func (d *Dir) fresh(id string) Part {
-	part := Part{ID: id, Generic: d.generic, Exported: d.ImportPath != ""}
+	part := Part{ID: id, Generic: version.Compare(d.goVersion, "go1.18") >= 0, Exported: d.ImportPath != ""}
 	for n := 2; slices.ContainsFunc(part.words(), func(word string) bool { return d.used[part.Name(word)] }); n++ {
 		part.Suffix = strconv.Itoa(n)
 	}

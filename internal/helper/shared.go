@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/gpucheck/gpucheck/internal/disk"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/variant"
 )
@@ -37,7 +38,7 @@ func Shared(files source.FileSystem, dir string) (*Dir, error) {
 	if root == "" {
 		return nil, errors.New("it is in no module, so nothing could import it")
 	}
-	text, err := os.ReadFile(filepath.Join(root, "go.mod"))
+	text, err := files.ReadFile(filepath.Join(root, "go.mod"))
 	if err != nil {
 		return nil, err
 	}
@@ -67,22 +68,33 @@ func isSkipped(name string) bool {
 	return name == "vendor" || name == "testdata" || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
 }
 
-// FindShared returns the helper that a module shares, or nil.
-func FindShared(files source.FileSystem, root string) (found *Dir) {
-	_ = filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return nil //nolint:nilerr // what cannot be read has no helper for us
-		}
-		if dir != root && (isSkipped(entry.Name()) || entry.Name() == "node_modules" || ModuleRoot(dir) != root) {
-			return filepath.SkipDir
-		}
-		if text, _ := os.ReadFile(filepath.Join(dir, fileStem+".go")); bytes.Contains(text, []byte("\ntype Error struct")) {
-			found, _ = Shared(files, dir)
-			return filepath.SkipAll
-		}
+// FindShared returns the helper that a module shares, or nil. log may be nil.
+func FindShared(files source.FileSystem, log *disk.Log, dir string) *Dir {
+	return findShared(files, log, dir, true)
+}
+
+func findShared(files source.FileSystem, log *disk.Log, dir string, top bool) *Dir {
+	entries, _ := log.ReadDir(dir) // what cannot be read has no helper for us
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if !top && has("go.mod") {
 		return nil
-	})
-	return found
+	}
+	if has(fileStem + ".go") {
+		if text, _ := log.ReadFile(filepath.Join(dir, fileStem+".go")); bytes.Contains(text, []byte("\ntype Error struct")) {
+			found, _ := Shared(files, dir)
+			return found
+		}
+	}
+	for _, e := range entries {
+		if e.IsDir() && !isSkipped(e.Name()) && e.Name() != "node_modules" {
+			if found := findShared(files, log, filepath.Join(dir, e.Name()), false); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
 
 // Serves reports whether the code in a directory may import the shared helper.

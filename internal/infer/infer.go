@@ -128,11 +128,17 @@ func (p *Package) summaries(obj types.Object) Fact {
 	return fact
 }
 
-// ObjectFacts yields the facts of the package's objects, in a fixed order.
+// ObjectFact returns the fact of one of the package's objects.
+func (p *Package) ObjectFact(obj types.Object) Fact {
+	fact := p.summaries(obj)
+	fact.Name = p.FactOf(obj)
+	return fact
+}
+
+// ObjectFacts yields the facts of the package's exported objects, in a fixed order.
 func (p *Package) ObjectFacts(yield func(types.Object, Fact) bool) {
 	for _, obj := range p.Exported {
-		fact := p.summaries(obj)
-		if fact.Name = p.FactOf(obj); fact != (Fact{}) && !yield(obj, fact) {
+		if fact := p.ObjectFact(obj); fact != (Fact{}) && !yield(obj, fact) {
 			return
 		}
 	}

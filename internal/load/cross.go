@@ -3,6 +3,7 @@ package load
 import (
 	"go/ast"
 	"slices"
+	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
 )
@@ -12,8 +13,7 @@ import (
 type crossCalls struct {
 	origins map[string][]origin       // by name
 	met     map[*file]map[string]bool // the names that gave a status while the file was checked
-	due     map[string][]*file        // by configuration
-	known   map[*node]bool
+	tried   map[string]bool           // the configurations
 }
 
 // An origin is where and when something was first seen to give a status.
@@ -23,44 +23,31 @@ type origin struct {
 }
 
 func newCrossCalls(planned []buildtag.Config) *crossCalls {
-	c := &crossCalls{origins: map[string][]origin{}, met: map[*file]map[string]bool{}, due: map[string][]*file{}, known: map[*node]bool{}}
+	c := &crossCalls{origins: map[string][]origin{}, met: map[*file]map[string]bool{}, tried: map[string]bool{}}
 	for _, config := range planned {
-		c.due[config.String()] = nil
+		c.tried[config.String()] = true
 	}
 	return c
 }
 
-func (c *crossCalls) isDue(f *file, config buildtag.Config) bool {
-	return slices.Contains(c.due[config.String()], f)
-}
-
-// add records what some analysed roots have seen.
-func (c *crossCalls) add(batch []*node, config buildtag.Config) {
-	for _, root := range batch {
-		visible, seen := map[string]bool{}, map[*node]bool{}
-		var visit func(*node)
-		visit = func(n *node) {
-			seen[n] = true
-			for _, e := range n.exports {
-				visible[e.Name] = true
-				if !c.known[n] && !slices.ContainsFunc(c.origins[e.Name], func(o origin) bool { return o.dir == n.dir }) {
-					c.origins[e.Name] = append(c.origins[e.Name], origin{n.dir, config})
-				}
-			}
-			c.known[n] = true
-			for _, dep := range n.imports {
-				if dep.full && !seen[dep] {
-					visit(dep)
-				}
-			}
+// add records what an analysed node has seen.
+func (c *crossCalls) add(n *Node, config buildtag.Config) {
+	for name := range n.result.Telling {
+		if !slices.ContainsFunc(c.origins[name], func(o origin) bool { return o.dir == n.dir }) {
+			c.origins[name] = append(c.origins[name], origin{n.dir, config})
 		}
-		visit(root)
-		for _, f := range root.files {
-			if c.met[f] == nil {
-				c.met[f] = map[string]bool{}
-			}
-			for _, name := range f.calls() {
-				c.met[f][name] = c.met[f][name] || visible[name]
+	}
+	visible := sync.OnceValue(n.Visible)
+	for _, f := range n.files {
+		if !n.root || f.condition == nil {
+			continue
+		}
+		if c.met[f] == nil {
+			c.met[f] = map[string]bool{}
+		}
+		for _, name := range f.calls() {
+			if !c.met[f][name] && c.origins[name] != nil {
+				c.met[f][name] = n.result.Telling[name] || slices.ContainsFunc(visible(), func(dep *Node) bool { return dep.result.Telling[name] })
 			}
 		}
 	}
@@ -77,14 +64,8 @@ func (c *crossCalls) moreConfigs(roots []*dir) []buildtag.Config {
 					if met := c.met[f]; met == nil || met[name] || o.config.Builds(f.condition) || !d.needs(o.dir, map[*dir]bool{}) {
 						continue
 					}
-					config, ok := o.config.Nearest(f.condition)
-					key := config.String()
-					_, tried := c.due[key]
-					if ok && !tried {
-						more = append(more, config)
-					}
-					if ok && !c.isDue(f, config) {
-						c.due[key] = append(c.due[key], f)
+					if config, ok := o.config.Nearest(f.condition); ok && !c.tried[config.String()] {
+						more, c.tried[config.String()] = append(more, config), true
 					}
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"go/scanner"
+	"go/types"
 	"go/version"
 	"io/fs"
 	"os"
@@ -11,39 +12,79 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/source"
 )
 
-// Gaps says what could not be checked.
+// Gaps says what could not be checked, as plain data.
 type Gaps struct {
 	Notes      []string // one line a cause
 	Fatal      []string // why the run has not done its job
 	Unresolved bool     // some imports cannot be found
 	TypeErrors map[TypeError]int
+	Partly     map[string]bool // the directories that are not fully checked
+	Roots      []Root
+}
 
-	tree    *Tree
-	covered map[*file]string // its first type error; "" if some configuration has none
-	unknown map[*dir][]string
-	seen    map[string]bool
-	partly  map[string]bool // the directories that are not fully checked
+// A Root is a directory that was asked for.
+type Root struct {
+	Path  string
+	Whole bool     // its C files are checked too
+	Files []string // the names of the Go files that are checked
 }
 
 // A TypeError is a type error, wherever its line has moved.
 type TypeError struct{ Path, Func, Message string }
 
-func newGaps(t *Tree) *Gaps {
-	return &Gaps{tree: t, TypeErrors: map[TypeError]int{}, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[string]bool{}, partly: map[string]bool{}}
+// Problems is what the analysis of a node has lacked, as plain data.
+type Problems struct {
+	Errors          []PlacedError
+	Unknown, Absent []string // C functions; headers
 }
 
-// add records what a loaded root lacks. It reports whether it can be analysed.
-func (g *Gaps) add(n *node) bool {
-	first := map[string]string{}
-	for _, err := range slices.Backward(n.errs) {
+// A PlacedError is a type error with its place.
+type PlacedError struct {
+	TypeError
+	Line, Column int
+}
+
+// ProblemsOf returns those of a package that Node.Check has returned.
+func ProblemsOf(src *source.Package, errs []types.Error) (p Problems) {
+	for _, err := range errs {
 		pos := err.Fset.PositionFor(err.Pos, false)
 		message, _, _ := strings.Cut(err.Msg, "\n")
-		first[pos.Filename] = fmt.Sprintf("%s:%d: %s", filepath.Base(pos.Filename), pos.Line, message)
-		if key := pos.String() + message; !g.seen[key] {
-			g.seen[key] = true
-			g.TypeErrors[TypeError{pos.Filename, n.src.FileAt(err.Pos).FuncName(err.Pos), message}]++
+		p.Errors = append(p.Errors, PlacedError{TypeError{pos.Filename, src.FileAt(err.Pos).FuncName(err.Pos), message}, pos.Line, pos.Column})
+	}
+	if src.C != nil {
+		p.Unknown, p.Absent = src.C.Unknown(), src.C.Absent()
+	}
+	return p
+}
+
+// A gapFinder collects the gaps of a run.
+type gapFinder struct {
+	*Gaps
+	tree    *Tree
+	covered map[*file]string // its first type error; "" if some configuration has none
+	unknown map[*dir][]string
+	seen    map[PlacedError]bool
+}
+
+func newGaps(t *Tree) *gapFinder {
+	gaps := &Gaps{TypeErrors: map[TypeError]int{}, Partly: map[string]bool{}}
+	return &gapFinder{Gaps: gaps, tree: t, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[PlacedError]bool{}}
+}
+
+// add records what an analysed node lacks.
+func (g *gapFinder) add(n *Node) {
+	if n.dir.absent = append(n.dir.absent, n.result.Absent...); !n.root {
+		return
+	}
+	first := map[string]string{}
+	for _, err := range slices.Backward(n.result.Errors) {
+		if first[err.Path] = fmt.Sprintf("%s:%d: %s", filepath.Base(err.Path), err.Line, err.Message); !g.seen[err] {
+			g.seen[err] = true
+			g.TypeErrors[err.TypeError]++
 		}
 	}
 	// A configuration that we have put together may be one that nobody builds.
@@ -52,22 +93,13 @@ func (g *Gaps) add(n *node) bool {
 			g.covered[f] = first[f.path]
 		}
 	}
-	if n.src.C != nil {
-		g.unknown[n.dir] = append(g.unknown[n.dir], n.src.C.Unknown()...)
-		n.dir.absent = append(n.dir.absent, n.src.C.Absent()...)
-	}
-	return !slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil })
+	g.unknown[n.dir] = append(g.unknown[n.dir], n.result.Unknown...)
 }
 
 // Incomplete returns how many packages are not fully checked.
-func (g *Gaps) Incomplete() int { return len(g.partly) }
+func (g *Gaps) Incomplete() int { return len(g.Partly) }
 
-// Note records that a part of a file is not checked.
-func (g *Gaps) Note(path string, line int, why string) {
-	g.Notes, g.partly[filepath.Dir(path)] = append(g.Notes, fmt.Sprintf("%s:%d: %s", g.tree.Rel(path), line, why)), true
-}
-
-func (g *Gaps) finish() {
+func (g *gapFinder) finish() *Gaps {
 	t := g.tree
 	for _, d := range t.sortedDirs() {
 		for _, f := range d.files {
@@ -93,7 +125,7 @@ func (g *Gaps) finish() {
 			if places[cause] == nil {
 				causes = append(causes, cause)
 			}
-			places[cause], g.partly[d.path] = append(places[cause], t.Rel(d.path)), true
+			places[cause], g.Partly[d.path] = append(places[cause], t.Rel(d.path)), true
 		}
 	}
 	for _, cause := range causes {
@@ -102,10 +134,20 @@ func (g *Gaps) finish() {
 	g.Unresolved = len(lacks.modules) > 0
 	g.noteNestedModules()
 	slices.Sort(g.Fatal)
+	for _, d := range t.roots {
+		root := Root{Path: d.path, Whole: d.whole}
+		for _, f := range d.files {
+			if (d.whole || d.named[f.path]) && f.buildable() {
+				root.Files = append(root.Files, filepath.Base(f.path))
+			}
+		}
+		g.Roots = append(g.Roots, root)
+	}
+	return g.Gaps
 }
 
 // causesIn says what keeps a root's own files from being checked.
-func (g *Gaps) causesIn(d *dir) []string {
+func (g *gapFinder) causesIn(d *dir) []string {
 	var causes, unbuilt []string
 	for _, f := range d.files {
 		typeError, covered := g.covered[f]
@@ -146,7 +188,7 @@ func some(list []string) string {
 	return list[0]
 }
 
-func (g *Gaps) describe(f *file) string {
+func (g *gapFinder) describe(f *file) string {
 	if list, ok := errors.AsType[scanner.ErrorList](f.err); ok && len(list) > 0 {
 		return fmt.Sprintf("%s:%d:%d: syntax error: %s%s", g.tree.Rel(f.path), list[0].Pos.Line, list[0].Pos.Column, list[0].Msg, f.dir.newerGo())
 	}
@@ -159,17 +201,10 @@ func (g *Gaps) describe(f *file) string {
 // Checked reports whether a finding in a file would have been reported.
 func (g *Gaps) Checked(path string) bool {
 	wanted, _ := os.Stat(filepath.Dir(path))
-	for _, d := range g.tree.roots {
-		if have, err := os.Stat(d.path); err == nil && os.SameFile(have, wanted) {
-			path = filepath.Join(d.path, filepath.Base(path))
-			return g.tree.Covers(path) && (filepath.Ext(path) != ".go" || slices.ContainsFunc(d.files, func(f *file) bool { return f.path == path && f.buildable() }))
+	for _, root := range g.Roots {
+		if have, err := os.Stat(root.Path); err == nil && os.SameFile(have, wanted) {
+			return root.Whole && filepath.Ext(path) != ".go" || slices.Contains(root.Files, filepath.Base(path))
 		}
 	}
 	return false
-}
-
-// isNew reports whether no configuration so far has had a file.
-func (g *Gaps) isNew(f *file) bool {
-	_, covered := g.covered[f]
-	return !covered && (f.dir.root || !g.tree.base.Builds(f.condition))
 }

@@ -22,16 +22,32 @@ func (s *space) ask(ctx context.Context, imports []string) {
 	pkgs, err := s.list(ctx, mode, slices.DeleteFunc(imports, func(imp string) bool {
 		return slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, imp)
 	}))
-	s.listErr = cmp.Or(s.listErr, err)
+	s.listErr, s.Unsteady = cmp.Or(s.listErr, err), s.Unsteady || err != nil || s.kind == bareTree
+	s.noteModuleFiles()
 	for pkg := range packages.Postorder(pkgs) {
+		if m := pkg.Module; m != nil && m.Replace != nil && m.Replace.Version == "" {
+			_, _ = s.Log.ReadFile(m.GoMod) // for the log
+		}
 		switch {
 		case s.byImport[pkg.PkgPath] != nil || pkg.Module == nil && source.IsStandard(pkg.PkgPath):
-		case isDir(pkg.Dir):
+		case s.Log.IsDir(pkg.Dir):
 			d := s.dir(pkg.Dir, pkg.Module)
 			d.importPath, s.byImport[pkg.PkgPath] = pkg.PkgPath, d
 		case len(pkg.Errors) > 0:
 			s.byImport[pkg.PkgPath], s.whyNot[pkg.PkgPath] = nil, pkg.Errors[0].Msg
+			s.Unsteady = true // it may be downloaded later
 		}
+	}
+}
+
+// noteModuleFiles has the log record what the go command goes by.
+func (s *space) noteModuleFiles() {
+	paths := []string{s.env.GOWORK, s.env.GOWORK + ".sum", filepath.Join(s.root, "vendor", "modules.txt")}
+	for _, m := range s.modules {
+		paths = append(paths, m.GoMod, filepath.Join(m.Dir, "go.sum"))
+	}
+	for _, path := range paths {
+		_, _ = s.Log.ReadFile(path)
 	}
 }
 

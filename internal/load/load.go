@@ -9,6 +9,7 @@
 package load
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,10 +22,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/disk"
+	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -36,44 +40,69 @@ type Request struct {
 	Progress func(stage string)
 }
 
-// A Tree holds the packages of a request. It is a source.FileSystem.
+// A Tree holds the packages of a request.
 type Tree struct {
 	Request
-	env     goEnv
-	base    buildtag.Config
-	fset    *token.FileSet
-	spaces  map[string]*space
-	roots   []*dir
-	overlay map[string][]byte
-	nodes   map[string]*node
-	forget  func(*types.Package)
-	nested  []string // the directories of other modules that a pattern has passed over
-	lastID  int
+	source.Disk
+
+	// Unsteady is set if the go command has found, or missed, packages for reasons that
+	// the Log does not have.
+	Unsteady bool
+
+	env    goEnv
+	base   buildtag.Config
+	fset   *token.FileSet
+	spaces map[string]*space
+	roots  []*dir
+	nodes  map[string]*Node
+	inBase map[*dir]*Node // those that cannot reach GPU code, in the first configuration
+	forget func(*types.Package)
+	nested []string // the directories of other modules that a pattern has passed over
+	lastID int
 }
 
-type goEnv struct{ GOROOT, GOOS, GOARCH, GOMOD, GOWORK, GOFLAGS, GOVERSION string }
+type goEnv struct{ GOROOT, GOOS, GOARCH, GOMOD, GOWORK, GOFLAGS, GOVERSION, GOMODCACHE, GOPATH, GO111MODULE string }
 
-// Open finds the packages of a request and those that they import.
-func Open(ctx context.Context, r Request) (*Tree, error) {
+// New returns the tree of a request, of which nothing has been read yet.
+func New(ctx context.Context, r Request) (*Tree, error) {
 	if r.Progress == nil {
 		r.Progress = func(string) {}
 	}
-	t := &Tree{Request: r, fset: token.NewFileSet(), spaces: map[string]*space{}, overlay: map[string][]byte{}, nodes: map[string]*node{}}
-	if err := t.readEnv(ctx); err != nil {
-		return nil, err
+	t := &Tree{
+		Request: r, Disk: source.Disk{Log: disk.NewLog(nil)}, fset: token.NewFileSet(),
+		spaces: map[string]*space{}, nodes: map[string]*Node{}, inBase: map[*dir]*Node{},
 	}
-	r.Progress("finding packages")
+	return t, t.readEnv(ctx)
+}
+
+// Setting returns all that the tree depends on besides its Log.
+func (t *Tree) Setting() string {
+	return fmt.Sprintf("%q %q %#v %#v", t.Dir, t.Patterns, t.Tags, t.base) + t.Environment()
+}
+
+// Environment returns the part of the Setting that the analysis of a package depends on.
+func (t *Tree) Environment() string {
+	text := fmt.Sprintf("%q", t.env)
+	for _, name := range preamble.Variables {
+		text += strconv.Quote(os.Getenv(name))
+	}
+	return text
+}
+
+// Open finds the packages of the request and those that they import.
+func (t *Tree) Open(ctx context.Context) error {
+	t.Progress("finding packages")
 	if err := t.expand(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(t.spaces)) {
 		t.spaces[key].resolveAll(ctx)
 	}
-	return t, ctx.Err()
+	return ctx.Err()
 }
 
 func (t *Tree) readEnv(ctx context.Context) error {
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOFLAGS", "GOVERSION")
+	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOFLAGS", "GOVERSION", "GOMODCACHE", "GOPATH", "GO111MODULE")
 	cmd.Dir = t.Dir
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -94,9 +123,6 @@ func (t *Tree) readEnv(ctx context.Context) error {
 	return nil
 }
 
-// Packages returns how many directories were asked for.
-func (t *Tree) Packages() int { return len(t.roots) }
-
 // Covers reports whether findings in a file are wanted.
 func (t *Tree) Covers(path string) bool {
 	for _, s := range t.spaces {
@@ -107,16 +133,17 @@ func (t *Tree) Covers(path string) bool {
 	return false
 }
 
-// SetOverlay makes the tree see other contents for some files, which need not exist.
-// Nil contents remove a file.
+// SetOverlay gives the tree another source.Disk.Overlay.
 func (t *Tree) SetOverlay(ctx context.Context, overlay map[string][]byte) {
 	changed := map[string]bool{}
-	for _, m := range []map[string][]byte{t.overlay, overlay} {
+	for _, m := range []map[string][]byte{t.Overlay, overlay} {
 		for path := range m {
-			changed[filepath.Dir(path)] = changed[filepath.Dir(path)] || !slices.Equal(t.overlay[path], overlay[path])
+			if !bytes.Equal(t.Overlay[path], overlay[path]) {
+				changed[filepath.Dir(path)] = true
+			}
 		}
 	}
-	t.overlay = maps.Clone(overlay)
+	t.Overlay = maps.Clone(overlay)
 	for _, s := range t.spaces {
 		for _, d := range s.dirs {
 			if changed[d.path] {
@@ -126,34 +153,13 @@ func (t *Tree) SetOverlay(ctx context.Context, overlay map[string][]byte) {
 		}
 		s.resolveAll(ctx) // the files may import a new package
 	}
-	maps.DeleteFunc(t.nodes, func(_ string, n *node) bool {
-		if n.full {
+	clear(t.inBase)
+	maps.DeleteFunc(t.nodes, func(_ string, n *Node) bool {
+		gone := n.full || changed[n.dir.path]
+		if gone {
 			n.release()
 		}
-		return n.full
-	})
-}
-
-// ReadFile implements source.FileSystem.
-func (t *Tree) ReadFile(path string) ([]byte, error) {
-	if text, ok := t.overlay[path]; ok {
-		return text, nil
-	}
-	return os.ReadFile(path)
-}
-
-// GoFiles implements source.FileSystem.
-func (t *Tree) GoFiles(dir string) []string {
-	paths := source.GoFiles(dir)
-	for path := range t.overlay {
-		if filepath.Dir(path) == dir && !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
-	slices.Sort(paths)
-	return slices.DeleteFunc(paths, func(path string) bool {
-		text, changed := t.overlay[path]
-		return changed && text == nil
+		return gone
 	})
 }
 

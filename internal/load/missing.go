@@ -97,18 +97,18 @@ func repository(imp string) string {
 
 // noteNestedModules notes the modules that the patterns have passed over, unless
 // they are sure to have no GPU code.
-func (g *Gaps) noteNestedModules() {
+func (g *gapFinder) noteNestedModules() {
 	t := g.tree
 	slices.Sort(t.nested)
 	for _, root := range slices.Compact(t.nested) {
-		before := len(g.partly)
-		_ = walk(root, func(path string, hasGo, _ bool) (bool, error) {
+		before := len(g.Partly)
+		_ = t.walk(root, func(path string, hasGo, _ bool) (bool, error) {
 			if hasGo && !t.Covers(filepath.Join(path, "*")) && t.mayUseGPU(path) {
-				g.partly[path] = true
+				g.Partly[path] = true
 			}
 			return true, nil
 		})
-		if len(g.partly) > before {
+		if len(g.Partly) > before {
 			g.Notes = append(g.Notes, fmt.Sprintf("%s: not checked: it is a module of its own; name ./%[1]s/... to check it", t.Rel(root)))
 		}
 	}
@@ -117,7 +117,7 @@ func (g *Gaps) noteNestedModules() {
 // mayUseGPU reports whether a directory of another module has GPU code, or imports
 // a package that has, or one of which we know nothing.
 func (t *Tree) mayUseGPU(path string) bool {
-	m, _ := findModule(path)
+	m, _ := t.findModule(path)
 	d := &dir{space: &space{Tree: t}, path: path, module: m, root: true}
 	if d.read(); d.seed || d.testSeed {
 		return true

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,10 +13,10 @@ import (
 )
 
 // findModule returns the module around a directory, or nil.
-func findModule(dir string) (*packages.Module, error) {
+func (t *Tree) findModule(dir string) (*packages.Module, error) {
 	for {
 		file := filepath.Join(dir, "go.mod")
-		text, err := os.ReadFile(file)
+		text, err := t.Log.ReadFile(file)
 		if err == nil {
 			mod, err := modfile.ParseLax(file, text, nil)
 			if err != nil {
@@ -43,7 +42,7 @@ func findModule(dir string) (*packages.Module, error) {
 }
 
 func (t *Tree) workFile() (*modfile.WorkFile, error) {
-	text, _ := os.ReadFile(t.env.GOWORK)
+	text, _ := t.Log.ReadFile(t.env.GOWORK)
 	return modfile.ParseWork(t.env.GOWORK, text, nil)
 }
 
@@ -65,10 +64,10 @@ func (t *Tree) workspace() []string {
 }
 
 // modulesOf returns the modules around some directories, the longest path first.
-func modulesOf(dirs []string) []*packages.Module {
+func (t *Tree) modulesOf(dirs []string) []*packages.Module {
 	var modules []*packages.Module
 	for _, dir := range dirs {
-		if m, err := findModule(dir); err == nil && m != nil {
+		if m, err := t.findModule(dir); err == nil && m != nil {
 			modules = append(modules, m)
 		}
 	}
@@ -80,7 +79,7 @@ func modulesOf(dirs []string) []*packages.Module {
 func (s *space) required(imp string) string {
 	best := ""
 	for _, m := range s.modules {
-		text, _ := os.ReadFile(m.GoMod)
+		text, _ := s.Log.ReadFile(m.GoMod)
 		if mod, err := modfile.ParseLax(m.GoMod, text, nil); err == nil {
 			for _, r := range mod.Require {
 				if within(imp, r.Mod.Path) && len(r.Mod.Path) > len(best) {
@@ -98,7 +97,7 @@ func within(imp, top string) bool { return strings.HasPrefix(imp+"/", top+"/") }
 // GoVersion returns the language version of the module around a directory, such
 // as "go1.22", or "" if there is none.
 func GoVersion(dir string) (string, error) {
-	m, err := findModule(dir)
+	m, err := new(Tree).findModule(dir)
 	if m == nil {
 		return "", err
 	}

@@ -2,210 +2,189 @@ package load
 
 import (
 	"errors"
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/types"
 	"maps"
-	"runtime"
+	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/disk"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
-// A node is a package with one set of files and imports. Configurations that
+// A Node is a package with one set of files and imports. Configurations that
 // agree on those share it.
-type node struct {
+type Node struct {
+	Path string
+
+	// Earlier holds other nodes of the same package, whose analysis comes first.
+	Earlier []*Node
+
+	// Outline returns a hash of the Go code that its types are made from, but for that
+	// of its Imports.
+	Outline func() disk.Sum
+
 	id       int
 	dir      *dir
-	path     string
 	files    []*file
-	imports  map[string]*node
+	imports  map[string]*Node
+	reaching []*Node
 	full     bool // it can reach GPU code, so its bodies are checked
-	keep     bool // the first configuration has it, so others are likely to
-	analysed bool // as a root
+	root     bool
+	imported bool
+
+	firstUse, lastUse int // indices of configurations
+
+	done   chan struct{} // closed once it has been analysed
+	result *Result
 
 	mu    sync.Mutex
 	types *types.Package
-	src   *source.Package // if full
-	errs  []types.Error
-
-	inferring sync.Mutex
-	inferred  bool // its facts are known
-	exports   []Export
 }
 
-// A planner makes the nodes of one configuration.
-type planner struct {
-	*Tree
-	config  buildtag.Config
-	planned map[plannedKey]*node // nil while in progress, so that a cycle ends
-}
+// Dir returns the package's directory.
+func (n *Node) Dir() string { return n.dir.path }
 
-type plannedKey struct {
-	dir  *dir
-	base bool
-}
+// Imports returns those that can reach GPU code, in a fixed order.
+func (n *Node) Imports() []*Node { return slices.Clip(n.reaching) }
 
-// imported returns the node that an import of a directory gives, or nil. If
-// base, it is that of the first configuration.
-func (p *planner) imported(d *dir, base bool) *node {
-	key := plannedKey{d, base && !d.reaches}
-	n, done := p.planned[key]
-	if done {
-		return n
-	}
-	p.planned[key] = nil
-	config := p.config
-	if key.base {
-		config = p.base
-	}
-	files := d.importable(config)
-	for _, f := range d.files {
-		// A package may be behind a tag that its importer does not name.
-		if len(files) == 0 && p.Tags == nil && !f.test {
-			if other, ok := config.Nearest(f.condition); ok {
-				files = d.importable(other)
+// Visible returns the Imports, then theirs, and so on.
+func (n *Node) Visible() []*Node {
+	all, seen := []*Node{n}, map[*Node]bool{}
+	for i := 0; i < len(all); i++ {
+		for _, dep := range all[i].Imports() {
+			if !seen[dep] {
+				all, seen[dep] = append(all, dep), true
 			}
 		}
 	}
-	if len(files) > 0 {
-		p.planned[key] = p.node(d, d.importPath, files, d.reaches, nil)
-	}
-	return p.planned[key]
+	return all[1:]
 }
 
-// node returns the node for some files. tested is what an external test imports
-// in place of its directory's package.
-func (p *planner) node(d *dir, path string, files []*file, full bool, tested *node) *node {
-	// Another system's declarations matter only to files that are for it.
-	base := !full || !slices.ContainsFunc(files, func(f *file) bool { return !p.base.Builds(f.condition) })
-	n := &node{dir: d, path: path, files: files, full: full, imports: map[string]*node{}}
-	var key strings.Builder
-	fmt.Fprintln(&key, d.space.root, full)
-	for _, f := range files {
-		key.WriteString(f.path + "\n")
-		for _, imp := range f.imports {
-			to := d.space.byImport[imp]
-			if _, done := n.imports[imp]; done || to == nil || !full && !d.space.direct[to] {
-				continue
-			}
-			if n.imports[imp] = tested; to != d || tested == nil {
-				n.imports[imp] = p.imported(to, base)
-			}
-			if dep := n.imports[imp]; dep != nil {
-				fmt.Fprintln(&key, dep.id)
-			}
+// Files yields the names and sizes of the files.
+func (n *Node) Files(yield func(name string, size int) bool) {
+	for _, f := range n.files {
+		if !yield(filepath.Base(f.path), f.size) {
+			return
 		}
 	}
-	if old := p.nodes[key.String()]; old != nil {
-		return old
-	}
-	maps.DeleteFunc(n.imports, func(_ string, dep *node) bool { return dep == nil })
-	p.lastID++
-	n.id, n.keep, p.nodes[key.String()] = p.lastID, p.config.String() == p.base.String(), n
-	return n
 }
 
-// rootsOf returns the nodes to analyse for a directory: each package, and with
-// tests each external test too.
-func (p *planner) rootsOf(d *dir, tests bool) []*node {
-	byName := d.built(p.config)
-	var roots []*node
-	nodes := map[string]*node{}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		path := d.importPath
-		tested := nodes[strings.TrimSuffix(name, "_test")]
-		if strings.HasSuffix(name, "_test") {
-			path += "_test"
-		}
-		if files := slices.DeleteFunc(byName[name], func(f *file) bool { return f.test && !tests }); len(files) > 0 {
-			nodes[name] = p.node(d, path, files, true, tested)
-			roots = append(roots, nodes[name])
-		}
-	}
-	return roots
+// IsRoot reports whether the node's findings are wanted.
+func (n *Node) IsRoot() bool { return n.root }
+
+// Parses reports whether the files are free of syntax errors, as far as they have been read.
+func (n *Node) Parses() bool {
+	return !slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil })
 }
 
-var processors = make(chan struct{}, runtime.GOMAXPROCS(0))
+// Text returns a hash of the Go files of the node's directory, under all tags.
+func (n *Node) Text() disk.Sum { return n.dir.text }
 
-// load type-checks the node and its imports.
-func (n *node) load() {
+func (n *Node) outline() disk.Sum {
+	texts := []string{n.Path, n.goVersion(), n.dir.outline.Text()}
+	for _, f := range n.files {
+		if texts = append(texts, f.path); f.test {
+			texts = append(texts, f.sum.Text())
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(n.imports)) {
+		if texts = append(texts, path); !n.imports[path].full {
+			texts = append(texts, n.imports[path].Outline().Text())
+		}
+	}
+	return disk.SumOf(texts...)
+}
+
+func (n *Node) goVersion() string {
+	if m := n.dir.module; m != nil && m.GoVersion != "" {
+		return "go" + m.GoVersion
+	}
+	return ""
+}
+
+// Syntax returns the trees of the Files.
+func (n *Node) Syntax() []*ast.File {
+	var trees []*ast.File
+	for _, f := range n.files {
+		trees = append(trees, f.tree())
+	}
+	return trees
+}
+
+// Check type-checks the node's Syntax, from which bodies may have been taken out, and
+// returns the errors that the compiler would give too. Importers get the last result.
+func (n *Node) Check(files []*ast.File, log *disk.Log) (*source.Package, []types.Error) {
+	t := n.dir.space.Tree
+	src := &source.Package{Fset: t.fset, FS: t.Disk, Log: log, GoVersion: n.goVersion(), C: preamble.Read(files, n.dir.path, log)}
+	src.Info = source.NewInfo()
+	for _, file := range files {
+		src.AddFile(file)
+	}
+	var errs []types.Error
+	src.Types = n.check(files, src.C, src.Info, func(err error) {
+		if typeErr, ok := errors.AsType[types.Error](err); ok {
+			errs = append(errs, typeErr)
+		}
+	})
+	if n.release(); n.imported {
+		n.types = src.Types
+	}
+	return src, realErrors(src, errs)
+}
+
+// declarations returns the package for an importer.
+func (n *Node) declarations() *types.Package {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.types != nil {
-		return
+		return n.types
 	}
-	var wg sync.WaitGroup
-	for _, dep := range n.imports {
-		wg.Go(dep.load)
-	}
-	wg.Wait()
-	processors <- struct{}{}
-	defer func() { <-processors }()
-	n.check()
-}
-
-func (n *node) check() {
 	t := n.dir.space.Tree
 	var files []*ast.File
-	for _, f := range n.files {
-		if n.full {
-			files = append(files, f.tree())
-		} else if text, err := t.ReadFile(f.path); err == nil {
-			syntax, _ := parser.ParseFile(t.fset, f.path, skeleton(text), parser.SkipObjectResolution)
+	var c *preamble.C
+	if n.full {
+		files = n.Syntax()
+		c = preamble.Read(files, n.dir.path, t.Log)
+	}
+	for i := 0; !n.full && i < len(n.files); i++ {
+		if text, err := t.ReadFile(n.files[i].path); err == nil {
+			syntax, _ := parser.ParseFile(t.fset, n.files[i].path, skeleton(text), parser.SkipObjectResolution)
 			files = append(files, syntax)
 		}
 	}
-	src := &source.Package{Fset: t.fset, FS: t}
-	var cPackage *types.Package
-	if n.full {
-		src.Info, src.C = source.NewInfo(), preamble.Read(files, n.dir.path)
-		for _, file := range files {
-			src.AddFile(file)
-		}
-	}
-	if src.C != nil {
-		cPackage = src.C.Package(nil)
-	}
-	if m := n.dir.module; m != nil && m.GoVersion != "" {
-		src.GoVersion = "go" + m.GoVersion
-	}
-	var errs []types.Error
-	config := types.Config{
-		Sizes: types.SizesFor("gc", "amd64"), IgnoreFuncBodies: !n.full,
-		Error: func(err error) {
-			if typeErr, ok := errors.AsType[types.Error](err); ok && n.full {
-				errs = append(errs, typeErr)
-			}
-		},
-		Importer: source.Importer(func(path string) (*types.Package, error) {
-			dep := n.imports[path]
-			switch {
-			case path == "unsafe":
-				return types.Unsafe, nil
-			case path == "C" && cPackage != nil:
-				return cPackage, nil
-			case dep == nil:
-				return nil, errors.New("not found")
-			}
-			return dep.types, nil
-		}),
-	}
-	n.types, _ = config.Check(n.path, t.fset, files, src.Info)
-	if n.full {
-		src.Types, n.src = n.types, src
-		n.errs = realErrors(src, errs)
-	}
+	n.types = n.check(files, c, nil, func(error) {})
+	return n.types
 }
 
-func (n *node) release() {
+// check runs the type checker, and without info only on the declarations.
+func (n *Node) check(files []*ast.File, c *preamble.C, info *types.Info, report func(error)) *types.Package {
+	imports := map[string]*types.Package{"unsafe": types.Unsafe}
+	if c != nil {
+		imports["C"] = c.Package(nil)
+	}
+	for path, dep := range n.imports {
+		imports[path] = dep.declarations()
+	}
+	config := types.Config{
+		Sizes: types.SizesFor("gc", "amd64"), IgnoreFuncBodies: info == nil, Error: report,
+		Importer: source.Importer(func(path string) (*types.Package, error) {
+			if imports[path] == nil {
+				return nil, errors.New("not found")
+			}
+			return imports[path], nil
+		}),
+	}
+	pkg, _ := config.Check(n.Path, n.dir.space.fset, files, info)
+	return pkg
+}
+
+func (n *Node) release() {
 	if n.types != nil && n.dir.space.forget != nil {
 		n.dir.space.forget(n.types)
 	}
-	n.types, n.src, n.errs, n.inferred = nil, nil, nil, false
+	n.types = nil
 }

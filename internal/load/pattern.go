@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"go/build"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
-
-	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // expand turns the patterns into root directories. Unlike the go command, it
@@ -29,7 +26,7 @@ func (t *Tree) expand(ctx context.Context) error {
 			err = errors.Join(t.addModules(), t.addListed(ctx, pattern))
 		case path == "":
 			err = t.addListed(ctx, pattern)
-		case strings.HasSuffix(path, ".go") && !isDir(path):
+		case strings.HasSuffix(path, ".go") && !t.Log.IsDir(path):
 			err = t.addFile(path)
 		default:
 			err = t.addDirs(path)
@@ -45,11 +42,6 @@ func (t *Tree) expand(ctx context.Context) error {
 	return nil
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // local returns a pattern as an absolute path, or "" if it names packages
 // outside the main module.
 func (t *Tree) local(pattern string) string {
@@ -61,7 +53,7 @@ func (t *Tree) local(pattern string) string {
 	}
 	for _, m := range t.mainModules() {
 		if rest, ok := strings.CutPrefix(pattern+"/", m.Path+"/"); ok {
-			if path := filepath.Join(m.Dir, rest); isDir(strings.TrimSuffix(path, "...")) {
+			if path := filepath.Join(m.Dir, rest); t.Log.IsDir(strings.TrimSuffix(path, "...")) {
 				return path
 			}
 		}
@@ -72,9 +64,9 @@ func (t *Tree) local(pattern string) string {
 // mainModules returns those of the workspace, or the one around the working directory.
 func (t *Tree) mainModules() []*packages.Module {
 	if dirs := t.workspace(); len(dirs) > 0 {
-		return modulesOf(dirs)
+		return t.modulesOf(dirs)
 	}
-	return modulesOf([]string{t.Dir})
+	return t.modulesOf([]string{t.Dir})
 }
 
 func (t *Tree) addModules() error {
@@ -107,10 +99,10 @@ func (t *Tree) makeRoot(d *dir) *dir {
 }
 
 func (t *Tree) addFile(path string) error {
-	if _, err := os.Stat(path); err != nil {
+	if _, err := t.Log.Stat(path); err != nil {
 		return err
 	}
-	if !slices.Contains(source.GoFiles(filepath.Dir(path)), path) {
+	if !slices.Contains(t.GoFiles(filepath.Dir(path)), path) {
 		return errors.New("the go command ignores files whose names start with . or _")
 	}
 	d, err := t.addRoot(filepath.Dir(path), filepath.Dir(path))
@@ -128,12 +120,12 @@ func (t *Tree) addDirs(pattern string) error {
 	if wild {
 		top = filepath.Dir(top + "x")
 	}
-	inModule, err := findModule(top)
+	inModule, err := t.findModule(top)
 	if err != nil {
 		return err
 	}
 	found := false
-	err = walk(top, func(path string, hasGo, hasMod bool) (bool, error) {
+	err = t.walk(top, func(path string, hasGo, hasMod bool) (bool, error) {
 		if hasMod && path != top && inModule != nil && !slices.Contains(t.workspace(), path) {
 			t.nested = append(t.nested, path)
 			return false, nil
@@ -155,8 +147,8 @@ func (t *Tree) addDirs(pattern string) error {
 
 // walk visits a directory and, while visit says so, those below it that the go
 // command would.
-func walk(path string, visit func(path string, hasGo, hasMod bool) (bool, error)) error {
-	entries, err := os.ReadDir(path)
+func (t *Tree) walk(path string, visit func(path string, hasGo, hasMod bool) (bool, error)) error {
+	entries, err := t.Log.ReadDir(path)
 	if err != nil {
 		return err
 	}
@@ -168,7 +160,7 @@ func walk(path string, visit func(path string, hasGo, hasMod bool) (bool, error)
 		slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "go.mod" }))
 	for _, e := range entries {
 		if name := e.Name(); err == nil && deeper && e.IsDir() && !ignored(name) && name != "testdata" && name != "vendor" {
-			if err = walk(filepath.Join(path, name), visit); errors.Is(err, fs.ErrPermission) {
+			if err = t.walk(filepath.Join(path, name), visit); errors.Is(err, fs.ErrPermission) {
 				err = fmt.Errorf("cannot read the directory %s", filepath.Join(path, name))
 			}
 		}
@@ -179,7 +171,8 @@ func walk(path string, visit func(path string, hasGo, hasMod bool) (bool, error)
 // addListed adds the packages that the go command finds for a pattern.
 func (t *Tree) addListed(ctx context.Context, pattern string) error {
 	home := t.Dir
-	if m, _ := findModule(home); m == nil && len(t.workspace()) > 0 {
+	t.Unsteady = true
+	if m, _ := t.findModule(home); m == nil && len(t.workspace()) > 0 {
 		home = t.workspace()[0]
 	}
 	s, _, err := t.spaceOf(home, home)
@@ -190,14 +183,14 @@ func (t *Tree) addListed(ctx context.Context, pattern string) error {
 	if err != nil {
 		return err
 	}
-	if top, wild := strings.CutSuffix(pattern, "/..."); len(pkgs) == 0 && wild && isDir(filepath.Join(t.Dir, top)) {
+	if top, wild := strings.CutSuffix(pattern, "/..."); len(pkgs) == 0 && wild && t.Log.IsDir(filepath.Join(t.Dir, top)) {
 		return t.addDirs(filepath.Join(t.Dir, pattern))
 	} else if len(pkgs) == 0 {
 		return errors.New("matches no package")
 	}
 	for _, pkg := range pkgs {
-		if pkg.Dir == "" || !isDir(pkg.Dir) {
-			if isDir(filepath.Join(t.Dir, strings.TrimSuffix(pattern, "..."))) {
+		if pkg.Dir == "" || !t.Log.IsDir(pkg.Dir) {
+			if t.Log.IsDir(filepath.Join(t.Dir, strings.TrimSuffix(pattern, "..."))) {
 				return fmt.Errorf("no such package; for the directory, write ./%s", pattern)
 			}
 			return errors.New("no such package")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -42,7 +41,7 @@ const (
 // spaceOf returns the space and the module of a directory, which a pattern has
 // found below top.
 func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
-	m, err := findModule(path)
+	m, err := t.findModule(path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,8 +62,8 @@ func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
 		return old, m, nil
 	}
 	t.spaces[key] = s
-	if s.modules = modulesOf(members); m != nil && !strings.Contains(t.env.GOFLAGS, "-mod=mod") && !strings.Contains(t.env.GOFLAGS, "-mod=readonly") &&
-		isDir(filepath.Join(s.root, "vendor")) {
+	if s.modules = t.modulesOf(members); m != nil && !strings.Contains(t.env.GOFLAGS, "-mod=mod") && !strings.Contains(t.env.GOFLAGS, "-mod=readonly") &&
+		t.Log.IsDir(filepath.Join(s.root, "vendor")) {
 		s.vendor = filepath.Join(s.root, "vendor")
 	}
 	return s, m, nil
@@ -107,6 +106,7 @@ func (s *space) resolveAll(ctx context.Context) {
 		}
 	}
 	s.markReach()
+	parallel(slices.DeleteFunc(slices.Collect(maps.Values(s.dirs)), func(d *dir) bool { return !d.root && !s.direct[d] }), (*dir).finish)
 }
 
 // link finds the directories of what d imports. It returns the import paths to
@@ -145,12 +145,12 @@ func (s *space) onDisk(imp string, importer *dir) *dir {
 		}
 		if rest, ok := strings.CutPrefix(imp+"/", m.Path+"/"); ok {
 			dirPath := filepath.Join(m.Dir, rest)
-			if s.dirs[dirPath] != nil && s.dirs[dirPath].importPath == imp || len(s.GoFiles(dirPath)) > 0 && !hasOwnModule(dirPath, m.Dir) {
+			if s.dirs[dirPath] != nil && s.dirs[dirPath].importPath == imp || len(s.GoFiles(dirPath)) > 0 && !s.hasOwnModule(dirPath, m.Dir) {
 				return s.dir(dirPath, m)
 			}
 		}
 	}
-	if dirPath := filepath.Join(s.env.GOROOT, "src", imp); source.IsStandard(imp) && isDir(dirPath) {
+	if dirPath := filepath.Join(s.env.GOROOT, "src", imp); source.IsStandard(imp) && s.Log.IsDir(dirPath) {
 		d := s.dir(dirPath, nil)
 		d.importPath, d.standard = imp, true
 		return d
@@ -159,9 +159,9 @@ func (s *space) onDisk(imp string, importer *dir) *dir {
 }
 
 // hasOwnModule reports whether a go.mod stands between a directory and top.
-func hasOwnModule(dir, top string) bool {
+func (t *Tree) hasOwnModule(dir, top string) bool {
 	for ; len(dir) > len(top); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if t.Log.Exists(filepath.Join(dir, "go.mod")) {
 			return true
 		}
 	}
@@ -171,11 +171,11 @@ func hasOwnModule(dir, top string) bool {
 // vendored returns the directory of the vendor's copy of a package, or "". Without
 // a go.mod, it may be in any vendor directory above the importer.
 func (s *space) vendored(imp string, importer *dir) string {
-	if path := filepath.Join(s.vendor, imp); s.vendor != "" && isDir(path) {
+	if path := filepath.Join(s.vendor, imp); s.vendor != "" && s.Log.IsDir(path) {
 		return path
 	}
 	for above := importer.path; s.kind == bareTree && above != filepath.Dir(above); above = filepath.Dir(above) {
-		if path := filepath.Join(above, "vendor", imp); isDir(path) {
+		if path := filepath.Join(above, "vendor", imp); s.Log.IsDir(path) {
 			return path
 		}
 	}
@@ -191,7 +191,7 @@ func (s *space) guessModule(dirs []*dir) {
 			for _, imp := range f.imports {
 				for prefix := imp; prefix != "." && prefix != "/" && !source.IsStandard(imp); prefix = path.Dir(prefix) {
 					if rest := imp[len(prefix):]; rest != "" && s.dirs[filepath.Join(s.root, rest)] != nil ||
-						path.Base(prefix) == filepath.Base(s.root) && isDir(filepath.Join(s.root, rest)) {
+						path.Base(prefix) == filepath.Base(s.root) && s.Log.IsDir(filepath.Join(s.root, rest)) {
 						votes[prefix]++
 					}
 				}

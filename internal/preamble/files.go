@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
+	"github.com/gpucheck/gpucheck/internal/disk"
 )
 
 // IsCFile reports whether a file's name is that of C code or one of its dialects.
@@ -27,6 +28,9 @@ func (c *C) localDirs() []string {
 	return dirs
 }
 
+// Variables lists those of the environment that say where headers are.
+var Variables = []string{"CPATH", "CGO_CFLAGS", "CGO_CPPFLAGS"}
+
 // systemDirs returns the other include directories that a C compiler is likely to have.
 func (c *C) systemDirs() []string {
 	return slices.Concat(slices.DeleteFunc(slices.Clone(c.dirs), func(dir string) bool { return !filepath.IsAbs(dir) }),
@@ -43,10 +47,10 @@ func (c *C) follow(source *csyntax.Source, beside string) []string {
 		for _, dir := range append([]string{beside}, c.localDirs()...) {
 			file := filepath.Join(dir, name)
 			if _, done := c.read[file]; !done {
-				src, err := os.ReadFile(file)
+				src, err := c.log.ReadFile(file)
 				if err != nil {
-					_, absent := os.Lstat(file)
-					refused = refused || absent == nil && filepath.Ext(name) != ""
+					kind, _ := c.log.Stat(file)
+					refused = refused || kind != disk.Absent && filepath.Ext(name) != ""
 					continue
 				}
 				c.add(file, string(src))
@@ -74,13 +78,13 @@ func (c *C) add(file, src string) {
 // readSources reads the package's C files, which hold the bodies of shims. One
 // without a GPU name may still call a function of another.
 func (c *C) readSources() {
-	entries, _ := os.ReadDir(c.dir)
+	entries, _ := c.log.ReadDir(c.dir)
 	texts := map[string]string{}
 	relevant := slices.ContainsFunc(c.Units, func(u *Unit) bool { return Mentions(u.Text) })
 	for _, entry := range entries {
 		file := filepath.Join(c.dir, entry.Name())
 		if _, done := c.read[file]; !done && IsCFile(file) && !strings.ContainsAny(entry.Name()[:1], "._") {
-			src, err := os.ReadFile(file)
+			src, err := c.log.ReadFile(file)
 			if err != nil && !entry.IsDir() {
 				c.unreadable = append(c.unreadable, entry.Name())
 			}
@@ -109,7 +113,7 @@ func (c *C) readSDK() {
 				if _, done := c.read[file]; done {
 					break
 				}
-				if src, err := os.ReadFile(file); err == nil {
+				if src, err := c.log.ReadFile(file); err == nil {
 					c.read[file] = nil
 					c.decls.Read(string(src))
 					break
@@ -131,8 +135,7 @@ func (c *C) Absent() []string {
 	}
 	return slices.DeleteFunc(slices.Clone(c.unreadable), func(name string) bool {
 		return catalog.ByHeader(name) != nil || slices.ContainsFunc(c.systemDirs(), func(dir string) bool {
-			_, err := os.Stat(filepath.Join(dir, name))
-			return err == nil
+			return c.log.Exists(filepath.Join(dir, name))
 		}) || name == "_cgo_export.h"
 	})
 }

@@ -36,7 +36,7 @@ func read(t *testing.T, dir, text string) {
 		file.Comments[0].List[0].Text = "/*" + preamble + "*/"
 		return file
 	}
-	c := Read([]*ast.File{parse("a.go", "int sound(void) { return hipSetDevice(0); }"), parse("b.go", text)}, dir)
+	c := Read([]*ast.File{parse("a.go", "int sound(void) { return hipSetDevice(0); }"), parse("b.go", text)}, dir, nil)
 	c.Package(nil)
 	if r := c.Report("sound"); !strings.Contains(text, "hipSetDevice") && (len(r.Returns) != 1 || r.Returns[0].Name != "hipSetDevice") {
 		t.Errorf("beside %q, a shim has the report %+v", text, r)

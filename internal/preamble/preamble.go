@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
+	"github.com/gpucheck/gpucheck/internal/disk"
 )
 
 // C is the C side of one Go package.
@@ -21,6 +22,7 @@ type C struct {
 	Units []*Unit
 
 	dir        string
+	log        *disk.Log
 	decls      *csyntax.Decls
 	used       map[string]bool // the names after "C.", and whether each is called
 	dirs       []string        // the -I directories
@@ -50,18 +52,18 @@ func Imported(file *ast.File) bool {
 
 // Read reads the C side of the files, which are in dir. It returns nil if none
 // of them imports "C".
-func Read(files []*ast.File, dir string) *C {
+func Read(files []*ast.File, dir string, log *disk.Log) *C {
 	if !slices.ContainsFunc(files, Imported) {
 		return nil
 	}
-	return ReadAlways(files, dir)
+	return ReadAlways(files, dir, log)
 }
 
 // ReadAlways is like Read, but also reads the C files of a package without cgo,
 // which loads their library at run time.
-func ReadAlways(files []*ast.File, dir string) *C {
+func ReadAlways(files []*ast.File, dir string, log *disk.Log) *C {
 	c := &C{
-		dir: dir, decls: csyntax.New(), used: map[string]bool{}, read: map[string][]string{},
+		dir: dir, log: log, decls: csyntax.New(), used: map[string]bool{}, read: map[string][]string{},
 		includes: map[*ast.File][]string{}, own: map[*ast.File]string{},
 	}
 	files = slices.DeleteFunc(slices.Clone(files), func(file *ast.File) bool { return !Imported(file) })

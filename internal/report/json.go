@@ -73,7 +73,7 @@ func JSON(w io.Writer, run Run) error {
 		Findings: findings(run),
 		Notes:    append([]string{}, run.Notes...),
 		Errors:   append([]string{}, run.Fatal...),
-		Summary:  jsonSummary{run.Packages, run.GPUCalls, len(run.Findings), Fixable(run.Findings), run.Incomplete(), totals(run.Findings), len(run.Blanks)},
+		Summary:  jsonSummary{run.Packages(), run.GPUCalls, len(run.Findings), Fixable(run.Findings), run.Incomplete(), totals(run.Findings), len(run.Blanks)},
 	})
 }
 
@@ -89,7 +89,7 @@ func (run Run) remark(r check.Remark) jsonRemark {
 }
 
 func findings(run Run) []jsonFinding {
-	helpers, apart := check.HelperFiles(run.Findings)
+	helpers, apart := run.HelperFiles(run.Findings)
 	maps.Copy(helpers, apart)
 	texts := map[*helper.File]string{}
 	copies := map[baseline.Key]int{}

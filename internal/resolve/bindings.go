@@ -38,7 +38,9 @@ func (p *Package) noteBindings(n ast.Node) {
 			v, _ := p.Object(lhs).(*types.Var)
 			from, result := a.Source(i)
 			if v != nil && v.Kind() == types.PackageVar && v.Pos() != lhs.Pos() && !p.buildsError(from) {
-				p.changed[v] = true
+				if p.changed[v] = true; syntax.ImplementsError(v.Type()) {
+					p.share(v)
+				}
 			}
 			if v != nil && from != nil && result == 0 {
 				p.bind(v, from)
@@ -122,6 +124,7 @@ func (p *Package) bind(v *types.Var, from ast.Expr) {
 	call, isCall := p.Bare(from).(*ast.CallExpr)
 	if !isCall && syntax.Is[*types.Signature](p.TypeOf(from)) {
 		p.bound[v] = append(p.bound[v], from)
+		p.share(v)
 		return
 	}
 	if holdsSymbol(v.Type()) {
@@ -141,7 +144,7 @@ func (p *Package) bindSymbol(obj types.Object, fn *catalog.Func) {
 	if old := p.symbols[obj]; old != nil && (old.Report != fn.Report || old.Family != fn.Family || (old.Role() == catalog.Release) != (fn.Role() == catalog.Release)) {
 		p.ambiguous[obj] = true
 	}
-	p.symbols[obj] = fn
+	p.symbols[obj], p.Shared = fn, append(p.Shared, p.scanning.Pos())
 }
 
 func (p *Package) settleSymbols() {

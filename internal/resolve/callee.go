@@ -93,7 +93,7 @@ func (p *Package) linkCallees() {
 		d.Callee.dependsOn = append(d.Callee.dependsOn, d.Literals...)
 		d.Callee.Declared = p.declared[d.Callee.Object]
 	}
-	for _, obj := range p.Exported {
+	for _, obj := range slices.Concat(p.Exported, p.members) {
 		p.CalleeOf(obj)
 	}
 	for _, method := range p.ForeignMethods() {

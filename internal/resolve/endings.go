@@ -53,7 +53,7 @@ func (p *Package) Ending(call *ast.CallExpr) Ending {
 	}
 	callee := p.FuncValue(call.Fun)
 	ending := p.endingOf(callee)
-	if ending == Returns && (callee == nil || callee.Decl == nil) && !source.IsStandard(path) && heuristic.MayStop(name) {
+	if ending == Returns && (callee == nil || callee.Decl == nil && !p.Elided[callee.Object]) && !source.IsStandard(path) && heuristic.MayStop(name) {
 		return MayStop
 	}
 	return ending

@@ -44,7 +44,13 @@ type Package struct {
 	// Exported holds the objects that other packages may need facts of.
 	Exported []types.Object
 
-	imports Imports
+	// Shared holds the places of the code that tells something of the package's variables,
+	// fields or types, and so matters to functions that do not call it.
+	Shared []token.Pos
+
+	imports  Imports
+	members  []types.Object // the other globals, fields and methods
+	scanning ast.Node
 	callees
 	bindings
 	constants
@@ -110,6 +116,7 @@ func (p *Package) addDecl(node ast.Node, file *source.File) *Decl {
 
 // scan reads a declaration. d is nil if it has no code.
 func (p *Package) scan(root ast.Node, d *Decl, lastUser map[types.Object]*Decl) {
+	p.scanning = root
 	ast.Inspect(root, func(n ast.Node) bool {
 		if id, ok := n.(*ast.Ident); ok {
 			if obj := syntax.Origin(p.Info.Uses[id]); obj == nil {
@@ -135,6 +142,14 @@ func (p *Package) scan(root ast.Node, d *Decl, lastUser map[types.Object]*Decl) 
 		}
 		return true
 	})
+}
+
+// share notes that the declaration being read tells something of an object, unless
+// that is its own.
+func (p *Package) share(obj types.Object) {
+	if obj.Pos() < p.scanning.Pos() || obj.Pos() >= p.scanning.End() {
+		p.Shared = append(p.Shared, p.scanning.Pos())
+	}
 }
 
 // isWorthListing leaves out the objects that can say nothing of a declaration.
@@ -167,9 +182,13 @@ func (p *Package) namesGPU(obj types.Object) bool {
 	return false
 }
 
-// imported returns the fact of another package's object.
+// HasFact reports whether an object is known by its fact: it is of another Go package,
+// or its body is elided.
+func (p *Package) HasFact(obj types.Object) bool { return p.IsForeign(obj) || p.Elided[obj] }
+
+// imported returns the fact of an object, if it is known by that.
 func (p *Package) imported(obj types.Object) Fact {
-	if !p.IsForeign(obj) {
+	if !p.HasFact(obj) {
 		return Fact{}
 	}
 	return p.imports.Fact(obj)
@@ -195,8 +214,13 @@ func (p *Package) GPUPackages() []*types.Package {
 // noteDeclared adds what an identifier declares to Exported, if it belongs there.
 func (p *Package) noteDeclared(id *ast.Ident) {
 	obj := p.Info.Defs[id]
-	if _, isType := obj.(*types.TypeName); obj != nil && (id.IsExported() || isType) && (obj.Parent() == nil || syntax.IsGlobal(obj)) {
+	if obj == nil || obj.Parent() != nil && !syntax.IsGlobal(obj) {
+		return
+	}
+	if _, isType := obj.(*types.TypeName); id.IsExported() || isType {
 		p.Exported = append(p.Exported, obj)
+	} else {
+		p.members = append(p.members, obj)
 	}
 }
 

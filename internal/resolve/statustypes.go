@@ -78,6 +78,7 @@ func (p *Package) familyOfOperand(e ast.Expr) *catalog.Family {
 	if len(report.Returns) == 0 {
 		return nil
 	}
+	p.Shared = append(p.Shared, e.Pos(), call.Pos())
 	return report.Returns[0].Family
 }
 

@@ -40,7 +40,7 @@ func (p *Package) EffectOfCall(call *ast.CallExpr) Effect {
 		return Unknown
 	case builtin != "" || p.Converted(call) != nil || isPure(path) || p.BuildsError(call) || p.Stops(call):
 		return Inert
-	case p.Prints(call) && (callee == nil || callee.Decl == nil) && len(p.Results(call)) == 0:
+	case p.Prints(call) && (callee == nil || callee.Decl == nil && !p.Elided[callee.Object]) && len(p.Results(call)) == 0:
 		return Inert
 	case path == "runtime" && !strings.Contains(name, "OSThread"), path == "os" && slices.Contains([]string{"Getenv", "LookupEnv", "ReadFile", "Stat"}, name),
 		path == "embed", path == "testing", path == "context" && strings.HasPrefix(name, "Context."), syntax.CalleeName(call) == "Error" && len(call.Args) == 0:
@@ -72,7 +72,7 @@ func (p *Package) findEffect(c *resolve.Callee) Effect {
 		return map[bool]Effect{true: Inert}[c.API != nil || c.Report.Any()]
 	case c.Decl != nil:
 		return p.effectOfBody(c.Syntax)
-	case p.IsForeign(c.Object):
+	case p.HasFact(c.Object):
 		if all = p.importedEffects(c.Object); resolve.IsAbstract(c.Object) && all[0] == Unknown {
 			all = all[1:]
 		}

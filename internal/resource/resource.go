@@ -164,7 +164,7 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 			return s, true
 		}
 	}
-	if p.IsForeign(c.Object) {
+	if p.HasFact(c.Object) {
 		for _, imported := range p.imported(c.Object) {
 			s = s.join(imported)
 		}

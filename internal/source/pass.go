@@ -40,7 +40,7 @@ func FromPass(pass *analysis.Pass, importsGPU bool) (*Package, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
-	if p.C = preamble.Read(files, p.Dir()); !importsGPU && !relevance.Files(files, p.C, pass.Pkg) {
+	if p.C = preamble.Read(files, p.Dir(), nil); !importsGPU && !relevance.Files(files, p.C, pass.Pkg) {
 		return nil, nil
 	}
 	if p.C != nil {

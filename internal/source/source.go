@@ -13,22 +13,14 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/disk"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
-
-// A FileSystem gives the files around a package as the driver sees them.
-type FileSystem interface {
-	// ReadFile returns a file's text, with unsaved edits or the fixes made so far.
-	ReadFile(path string) ([]byte, error)
-	// GoFiles lists the Go files in a directory, under any build tags.
-	GoFiles(dir string) []string
-}
 
 // A Package is a type-checked package of original files. Types may be missing
 // anywhere.
@@ -40,20 +32,18 @@ type Package struct {
 	C     *preamble.C // nil without cgo
 	FS    FileSystem
 
+	// Log records what is read of the disk, other than through FS. It may be nil.
+	Log *disk.Log
+
+	// Elided holds the functions whose bodies the command has left out, because it
+	// knows their facts from another configuration.
+	Elided map[types.Object]bool
+
 	// GoVersion is the module's language version, such as "go1.22", or "".
 	GoVersion string
 
 	sorted []*File // by position
 }
-
-// Disk is the FileSystem of the operating system.
-type Disk struct{}
-
-// ReadFile implements FileSystem.
-func (Disk) ReadFile(path string) ([]byte, error) { return os.ReadFile(path) }
-
-// GoFiles implements FileSystem.
-func (Disk) GoFiles(dir string) []string { return GoFiles(dir) }
 
 // AddFile adds a file that was parsed into p.Fset.
 func (p *Package) AddFile(file *ast.File) *File {
@@ -113,18 +103,6 @@ func (p *Package) FileAt(pos token.Pos) *File {
 		return nil
 	}
 	return p.sorted[i]
-}
-
-// GoFiles lists the files in a directory that the go command takes for Go.
-func GoFiles(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	var paths []string
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_' && !entry.IsDir() {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths
 }
 
 // CType returns the type C.name of a status, or nil.

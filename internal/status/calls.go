@@ -8,7 +8,6 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
@@ -59,7 +58,7 @@ func (p *Package) CallsIn(at *flow.Stmt) []*Call { return p.byStmt[at] }
 func (c *Call) AlreadyFailing() bool { return c.Func.AlreadyFailing(c.Op, c.Releases()) }
 
 func (p *Package) findCalls() {
-	p.passed, p.byStmt, p.GPUCalls = map[*types.Var]Value{}, map[*flow.Stmt][]*Call{}, map[*source.File]int{}
+	p.passed, p.byStmt, p.GPUCalls = map[*types.Var]Value{}, map[*flow.Stmt][]*Call{}, map[Scope]int{}
 	for _, f := range p.Funcs {
 		for _, at := range f.Stmts {
 			for _, op := range at.Ops {
@@ -89,7 +88,7 @@ func (p *Package) findCalls() {
 
 func (f *Func) noteCall(op *flow.Op) {
 	if f.Summary(op.AsCall()).Gives() {
-		f.p.GPUCalls[f.File]++
+		f.p.GPUCalls[Scope{f.File, f.File.Offset(f.decl.Node.Pos())}]++
 	}
 	f.notePassed(op)
 	var lhs []ast.Expr

@@ -24,9 +24,9 @@ import (
 type Package struct {
 	*resolve.Package
 
-	Funcs    []*Func              // those that can have to do with statuses, outer before inner
-	Calls    []*Call              // the calls whose status is dropped or stored
-	GPUCalls map[*source.File]int // how many calls give a status
+	Funcs    []*Func       // those that can have to do with statuses, outer before inner
+	Calls    []*Call       // the calls whose status is dropped or stored
+	GPUCalls map[Scope]int // how many calls give a status
 
 	imported  func(types.Object) []Summary
 	summaries summary.Table[Summary]
@@ -35,6 +35,12 @@ type Package struct {
 	kinds     map[types.Type]Kind
 	passed    map[*types.Var]Value // what the package passes for each parameter
 	byStmt    map[*flow.Stmt][]*Call
+}
+
+// A Scope is the declaration at an offset of a file or, with the offset 0, the file's C code.
+type Scope struct {
+	File   *source.File
+	Offset int
 }
 
 // A Func is a function, a literal or a variable's initializer, with its values.

@@ -125,7 +125,7 @@ func (c *Call) mayBeReadBy(op *flow.Op) bool {
 		return false
 	case callee == nil || callee.Object == nil:
 		return f.p.Builtin(call) == "" || f.p.Stops(call)
-	case callee.Decl != nil:
+	case callee.Decl != nil || f.p.Elided[callee.Object]:
 		return loc.Var == nil || f.p.MayName(callee, loc.Var)
 	}
 	// A binding knows nothing of its caller's variables. Any other call may hand

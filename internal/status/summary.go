@@ -111,7 +111,7 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 		return p.declared(c), true
 	case c.IsNative():
 		return native(c), true
-	case p.IsForeign(c.Object):
+	case p.HasFact(c.Object):
 		for _, imported := range p.imported(c.Object) {
 			s = s.Join(imported)
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/corpustest"
 	"github.com/gpucheck/gpucheck/internal/load"
-	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // TestNamesMakeNoFinding gives the corpus's own identifiers meaningless names.
@@ -51,7 +50,10 @@ type ownNames struct {
 
 func (*ownNames) Forget(*types.Package) {}
 
-func (o *ownNames) Analyse(p *source.Package, _ bool) ([]load.Export, error) {
+func (*ownNames) Collect(*load.Node) {}
+
+func (o *ownNames) Analyse(n *load.Node) (*load.Result, error) {
+	p, _ := n.Check(n.Syntax(), nil)
 	o.Lock()
 	defer o.Unlock()
 	for _, file := range p.Files {
@@ -65,7 +67,7 @@ func (o *ownNames) Analyse(p *source.Package, _ bool) ([]load.Export, error) {
 			}
 		}
 	}
-	return nil, nil
+	return new(load.Result), nil
 }
 
 // isFree leaves out the names that mean something to Go, and those that copy a
@@ -87,7 +89,10 @@ func isFree(obj types.Object) bool {
 func rename(t *testing.T, dir string, random *rand.Rand) int {
 	t.Helper()
 	own := &ownNames{byFile: map[string]map[int]string{}}
-	tree, err := load.Open(t.Context(), load.Request{Dir: dir, Patterns: []string{"./..."}})
+	tree, err := load.New(t.Context(), load.Request{Dir: dir, Patterns: []string{"./..."}})
+	if err == nil {
+		err = tree.Open(t.Context())
+	}
 	if err == nil {
 		_, err = tree.Each(t.Context(), own)
 	}

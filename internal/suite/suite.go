@@ -68,6 +68,7 @@ type Config struct {
 	Only    []string // if not empty, all other rules are off
 	Driver  fix.Driver
 	Shared  func(root string) *helper.Dir // see fix.Options; nil to look on disk
+	Dirs    *helper.Dirs                  // nil to read them for each package
 }
 
 // Reports reports whether a rule is on.
@@ -81,6 +82,8 @@ type Result struct {
 	Remedies []fix.Remedy // for each finding
 
 	Blanks []rule.Finding // what the option Blank would add
+
+	leftToDriver []rule.Finding
 }
 
 // newAnalyzer returns the analyzer whose result is a *Result. It reports nothing.
@@ -102,8 +105,15 @@ func newAnalyzer(config *Config) *analysis.Analyzer {
 	}
 }
 
-// Run applies the rules to a package.
+// Run applies the rules to a package, and plans the fixes.
 func (config *Config) Run(p *infer.Package) *Result {
+	result := config.Find(p)
+	config.Plan(p, result)
+	return result
+}
+
+// Find applies the rules to a package.
+func (config *Config) Find(p *infer.Package) *Result {
 	var kept, blanks, leftToDriver []rule.Finding
 	seen := map[token.Pos]bool{}
 	generated := map[*source.File]bool{}
@@ -151,12 +161,17 @@ func (config *Config) Run(p *infer.Package) *Result {
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b rule.Finding) int { return cmp.Compare(a.Node.Pos(), b.Node.Pos()) })
-	options := fix.Options{Driver: config.Driver, Shared: config.Shared}
+	return &Result{Findings: kept, Blanks: blanks, leftToDriver: leftToDriver}
+}
+
+// Plan adds the remedies to what Find has returned.
+func (config *Config) Plan(p *infer.Package, r *Result) {
+	options := fix.Options{Driver: config.Driver, Shared: config.Shared, Dirs: cmp.Or(config.Dirs, &helper.Dirs{Variants: p.Variants})}
 	if options.Shared == nil {
-		options.Shared = func(root string) *helper.Dir { return helper.FindShared(p.FS, root) }
+		options.Shared = func(root string) *helper.Dir { return helper.FindShared(p.FS, nil, root) }
 	}
-	remedies := append(fix.Plan(p, kept, options), make([]fix.Remedy, len(leftToDriver))...)
-	return &Result{Findings: append(kept, leftToDriver...), Remedies: remedies, Blanks: blanks}
+	r.Remedies = append(fix.Plan(p, r.Findings, options), make([]fix.Remedy, len(r.leftToDriver))...)
+	r.Findings = append(r.Findings, r.leftToDriver...)
 }
 
 // Analyzers returns an analyzer for each rule, which reports its findings.

@@ -77,6 +77,8 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 	switch {
 	case c.IsNative():
 		return p.native(c), true
+	case p.Elided[c.Object]:
+		return p.imported(c.Object)[0], true
 	case !p.IsForeign(c.Object):
 	case c.Object.Pkg().Path() == "runtime":
 		return Summary{Locks: c.Object.Name() == "LockOSThread", Unlocks: c.Object.Name() == "UnlockOSThread"}, true

@@ -1,0 +1,144 @@
+package check
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"sync"
+
+	"github.com/gpucheck/gpucheck/internal/cache"
+	"github.com/gpucheck/gpucheck/internal/disk"
+	"github.com/gpucheck/gpucheck/internal/helper"
+	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/load"
+	"github.com/gpucheck/gpucheck/internal/reuse"
+	"github.com/gpucheck/gpucheck/internal/suite"
+	"github.com/gpucheck/gpucheck/internal/variant"
+)
+
+// An analyser is the load.Analyser of one run. It finds the outcome of each node: in an
+// earlier configuration, in the cache, or by working it out.
+type analyser struct {
+	*Checker
+	config  suite.Config
+	setting string
+	names   sync.Map // of each types.Package
+
+	mu       sync.Mutex
+	states   map[*load.Node]*state
+	outcomes map[disk.Sum]*outcome
+
+	found, blanks, notes map[place]keptFinding
+	calls                map[place]int
+}
+
+func newAnalyser(c *Checker) *analyser {
+	a := &analyser{
+		Checker: c, config: c.options.config(), setting: fmt.Sprintf("%#v", c.options) + c.tree.Environment(),
+		states: map[*load.Node]*state{}, outcomes: map[disk.Sum]*outcome{},
+		found: map[place]keptFinding{}, blanks: map[place]keptFinding{}, notes: map[place]keptFinding{}, calls: map[place]int{},
+	}
+	a.config.Shared, a.config.Dirs = sharedHelpers(c.tree.Disk, c.options.Helper), &helper.Dirs{Variants: new(variant.Cache)}
+	return a
+}
+
+// An outcome is what the analysis of a node has come to, as plain data.
+type outcome struct {
+	Record *reuse.Record
+	load.Result
+
+	Findings, Blanks, Notes []keptFinding
+	Calls                   map[place]int
+	Known                   map[place]bool // the findings of this analysis, and of those that it starts from
+
+	// It stands while these do: what was read of the disk besides Go files, and the
+	// reuse.Record.Exact of each package whose facts were asked for.
+	Inputs []disk.Sighting
+	Facts  map[string]disk.Sum
+}
+
+// A state is the outcome of a node in this run.
+type state struct {
+	*outcome
+	version disk.Sum // of the outcome
+	outline disk.Sum // of all that the node's types are made from
+	imports []uint64 // their reuse.Record.Gist
+}
+
+func (a *analyser) stateOf(n *load.Node) *state {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.states[n]
+}
+
+// Forget implements load.Analyser.
+func (a *analyser) Forget(pkg *types.Package) { a.names.Delete(pkg) }
+
+// Analyse implements load.Analyser.
+func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
+	defer infer.Recover(types.NewPackage(n.Path, ""), &err)
+	s, outlines := new(state), []string{n.Outline().Text()}
+	for _, dep := range n.Imports() {
+		s.imports, outlines = append(s.imports, a.stateOf(dep).Record.Gist), append(outlines, a.stateOf(dep).outline.Text())
+	}
+	j := a.newJob(n)
+	if j.base != nil && j.plan.IsIdle() && j.plan.HasSameFiles() && slices.Equal(s.imports, j.base.imports) {
+		s.outcome, s.version = j.base.outcome, j.base.version
+	} else {
+		s.outcome, s.version = j.outcome(disk.SumOf(outlines...))
+	}
+	s.outline = disk.SumOf(append(outlines, disk.SumOfSightings(s.Inputs).Text())...)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.states[n] = s
+	return &s.Result, nil
+}
+
+// outcome returns that of the job's node, with its version.
+func (j *job) outcome(outline disk.Sum) (*outcome, disk.Sum) {
+	parts := []string{"package", j.setting, outline.Text(), j.node.Text().Text(), j.plan.String()}
+	if j.base != nil {
+		parts = append(parts, j.base.version.Text())
+	}
+	if j.node.IsRoot() {
+		parts = append(parts, "root", j.sharedHelper())
+	}
+	key := disk.SumOf(parts...)
+	o := j.last[key]
+	if o == nil {
+		o = cache.Get[outcome](j.cache, key)
+	}
+	if o == nil || !j.stands(o) {
+		// Syntax errors are not in an outcome, so they have to be met again.
+		if o = j.work(); j.node.Parses() && !j.tree.Log.Torn() {
+			cache.Put(j.cache, key, o)
+		}
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.outcomes[key] = o
+	return o, disk.SumOf(key.Text(), disk.SumOfSightings(o.Inputs).Text(), fmt.Sprint(o.Facts))
+}
+
+func (j *job) stands(o *outcome) bool {
+	for path, exact := range o.Facts {
+		if r := j.imports.record(path); r == nil || r.Exact != exact {
+			return false
+		}
+	}
+	return j.tree.Log.Confirms(o.Inputs)
+}
+
+// sharedHelper returns all that fixes depend on of the helper that the node's module shares.
+func (j *job) sharedHelper() string {
+	root := helper.ModuleRoot(j.node.Dir())
+	if root == "" || j.config.Shared(root) == nil {
+		return root
+	}
+	shared := j.config.Shared(root)
+	texts := []string{root, shared.Path, shared.ImportPath}
+	for _, f := range shared.Files {
+		texts = append(texts, f.Path, string(f.Text))
+	}
+	return disk.SumOf(texts...).Text()
+}

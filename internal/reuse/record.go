@@ -1,0 +1,231 @@
+// Package reuse lets a package be checked in many build configurations for little
+// more than the cost of one.
+//
+// A [Record] holds the facts of a package in one configuration, and what each
+// declaration has used. For another, a [Plan] picks the function bodies that are new,
+// or that use something which now has another type or means something else. The other
+// bodies are elided, and their functions keep their facts.
+package reuse
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/disk"
+	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/resolve"
+)
+
+// A Record is what one analysis of a package has come to, as plain data.
+type Record struct {
+	Objects map[string]Object // by their Names, and other packages' methods by their resolve.MethodKey
+	Facts   []infer.Fact      // each once, the zero Fact first
+	Package infer.PackageFact
+
+	Decls map[string][]Decl // by the file's name, in the file's order
+	Refs  []Ref
+
+	// These are hashes of what importers see: of the facts, and of what all objects mean.
+	Exact disk.Sum
+	Gist  uint64
+}
+
+// An Object is what is known of a name.
+type Object struct {
+	Fact    int    // in Record.Facts
+	Meaning uint64 // a hash of its type and of the gist of its fact
+}
+
+// A Ref is an object that some declaration uses.
+type Ref struct {
+	Name
+	Meaning uint64 // 0 if there is no such object
+}
+
+// A Name is a key of the Objects of the package with a path, or with "" of this one.
+type Name struct{ Package, Key string }
+
+// A Decl is a top-level declaration.
+type Decl struct {
+	Key  string  // of a function
+	Uses []int32 // in Record.Refs
+	Size int     // of its body, if that can be elided
+
+	Broken bool // it has type errors
+}
+
+// Fact returns the fact of an object.
+func (r *Record) Fact(key string) infer.Fact { return r.Facts[r.Objects[key].Fact] }
+
+// Telling returns the identifiers of the objects whose facts can lead to findings.
+func (r *Record) Telling() map[string]bool {
+	names := map[string]bool{}
+	add := func(key string) { names[key[strings.LastIndexByte(key, '.')+1:]] = true }
+	telling := make([]bool, len(r.Facts))
+	for i, fact := range r.Facts {
+		telling[i] = leadsToFindings(fact)
+	}
+	for key, obj := range r.Objects {
+		if telling[obj.Fact] {
+			add(key)
+		}
+	}
+	for _, m := range r.Package.Methods {
+		if leadsToFindings(m.Fact) {
+			add(m.Key)
+		}
+	}
+	return names
+}
+
+// A recorder makes a Record.
+type recorder struct {
+	*Record
+	*Plan
+	p     *infer.Package
+	names Names
+	refs  map[Name]int32
+	used  map[types.Object][]int32
+}
+
+// Record returns the record of an analysis of the plan's Trees. broken has the places
+// of its type errors.
+func (plan *Plan) Record(p *infer.Package, broken []token.Pos) *Record {
+	r := &recorder{
+		Record: &Record{Objects: map[string]Object{}, Package: *p.PackageFact(), Decls: map[string][]Decl{}, Refs: slices.Clone(plan.Base.Refs)},
+		Plan:   plan, p: p, names: plan.imports.Names(p.Types), refs: map[Name]int32{}, used: map[types.Object][]int32{},
+	}
+	for i, ref := range r.Refs {
+		r.refs[ref.Name] = int32(i)
+	}
+	r.addObjects(r.addDecls(broken))
+	for i, ref := range r.Refs {
+		if r.Refs[i].Meaning = r.Objects[ref.Key].Meaning; ref.Package != "" {
+			r.Refs[i].Meaning = plan.imports.Meaning(ref.Name)
+		}
+	}
+	return r.Record
+}
+
+// addDecls records the declarations, and returns the functions whose facts stand.
+func (r *recorder) addDecls(broken []token.Pos) (clean map[types.Object]bool) {
+	clean = map[types.Object]bool{}
+	shared, withCode := slices.Sorted(slices.Values(r.p.Shared)), r.p.Decls
+	slices.Sort(broken)
+	for _, file := range r.p.Files {
+		name := filepath.Base(file.Path)
+		decls := make([]Decl, len(file.Syntax.Decls))
+		for i, node := range file.Syntax.Decls {
+			d := &decls[i]
+			for ; len(withCode) > 0 && withCode[0].File == file && withCode[0].Node.Pos() < node.End(); withCode = withCode[1:] {
+				for _, obj := range withCode[0].Uses {
+					d.Uses = append(d.Uses, r.refsOf(obj)...)
+				}
+			}
+			d.Broken = anyIn(broken, node)
+			fn, ok := node.(*ast.FuncDecl)
+			if !ok {
+				continue
+			}
+			obj := r.p.Info.Defs[fn.Name]
+			if d.Key = r.names[obj]; r.isElided(name, i) {
+				*d = r.Base.Decls[name][i]
+			} else if fn.Body != nil && !preamble.Imported(file.Syntax) && !anyIn(shared, fn) && (fn.Recv != nil || fn.Name.Name != "init") {
+				d.Size = int(fn.Body.End() - fn.Body.Pos())
+			}
+			clean[obj] = r.isElided(name, i) || !r.IsExact(name) && !r.isDue(name, i)
+		}
+		r.Decls[name] = decls
+	}
+	return clean
+}
+
+func anyIn(sorted []token.Pos, n ast.Node) bool {
+	i := sort.Search(len(sorted), func(i int) bool { return sorted[i] >= n.Pos() })
+	return i < len(sorted) && sorted[i] < n.End()
+}
+
+// refsOf returns what the meaning of an object depends on.
+func (r *recorder) refsOf(obj types.Object) []int32 {
+	refs, known := r.used[obj]
+	if known {
+		return refs
+	}
+	add := func(name Name) {
+		if _, known := r.refs[name]; !known {
+			r.refs[name], r.Refs = int32(len(r.Refs)), append(r.Refs, Ref{Name: name})
+		}
+		refs = append(refs, r.refs[name])
+	}
+	if key := r.names[obj]; key != "" {
+		add(Name{"", key})
+	} else if r.p.IsForeign(obj) {
+		if key := r.imports.Names(obj.Pkg())[obj]; key != "" {
+			add(Name{obj.Pkg().Path(), key})
+		}
+		if resolve.IsAbstract(obj) {
+			add(Name{"", resolve.MethodKey(obj.(*types.Func))})
+		}
+	}
+	r.used[obj] = refs
+	return refs
+}
+
+func (r *recorder) addObjects(clean map[types.Object]bool) {
+	r.Facts = []infer.Fact{{}}
+	index, sumsAt := map[infer.Fact]int{{}: 0}, []sums{sumsOf(infer.Fact{})}
+	var exact []string
+	for _, obj := range slices.SortedFunc(maps.Keys(r.names), func(a, b types.Object) int { return strings.Compare(r.names[a], r.names[b]) }) {
+		key, at := r.names[obj], 0
+		if fact := r.factOf(obj, clean[obj]); fact != (infer.Fact{}) {
+			if at = index[fact]; at == 0 {
+				at, index[fact] = len(r.Facts), len(r.Facts)
+				r.Facts, sumsAt = append(r.Facts, fact), append(sumsAt, sumsOf(fact))
+			}
+		}
+		r.Objects[key] = Object{at, sumsAt[at].gist ^ shapeOf(obj)}
+		if IsShown(obj) {
+			exact, r.Gist = append(exact, key, sumsAt[at].exact.Text()), mix(r.Gist, r.Objects[key].Meaning)
+		}
+	}
+	for _, m := range r.Package.Methods {
+		s := sumsOf(m.Fact)
+		r.Objects[m.Key] = Object{Meaning: mix(r.Objects[m.Key].Meaning, s.gist)}
+		exact, r.Gist = append(exact, m.Key, s.exact.Text()), mix(r.Gist, s.gist)
+	}
+	if r.Exact = disk.SumOf(append(exact, strconv.FormatBool(r.Package.LocksMain))...); r.Package.LocksMain {
+		r.Gist = mix(r.Gist, 1)
+	}
+}
+
+func (r *recorder) factOf(obj types.Object, clean bool) infer.Fact {
+	if clean {
+		return r.Base.Fact(r.names[obj])
+	}
+	if fn, ok := obj.(*types.Func); ok && strings.HasPrefix(fn.Name(), "Test") && fn.Signature().Recv() == nil && fn.Signature().Results().Len() == 0 &&
+		r.p.FileAt(fn.Pos()).IsTest() && !r.isUsed(obj) {
+		return infer.Fact{} // only the test runner calls it
+	}
+	return r.p.ObjectFact(obj)
+}
+
+func (r *recorder) isUsed(obj types.Object) bool {
+	_, used := r.refs[Name{"", r.names[obj]}]
+	return used
+}
+
+// IsShown reports whether other packages learn an object's fact.
+func IsShown(obj types.Object) bool {
+	_, isType := obj.(*types.TypeName)
+	return isType || obj.Exported()
+}
+
+func mix(a, b uint64) uint64 { return (a<<5|a>>59)*0x9e3779b97f4a7c15 + b }
