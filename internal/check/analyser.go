@@ -1,9 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/cache"
@@ -45,7 +47,7 @@ func newAnalyser(c *Checker) *analyser {
 // An outcome is what the analysis of a node has come to, as plain data.
 type outcome struct {
 	Record *reuse.Record
-	load.Result
+	load.Problems
 
 	Findings, Blanks, Notes []keptFinding
 	Calls                   map[place]int
@@ -57,18 +59,30 @@ type outcome struct {
 	Facts  map[string]disk.Sum
 }
 
-// A state is the outcome of a node in this run.
+// A state is what is known of a node in this run.
 type state struct {
+	load.Result
+
+	// kept holds the states of the node's lineage that others may start from, up to its own.
+	kept []*state
+	news map[string]bool // see reuse.Record.News
+
+	// complete fills in the rest. For an idle node, that waits until an importer needs it.
+	complete func()
 	*outcome
 	version disk.Sum // of the outcome
 	outline disk.Sum // of all that the node's types are made from
 	imports []uint64 // their reuse.Record.Gist
 }
 
+// maxKept bounds state.kept.
+const maxKept = 6
+
+// stateOf returns the state of a node, or an empty one for nil.
 func (a *analyser) stateOf(n *load.Node) *state {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.states[n]
+	return cmp.Or(a.states[n], new(state))
 }
 
 // Forget implements load.Analyser.
@@ -77,21 +91,64 @@ func (a *analyser) Forget(pkg *types.Package) { a.names.Delete(pkg) }
 // Analyse implements load.Analyser.
 func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 	defer infer.Recover(types.NewPackage(n.Path, ""), &err)
-	s, outlines := new(state), []string{n.Outline().Text()}
-	for _, dep := range n.Imports() {
-		s.imports, outlines = append(s.imports, a.stateOf(dep).Record.Gist), append(outlines, a.stateOf(dep).outline.Text())
+	before, twin := a.stateOf(n.Before).kept, a.stateOf(n.Twin)
+	s := &state{kept: before, news: twin.news}
+	s.complete = sync.OnceFunc(func() { a.complete(n, s, slices.Concat(twin.kept, before)) })
+	if s.Idle = len(before) > 0 && (n.Twin != nil || !n.Fresh && !a.hasNews(n, before)); !s.Idle {
+		s.complete()
+		var earlier []*reuse.Record
+		for _, old := range before {
+			earlier = append(earlier, old.Record)
+		}
+		if s.news = s.Record.News(earlier); !slices.ContainsFunc(before, func(old *state) bool { return old.outcome == s.outcome }) {
+			s.kept = append(slices.Clone(before), s)
+		}
+		if len(s.kept) > maxKept {
+			s.kept = slices.Delete(s.kept, maxKept/2, maxKept/2+1)
+		}
 	}
-	j := a.newJob(n)
-	if j.base != nil && j.plan.IsIdle() && j.plan.HasSameFiles() && slices.Equal(s.imports, j.base.imports) {
-		s.outcome, s.version = j.base.outcome, j.base.version
-	} else {
-		s.outcome, s.version = j.outcome(disk.SumOf(outlines...))
-	}
-	s.outline = disk.SumOf(append(outlines, disk.SumOfSightings(s.Inputs).Text())...)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.states[n] = s
 	return &s.Result, nil
+}
+
+// hasNews reports whether a package may use something that can put it at fault in a way
+// that no configuration has shown before.
+func (a *analyser) hasNews(n *load.Node, before []*state) bool {
+	news, methods, fresh := map[string]map[string]bool{}, map[string]bool{}, false
+	for _, dep := range n.Visible() {
+		s := a.stateOf(dep)
+		if fresh = fresh || dep.Fresh; len(s.news) > 0 && news[dep.Path] == nil {
+			news[dep.Path] = s.news
+		}
+	}
+	for _, dep := range n.Imports() {
+		for key := range news[dep.Path] {
+			methods[key[strings.LastIndexByte(key, '.')+1:]] = true
+		}
+	}
+	return slices.ContainsFunc(before, func(old *state) bool {
+		return fresh && old.Record.IsBroken() || len(news) > 0 && old.Record.Uses(news, methods)
+	})
+}
+
+// complete finds the outcome of a node, starting from the best of some bases.
+func (a *analyser) complete(n *load.Node, s *state, bases []*state) {
+	outlines := []string{n.Outline().Text()}
+	for _, dep := range n.Imports() {
+		imported := a.stateOf(dep)
+		imported.complete()
+		s.imports, outlines = append(s.imports, imported.Record.Gist), append(outlines, imported.outline.Text())
+	}
+	j := a.newJob(n, bases)
+	if j.base != nil && j.plan.IsIdle() && j.plan.HasSameFiles() && slices.Equal(s.imports, j.base.imports) && !j.plan.Base.IsBroken() {
+		s.outcome, s.version, s.Telling = j.base.outcome, j.base.version, j.base.Telling
+	} else {
+		s.outcome, s.version = j.outcome(disk.SumOf(outlines...))
+		s.Telling = s.Record.Telling()
+	}
+	s.Result.Problems, s.outline = s.outcome.Problems, disk.SumOf(append(outlines, disk.SumOfSightings(s.Inputs).Text())...)
 }
 
 // outcome returns that of the job's node, with its version.

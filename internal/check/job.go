@@ -26,7 +26,7 @@ type job struct {
 	log     *disk.Log
 }
 
-func (a *analyser) newJob(n *load.Node) *job {
+func (a *analyser) newJob(n *load.Node, bases []*state) *job {
 	j := &job{analyser: a, node: n, imports: &imports{a: a, node: n, asked: map[string]disk.Sum{}}, log: disk.NewLog(a.tree.Log)}
 	var files []reuse.File
 	for name, size := range n.Files {
@@ -34,8 +34,7 @@ func (a *analyser) newJob(n *load.Node) *job {
 	}
 	j.plan = reuse.NewPlan(nil, files, j.imports)
 	least := 0
-	for _, earlier := range n.Earlier {
-		s := a.stateOf(earlier)
+	for _, s := range bases {
 		plan := reuse.NewPlan(s.Record, files, j.imports)
 		_, cost := plan.Saving()
 		if cost *= 2; !plan.HasSameFiles() {
@@ -65,6 +64,7 @@ func (j *job) work() *outcome {
 	if j.base != nil {
 		maps.Copy(o.Known, j.base.Known)
 	}
+	j.plan.Foresee()
 	var p *pass
 	for again := true; again; {
 		if elided, rest := j.plan.Saving(); elided < rest && j.node.IsRoot() {
@@ -95,7 +95,7 @@ func (j *job) analyse() *pass {
 	src.Elided, j.imports.src, j.imports.ownNames = p.trees.Elided(src.Info), src, reuse.NamesOf(src.Types)
 	p.errs = slices.DeleteFunc(errs, func(err types.Error) bool { return p.trees.Hides(err.Pos) })
 	p.Package = infer.Analyze(src, j.imports)
-	if p.Variants = j.config.Dirs.Variants; j.node.IsRoot() && j.node.Parses() && (!j.plan.IsIdle() || j.plan.HasBroken()) {
+	if p.Variants = j.config.Dirs.Variants; j.node.IsRoot() && j.node.Parses() && (!j.plan.IsIdle() || j.plan.Base.IsBroken()) {
 		p.result = j.config.Find(p.Package)
 	}
 	var broken []token.Pos
@@ -108,7 +108,7 @@ func (j *job) analyse() *pass {
 
 // fill completes an outcome with the last pass.
 func (j *job) fill(o *outcome, p *pass) {
-	o.Record, o.Telling, o.Problems = p.record, p.record.Telling(), load.ProblemsOf(j.imports.src, p.errs)
+	o.Record, o.Problems = p.record, load.ProblemsOf(j.imports.src, p.errs)
 	for scope, n := range p.GPUCalls {
 		o.Calls[place{scope.File.Path, scope.Offset}] = n
 	}

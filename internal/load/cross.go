@@ -13,7 +13,7 @@ import (
 type crossCalls struct {
 	origins map[string][]origin       // by name
 	met     map[*file]map[string]bool // the names that gave a status while the file was checked
-	tried   map[string]bool           // the configurations
+	due     map[string][]*file        // by configuration
 }
 
 // An origin is where and when something was first seen to give a status.
@@ -23,9 +23,9 @@ type origin struct {
 }
 
 func newCrossCalls(planned []buildtag.Config) *crossCalls {
-	c := &crossCalls{origins: map[string][]origin{}, met: map[*file]map[string]bool{}, tried: map[string]bool{}}
+	c := &crossCalls{origins: map[string][]origin{}, met: map[*file]map[string]bool{}, due: map[string][]*file{}}
 	for _, config := range planned {
-		c.tried[config.String()] = true
+		c.due[config.String()] = nil
 	}
 	return c
 }
@@ -64,8 +64,13 @@ func (c *crossCalls) moreConfigs(roots []*dir) []buildtag.Config {
 					if met := c.met[f]; met == nil || met[name] || o.config.Builds(f.condition) || !d.needs(o.dir, map[*dir]bool{}) {
 						continue
 					}
-					if config, ok := o.config.Nearest(f.condition); ok && !c.tried[config.String()] {
-						more, c.tried[config.String()] = append(more, config), true
+					config, ok := o.config.Nearest(f.condition)
+					key := config.String()
+					if _, tried := c.due[key]; ok && !tried {
+						more = append(more, config)
+					}
+					if ok && !slices.Contains(c.due[key], f) {
+						c.due[key] = append(c.due[key], f)
 					}
 				}
 			}

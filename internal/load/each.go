@@ -14,10 +14,10 @@ import (
 
 // An Analyser is what Each hands the packages to.
 type Analyser interface {
-	// Analyse analyses a node that can reach GPU code, after its Imports and those that
-	// are Earlier. It is called from several goroutines.
+	// Analyse analyses a node that can reach GPU code, after its Imports, its Twin
+	// and the one Before it. It is called from several goroutines.
 	Analyse(*Node) (*Result, error)
-	// Collect is then called for the roots, one at a time and in a fixed order.
+	// Collect is then called for the roots that are not idle, one at a time and in a fixed order.
 	Collect(*Node)
 	// Forget says that a package will not be imported again.
 	Forget(*types.Package)
@@ -25,6 +25,10 @@ type Analyser interface {
 
 // A Result is what the tree needs to know of an analysis.
 type Result struct {
+	// Idle is set if the node can have no new finding. The rest is then empty, until an
+	// importer that is not idle has been analysed.
+	Idle bool
+
 	Telling map[string]bool // the identifiers of what can lead to findings in its users
 	Problems
 }
@@ -40,14 +44,14 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 	defer cancel(nil)
 	t.forget = analyser.Forget
 	r := &run{ctx: ctx, fail: cancel, analyser: analyser, processors: make(chan struct{}, runtime.GOMAXPROCS(0))}
-	gaps, configs, earlier := newGaps(t), t.configs(), map[lineage][]*Node{}
+	gaps, configs, h := newGaps(t), t.configs(), history{map[lineage]*Node{}, map[*file]bool{}}
 	calls := newCrossCalls(configs)
 	var made [][]*Node // by configuration
 	for len(made) < len(configs) {
 		wave := len(made)
 		for i := wave; i < len(configs); i++ {
 			p := &planner{Tree: t, config: configs[i], wave: wave, index: i, planned: map[plannedKey]*Node{}}
-			p.plan(earlier)
+			p.plan(h, calls.due[configs[i].String()])
 			made = append(made, p.made)
 		}
 		ending := map[int][]*Node{}
@@ -66,6 +70,9 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 			for _, n := range made[i] {
 				if <-n.done; ctx.Err() != nil {
 					return nil, context.Cause(ctx)
+				}
+				if n.result.Idle {
+					continue
 				}
 				if calls.add(n, configs[i]); n.root {
 					analyser.Collect(n)
@@ -95,7 +102,7 @@ func (r *run) start(nodes []*Node) {
 	for _, n := range nodes {
 		go func() {
 			defer close(n.done)
-			for _, first := range append(n.Imports(), n.Earlier...) {
+			for _, first := range n.waitsFor() {
 				<-first.done
 			}
 			r.processors <- struct{}{}

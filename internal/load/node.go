@@ -20,8 +20,13 @@ import (
 type Node struct {
 	Path string
 
-	// Earlier holds other nodes of the same package, whose analysis comes first.
-	Earlier []*Node
+	// Fresh is set if it has a file that no earlier configuration has, or one that
+	// this configuration is made for.
+	Fresh bool
+	// Before is the same package in the last configuration in which it differs, or nil.
+	Before *Node
+	// Twin is the same package with its tests, unless those import one of its importers.
+	Twin *Node
 
 	// Outline returns a hash of the Go code that its types are made from, but for that
 	// of its Imports.

@@ -117,46 +117,45 @@ func (p *planner) rootsOf(d *dir) []*Node {
 	return roots
 }
 
-// A lineage is a package in all its configurations.
+// A lineage is a package in all its configurations, as a root or as what importers get.
 type lineage struct {
 	dir  *dir
 	name string
+	root bool
 }
 
-func (n *Node) lineage() lineage { return lineage{n.dir, n.files[0].pkg} }
+// A history is what the configurations that have been planned have had.
+type history struct {
+	last  map[lineage]*Node
+	files map[*file]bool
+}
 
-// maxEarlier bounds the configurations that one may start from.
-const maxEarlier = 5
-
-// plan makes the nodes of the configuration. earlier holds those of others that they
-// may start from, and is brought up to date.
-func (p *planner) plan(earlier map[lineage][]*Node) {
+// plan makes the nodes of the configuration. due holds files to check again.
+func (p *planner) plan(h history, due []*file) {
 	roots := map[lineage]*Node{}
 	for _, d := range p.roots {
 		if !d.testsReach {
 			continue
 		}
 		for _, n := range p.rootsOf(d) {
-			if roots[n.lineage()] = n; n.firstUse >= p.wave {
+			if roots[lineage{d, n.files[0].pkg, true}] = n; n.firstUse == p.index {
 				n.root = true
+			} else if !n.root && n.firstUse >= p.wave && n.Twin == nil { // it was built for its importers' sake
+				n.root, n.Fresh = true, true
 			}
 		}
 	}
 	for _, n := range p.made {
-		// What importers get is the package without its tests. That takes little work once
-		// the root has been analysed, unless the tests import one of those importers.
-		if root := roots[n.lineage()]; root != nil && !root.needs(n, map[*Node]bool{}) {
-			n.Earlier = []*Node{root}
-		} else {
-			n.Earlier = slices.Clone(earlier[n.lineage()])
+		own, asRoot := lineage{n.dir, n.files[0].pkg, n.root}, lineage{n.dir, n.files[0].pkg, true}
+		if root := roots[asRoot]; root != nil && !root.needs(n, map[*Node]bool{}) {
+			n.Twin = root
 		}
+		n.Before, h.last[own] = h.last[own], n
+		n.Fresh = slices.ContainsFunc(n.files, func(f *file) bool { return !h.files[f] || slices.Contains(due, f) })
 	}
 	for _, n := range p.made {
-		if list := earlier[n.lineage()]; n.root || !n.dir.root {
-			if len(list) == maxEarlier {
-				list = slices.Delete(list, 1, 2)
-			}
-			earlier[n.lineage()] = append(list, n)
+		for _, f := range n.files {
+			h.files[f] = h.files[f] || n.root || !n.dir.root
 		}
 	}
 }
@@ -167,5 +166,9 @@ func (n *Node) needs(other *Node, seen map[*Node]bool) bool {
 		return n == other
 	}
 	seen[n] = true
-	return slices.ContainsFunc(append(n.Imports(), n.Earlier...), func(dep *Node) bool { return dep.needs(other, seen) })
+	return slices.ContainsFunc(n.waitsFor(), func(dep *Node) bool { return dep.needs(other, seen) })
+}
+
+func (n *Node) waitsFor() []*Node {
+	return slices.DeleteFunc(append(n.Imports(), n.Twin, n.Before), func(dep *Node) bool { return dep == nil })
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/disk"
 	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/resource"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
 
-// sums holds the hashes of a fact: of all of it, and of its gist.
+// sums holds the hashes of a fact: of all of it, of its gist, and of its alarm.
 type sums struct {
-	exact disk.Sum
-	gist  uint64
+	exact       disk.Sum
+	gist, alarm uint64
 }
 
 // knownSums saves printing the few thousand facts that there are again and again.
@@ -24,8 +25,10 @@ func sumsOf(fact infer.Fact) sums {
 	if known, ok := knownSums.Load(fact); ok {
 		return known.(sums)
 	}
-	gist := disk.SumOf(fmt.Sprintf("%#v", gistOf(fact)))
-	s := sums{disk.SumOf(fmt.Sprintf("%#v", fact)), binary.LittleEndian.Uint64(gist[:])}
+	s := sums{exact: disk.SumOf(fmt.Sprintf("%#v", fact)), gist: short(fmt.Sprintf("%#v", gistOf(fact)))}
+	if alarm := alarmOf(fact); alarm != "" {
+		s.alarm = short(alarm)
+	}
 	knownSums.Store(fact, s)
 	return s
 }
@@ -59,7 +62,27 @@ func purpose(roles catalog.Role) catalog.Role {
 	return roles
 }
 
-// leadsToFindings reports whether a caller can be at fault only because of a fact.
-func leadsToFindings(f infer.Fact) bool {
-	return f.Name.Const+f.Name.FamilyID+f.Name.Symbol != "" || f.Status.Gives() || f.Status.Results[0].From != 0 || f.Thread.Sets != "" || f.Thread.Hazard.First != ""
+// alarmOf returns the part of a fact that can put a caller at fault, or "".
+func alarmOf(f infer.Fact) string {
+	alarm := f.Name.Const + f.Name.FamilyID + f.Name.Symbol + f.Status.Out.FamilyID
+	for _, r := range f.Status.Results {
+		if r != (status.Result{}) {
+			alarm += fmt.Sprint(" ", r.Index, r.Kind, r.From != 0, r.Releases())
+		}
+		if r.Kind == status.Code {
+			alarm += r.FamilyID
+		}
+	}
+	if a := f.Resource.Acquires[0]; a.Way != 0 && a.Kind == resource.GPU {
+		alarm += " acquires"
+	}
+	if t := f.Thread; t.Sets+t.Uses+t.Hazard.First != "" {
+		alarm += fmt.Sprint(" ", t.Sets != "", t.Uses != "", t.Hazard.First != "")
+	}
+	return alarm
+}
+
+func short(text string) uint64 {
+	sum := disk.SumOf(text)
+	return binary.LittleEndian.Uint64(sum[:])
 }

@@ -91,14 +91,6 @@ func (plan *Plan) IsIdle() bool {
 	return !slices.ContainsFunc(plan.files, func(f File) bool { return plan.due[f.Name] == nil || slices.Contains(plan.due[f.Name], true) })
 }
 
-// HasBroken reports whether some declaration has had type errors, which another
-// configuration may lack.
-func (plan *Plan) HasBroken() bool {
-	return slices.ContainsFunc(plan.files, func(f File) bool {
-		return slices.ContainsFunc(plan.Base.Decls[f.Name], func(d Decl) bool { return d.Broken })
-	})
-}
-
 // HasSameFiles reports whether the base was made from the same files.
 func (plan *Plan) HasSameFiles() bool {
 	return len(plan.due) == len(plan.files) && len(plan.due) == len(plan.Base.Decls)
@@ -140,6 +132,33 @@ func (plan *Plan) String() string {
 	return b.String()
 }
 
+// Foresee makes those declarations due as well that Extend is likely to, if they are
+// few. That saves a second analysis.
+func (plan *Plan) Foresee() {
+	wider, marked := *plan, map[string]bool{}
+	wider.due = map[string][]bool{}
+	for name, decls := range plan.Base.Decls {
+		if plan.due[name] != nil {
+			wider.due[name] = slices.Clone(plan.due[name])
+		}
+		for i, d := range decls {
+			marked[d.Key] = marked[d.Key] || plan.isDue(name, i) // a file that is gone may have another in its place
+		}
+	}
+	wider.markCallers(marked)
+	before, _ := plan.Saving()
+	if after, _ := wider.Saving(); before-after < before/5 {
+		*plan = wider
+	}
+}
+
+// markCallers makes all declarations due that lead to some functions.
+func (plan *Plan) markCallers(marked map[string]bool) {
+	for len(marked) > 0 {
+		marked = plan.markUsers(func(ref Ref) bool { return ref.Package == "" && marked[ref.Key] })
+	}
+}
+
 // Extend makes all declarations due that an analysis has shown may have changed,
 // and reports whether that calls for another.
 func (plan *Plan) Extend(made *Record) bool {
@@ -147,9 +166,7 @@ func (plan *Plan) Extend(made *Record) bool {
 	marked := plan.markUsers(func(ref Ref) bool { return ref.Package == "" && made.Objects[ref.Key].Meaning != ref.Meaning })
 	// A function that keeps its body for others' sake has been given its old fact.
 	again := len(marked) > 0 && !plan.exactInTests
-	for len(marked) > 0 {
-		marked = plan.markUsers(func(ref Ref) bool { return ref.Package == "" && marked[ref.Key] })
-	}
+	plan.markCallers(marked)
 	after, _ := plan.Saving()
 	return again && (after < before || !plan.exact)
 }

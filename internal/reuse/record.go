@@ -22,6 +22,8 @@ import (
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A Record is what one analysis of a package has come to, as plain data.
@@ -33,7 +35,15 @@ type Record struct {
 	Decls map[string][]Decl // by the file's name, in the file's order
 	Refs  []Ref
 
-	// These are hashes of what importers see: of the facts, and of what all objects mean.
+	// Abstract holds the names of the interfaces' methods that it declares or calls.
+	Abstract []string
+
+	// Alarms holds a hash, for each key whose fact can put a caller at fault, of how.
+	Alarms map[string]uint64
+
+	// Exact is a hash of the facts that importers see. Gist is one of what may matter to
+	// them though they do not name it: the sets of methods that may implement their
+	// interfaces, and the fact of the package.
 	Exact disk.Sum
 	Gist  uint64
 }
@@ -65,25 +75,42 @@ type Decl struct {
 // Fact returns the fact of an object.
 func (r *Record) Fact(key string) infer.Fact { return r.Facts[r.Objects[key].Fact] }
 
-// Telling returns the identifiers of the objects whose facts can lead to findings.
+// Telling returns the identifiers of the objects that can put a caller at fault.
 func (r *Record) Telling() map[string]bool {
 	names := map[string]bool{}
-	add := func(key string) { names[key[strings.LastIndexByte(key, '.')+1:]] = true }
-	telling := make([]bool, len(r.Facts))
-	for i, fact := range r.Facts {
-		telling[i] = leadsToFindings(fact)
-	}
-	for key, obj := range r.Objects {
-		if telling[obj.Fact] {
-			add(key)
-		}
-	}
-	for _, m := range r.Package.Methods {
-		if leadsToFindings(m.Fact) {
-			add(m.Key)
-		}
+	for key := range r.Alarms {
+		names[key[strings.LastIndexByte(key, '.')+1:]] = true
 	}
 	return names
+}
+
+// News returns the keys whose alarms no earlier record has had.
+func (r *Record) News(earlier []*Record) map[string]bool {
+	news := map[string]bool{}
+	for key, alarm := range r.Alarms {
+		if !slices.ContainsFunc(earlier, func(old *Record) bool { return old.Alarms[key] == alarm }) {
+			news[key] = true
+		}
+	}
+	return news
+}
+
+// Uses reports whether the package names one of some keys, which are by package, or has
+// to do with an interface that has one of some methods.
+func (r *Record) Uses(keys map[string]map[string]bool, methods map[string]bool) bool {
+	return slices.ContainsFunc(r.Refs, func(ref Ref) bool { return keys[ref.Package][ref.Key] }) ||
+		slices.ContainsFunc(r.Abstract, func(name string) bool { return methods[name] })
+}
+
+// IsBroken reports whether some declaration has type errors, which another
+// configuration may lack.
+func (r *Record) IsBroken() bool {
+	for _, decls := range r.Decls {
+		if slices.ContainsFunc(decls, func(d Decl) bool { return d.Broken }) {
+			return true
+		}
+	}
+	return false
 }
 
 // A recorder makes a Record.
@@ -100,13 +127,18 @@ type recorder struct {
 // of its type errors.
 func (plan *Plan) Record(p *infer.Package, broken []token.Pos) *Record {
 	r := &recorder{
-		Record: &Record{Objects: map[string]Object{}, Package: *p.PackageFact(), Decls: map[string][]Decl{}, Refs: slices.Clone(plan.Base.Refs)},
-		Plan:   plan, p: p, names: plan.imports.Names(p.Types), refs: map[Name]int32{}, used: map[types.Object][]int32{},
+		Record: &Record{
+			Objects: make(map[string]Object, len(plan.Base.Objects)), Alarms: map[string]uint64{}, Package: *p.PackageFact(), Decls: map[string][]Decl{}, Refs: slices.Clone(plan.Base.Refs),
+			Abstract: slices.Clone(plan.Base.Abstract),
+		},
+		Plan: plan, p: p, names: plan.imports.Names(p.Types), refs: map[Name]int32{}, used: map[types.Object][]int32{},
 	}
 	for i, ref := range r.Refs {
 		r.refs[ref.Name] = int32(i)
 	}
 	r.addObjects(r.addDecls(broken))
+	slices.Sort(r.Abstract)
+	r.Abstract = slices.Compact(r.Abstract)
 	for i, ref := range r.Refs {
 		if r.Refs[i].Meaning = r.Objects[ref.Key].Meaning; ref.Package != "" {
 			r.Refs[i].Meaning = plan.imports.Meaning(ref.Name)
@@ -132,6 +164,9 @@ func (r *recorder) addDecls(broken []token.Pos) (clean map[types.Object]bool) {
 			}
 			d.Broken = anyIn(broken, node)
 			fn, ok := node.(*ast.FuncDecl)
+			if !ok || fn.Body == nil && !r.isElided(name, i) {
+				d.Uses = append(d.Uses, r.foreignIn(node)...)
+			}
 			if !ok {
 				continue
 			}
@@ -146,6 +181,18 @@ func (r *recorder) addDecls(broken []token.Pos) (clean map[types.Object]bool) {
 		r.Decls[name] = decls
 	}
 	return clean
+}
+
+// foreignIn returns the refs of other packages' objects in a declaration.
+func (r *recorder) foreignIn(decl ast.Decl) (refs []int32) {
+	ast.Inspect(decl, func(n ast.Node) bool {
+		if id, ok := n.(*ast.Ident); ok && r.p.IsForeign(r.p.Info.Uses[id]) {
+			refs = append(refs, r.refsOf(syntax.Origin(r.p.Info.Uses[id]))...)
+		}
+		_, isLiteral := n.(*ast.CompositeLit) // which is among the Uses of its resolve.Decl
+		return !isLiteral
+	})
+	return refs
 }
 
 func anyIn(sorted []token.Pos, n ast.Node) bool {
@@ -171,8 +218,9 @@ func (r *recorder) refsOf(obj types.Object) []int32 {
 		if key := r.imports.Names(obj.Pkg())[obj]; key != "" {
 			add(Name{obj.Pkg().Path(), key})
 		}
-		if resolve.IsAbstract(obj) {
+		if resolve.IsAbstract(obj) && !source.IsStandard(obj.Pkg().Path()) {
 			add(Name{"", resolve.MethodKey(obj.(*types.Func))})
+			r.Abstract = append(r.Abstract, obj.Name())
 		}
 	}
 	r.used[obj] = refs
@@ -183,6 +231,7 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 	r.Facts = []infer.Fact{{}}
 	index, sumsAt := map[infer.Fact]int{{}: 0}, []sums{sumsOf(infer.Fact{})}
 	var exact []string
+	methodSets := map[string]uint64{} // by type
 	for _, obj := range slices.SortedFunc(maps.Keys(r.names), func(a, b types.Object) int { return strings.Compare(r.names[a], r.names[b]) }) {
 		key, at := r.names[obj], 0
 		if fact := r.factOf(obj, clean[obj]); fact != (infer.Fact{}) {
@@ -191,14 +240,27 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 				r.Facts, sumsAt = append(r.Facts, fact), append(sumsAt, sumsOf(fact))
 			}
 		}
-		r.Objects[key] = Object{at, sumsAt[at].gist ^ shapeOf(obj)}
-		if IsShown(obj) {
-			exact, r.Gist = append(exact, key, sumsAt[at].exact.Text()), mix(r.Gist, r.Objects[key].Meaning)
+		if r.Objects[key] = (Object{at, sumsAt[at].gist ^ shapeOf(obj)}); sumsAt[at].alarm != 0 {
+			r.Alarms[key] = sumsAt[at].alarm
 		}
+		if resolve.IsAbstract(obj) {
+			r.Abstract = append(r.Abstract, obj.Name())
+		}
+		if IsShown(obj) && at != 0 {
+			exact = append(exact, key, sumsAt[at].exact.Text())
+		}
+		if owner, _, isMethod := strings.Cut(key, "."); isMethod && obj.Exported() && r.Facts[at].Status.Does != 0 {
+			methodSets[owner] = mix(mix(methodSets[owner], short(obj.Name())), r.Objects[key].Meaning)
+		}
+	}
+	for _, set := range slices.Compact(slices.Sorted(maps.Values(methodSets))) {
+		r.Gist = mix(r.Gist, set)
 	}
 	for _, m := range r.Package.Methods {
 		s := sumsOf(m.Fact)
-		r.Objects[m.Key] = Object{Meaning: mix(r.Objects[m.Key].Meaning, s.gist)}
+		if r.Objects[m.Key] = (Object{Meaning: mix(r.Objects[m.Key].Meaning, s.gist)}); s.alarm != 0 {
+			r.Alarms[m.Key] |= s.alarm
+		}
 		exact, r.Gist = append(exact, m.Key, s.exact.Text()), mix(r.Gist, s.gist)
 	}
 	if r.Exact = disk.SumOf(append(exact, strconv.FormatBool(r.Package.LocksMain))...); r.Package.LocksMain {
