@@ -94,7 +94,7 @@ func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 	before, twin := a.stateOf(n.Before).kept, a.stateOf(n.Twin)
 	s := &state{kept: before, news: twin.news}
 	s.complete = sync.OnceFunc(func() { a.complete(n, s, slices.Concat(twin.kept, before)) })
-	if s.Idle = len(before) > 0 && (n.Twin != nil || !n.Fresh && !a.hasNews(n, before)); !s.Idle {
+	if s.Idle = len(before) > 0 && (n.Twin != nil && len(twin.news) == 0 || n.Twin == nil && !n.Fresh && !a.hasNews(n, before)); !s.Idle {
 		s.complete()
 		var earlier []*reuse.Record
 		for _, old := range before {
@@ -119,11 +119,12 @@ func (a *analyser) hasNews(n *load.Node, before []*state) bool {
 	news, methods, fresh := map[string]map[string]bool{}, map[string]bool{}, false
 	for _, dep := range n.Visible() {
 		s := a.stateOf(dep)
-		if fresh = fresh || dep.Fresh; len(s.news) > 0 && news[dep.Path] == nil {
+		if len(s.news) > 0 && news[dep.Path] == nil {
 			news[dep.Path] = s.news
 		}
 	}
 	for _, dep := range n.Imports() {
+		fresh = fresh || dep.Fresh
 		for key := range news[dep.Path] {
 			methods[key[strings.LastIndexByte(key, '.')+1:]] = true
 		}
@@ -143,11 +144,11 @@ func (a *analyser) complete(n *load.Node, s *state, bases []*state) {
 	}
 	j := a.newJob(n, bases)
 	if j.base != nil && j.plan.IsIdle() && j.plan.HasSameFiles() && slices.Equal(s.imports, j.base.imports) && !j.plan.Base.IsBroken() {
-		s.outcome, s.version, s.Telling = j.base.outcome, j.base.version, j.base.Telling
+		s.outcome, s.version = j.base.outcome, j.base.version
 	} else {
 		s.outcome, s.version = j.outcome(disk.SumOf(outlines...))
-		s.Telling = s.Record.Telling()
 	}
+	s.Telling, s.Uses = s.Record.Telling(n.Path), func(file string) []string { return s.Record.UsedBy(n.Path, file) }
 	s.Result.Problems, s.outline = s.outcome.Problems, disk.SumOf(append(outlines, disk.SumOfSightings(s.Inputs).Text())...)
 }
 

@@ -13,10 +13,11 @@ import (
 // imports tells the analysis of one node of the packages in its sight, and notes whose
 // facts it has asked for. It is an infer.Imports and a reuse.Imports.
 type imports struct {
-	a       *analyser
-	node    *load.Node
-	records map[string]*reuse.Record
-	asked   map[string]disk.Sum
+	a         *analyser
+	node      *load.Node
+	records   map[string]*reuse.Record
+	byPackage map[*types.Package]*reuse.Record
+	asked     map[string]disk.Sum
 
 	src      *source.Package
 	ownNames reuse.Names
@@ -37,9 +38,12 @@ func (m *imports) record(path string) *reuse.Record {
 }
 
 func (m *imports) ask(pkg *types.Package) *reuse.Record {
-	r := m.record(pkg.Path())
-	if r != nil {
-		m.asked[pkg.Path()] = r.Exact
+	r, known := m.byPackage[pkg]
+	if !known {
+		if r = m.record(pkg.Path()); r != nil {
+			m.asked[pkg.Path()] = r.Exact
+		}
+		m.byPackage[pkg] = r
 	}
 	return r
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/load"
 	"github.com/gpucheck/gpucheck/internal/reuse"
 	"github.com/gpucheck/gpucheck/internal/rule"
+	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
@@ -27,7 +28,7 @@ type job struct {
 }
 
 func (a *analyser) newJob(n *load.Node, bases []*state) *job {
-	j := &job{analyser: a, node: n, imports: &imports{a: a, node: n, asked: map[string]disk.Sum{}}, log: disk.NewLog(a.tree.Log)}
+	j := &job{analyser: a, node: n, imports: &imports{a: a, node: n, asked: map[string]disk.Sum{}, byPackage: map[*types.Package]*reuse.Record{}}, log: disk.NewLog(a.tree.Log)}
 	var files []reuse.File
 	for name, size := range n.Files {
 		files = append(files, reuse.File{Name: name, Size: size})
@@ -67,7 +68,7 @@ func (j *job) work() *outcome {
 	j.plan.Foresee()
 	var p *pass
 	for again := true; again; {
-		if elided, rest := j.plan.Saving(); elided < rest && j.node.IsRoot() {
+		if elided, rest := j.plan.Saving(); elided < 2*rest && j.node.IsRoot() {
 			j.plan.MakeExact(true)
 		}
 		p = j.analyse()
@@ -91,9 +92,9 @@ func placeOf(f rule.Finding) place { return place{f.File.Path, f.File.Offset(f.N
 
 func (j *job) analyse() *pass {
 	p := &pass{trees: j.plan.Trees(j.node.Syntax()), result: new(suite.Result)}
-	src, errs := j.node.Check(p.trees.Files, j.log)
+	var src *source.Package
+	src, p.errs = j.node.Check(p.trees.Files, p.trees.Hides, j.log)
 	src.Elided, j.imports.src, j.imports.ownNames = p.trees.Elided(src.Info), src, reuse.NamesOf(src.Types)
-	p.errs = slices.DeleteFunc(errs, func(err types.Error) bool { return p.trees.Hides(err.Pos) })
 	p.Package = infer.Analyze(src, j.imports)
 	if p.Variants = j.config.Dirs.Variants; j.node.IsRoot() && j.node.Parses() && (!j.plan.IsIdle() || j.plan.Base.IsBroken()) {
 		p.result = j.config.Find(p.Package)

@@ -2,7 +2,10 @@ package load
 
 import (
 	"go/ast"
+	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
@@ -11,9 +14,12 @@ import (
 // crossCalls finds the calls that only two sets of tags together show: a file for
 // the tag "batch" calls Sync, which gives a status under "opencl".
 type crossCalls struct {
-	origins map[string][]origin       // by name
-	met     map[*file]map[string]bool // the names that gave a status while the file was checked
-	due     map[string][]*file        // by configuration
+	// Both have the full names of objects. A file with type errors may call what its
+	// configuration lacks, so for it they have the bare identifiers too.
+	origins map[string][]origin
+	met     map[*file]map[string]bool // whether each gave a status while the file was checked
+
+	due map[string][]*file // by configuration
 }
 
 // An origin is where and when something was first seen to give a status.
@@ -32,26 +38,37 @@ func newCrossCalls(planned []buildtag.Config) *crossCalls {
 
 // add records what an analysed node has seen.
 func (c *crossCalls) add(n *Node, config buildtag.Config) {
-	for name := range n.result.Telling {
-		if !slices.ContainsFunc(c.origins[name], func(o origin) bool { return o.dir == n.dir }) {
-			c.origins[name] = append(c.origins[name], origin{n.dir, config})
+	for full := range n.result.Telling {
+		for _, name := range []string{full, identifier(full)} {
+			if !slices.ContainsFunc(c.origins[name], func(o origin) bool { return o.dir == n.dir }) {
+				c.origins[name] = append(c.origins[name], origin{n.dir, config})
+			}
 		}
 	}
-	visible := sync.OnceValue(n.Visible)
+	visible := sync.OnceValue(func() []*Node { return append(n.Visible(), n) })
 	for _, f := range n.files {
 		if !n.root || f.condition == nil {
 			continue
 		}
+		broken := slices.ContainsFunc(n.result.Errors, func(err PlacedError) bool { return err.Path == f.path })
 		if c.met[f] == nil {
 			c.met[f] = map[string]bool{}
+			for i := 0; broken && i < len(f.calls()); i++ {
+				c.met[f][f.calls()[i]] = false
+			}
 		}
-		for _, name := range f.calls() {
-			if !c.met[f][name] && c.origins[name] != nil {
-				c.met[f][name] = n.result.Telling[name] || slices.ContainsFunc(visible(), func(dep *Node) bool { return dep.result.Telling[name] })
+		for _, name := range n.result.Uses(filepath.Base(f.path)) {
+			if !c.met[f][name] {
+				c.met[f][name] = c.origins[name] != nil && slices.ContainsFunc(visible(), func(dep *Node) bool { return dep.result.Telling[name] })
+			}
+			if c.met[f][name] {
+				c.met[f][identifier(name)] = true
 			}
 		}
 	}
 }
+
+func identifier(full string) string { return full[strings.LastIndexByte(full, '.')+1:] }
 
 // moreConfigs returns the new configurations in which a file would meet a status
 // that it has not met.
@@ -59,9 +76,9 @@ func (c *crossCalls) moreConfigs(roots []*dir) []buildtag.Config {
 	var more []buildtag.Config
 	for _, d := range roots {
 		for _, f := range d.files {
-			for _, name := range f.calls() {
+			for _, name := range slices.Sorted(maps.Keys(c.met[f])) {
 				for _, o := range c.origins[name] {
-					if met := c.met[f]; met == nil || met[name] || o.config.Builds(f.condition) || !d.needs(o.dir, map[*dir]bool{}) {
+					if c.met[f][name] || o.config.Builds(f.condition) || !d.needs(o.dir, map[*dir]bool{}) {
 						continue
 					}
 					config, ok := o.config.Nearest(f.condition)
@@ -90,9 +107,9 @@ func (d *dir) needs(other *dir, seen map[*dir]bool) bool {
 	})
 }
 
-// calls returns the names of what a file calls, if it is for some builds only.
+// calls returns the names of what a file calls.
 func (f *file) calls() []string {
-	if f.called != nil || f.condition == nil || !f.dir.testsReach {
+	if f.called != nil {
 		return f.called
 	}
 	names := []string{}

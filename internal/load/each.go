@@ -29,7 +29,11 @@ type Result struct {
 	// importer that is not idle has been analysed.
 	Idle bool
 
-	Telling map[string]bool // the identifiers of what can lead to findings in its users
+	// Telling holds what can put a caller at fault, as "path.F" or "path.T.M". Uses returns
+	// what the file with a name uses, in the same form.
+	Telling map[string]bool
+	Uses    func(file string) []string
+
 	Problems
 }
 
@@ -56,11 +60,7 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 		}
 		ending := map[int][]*Node{}
 		for _, n := range slices.Concat(made...) {
-			last := max(n.lastUse, wave)
-			if n.firstUse == 0 { // later waves are likely to need it
-				last = -1
-			}
-			ending[last] = append(ending[last], n)
+			ending[n.lastUse] = append(ending[n.lastUse], n)
 		}
 		for i, started := wave, wave; i < len(made); i++ {
 			for ; started < min(i+inFlight, len(made)); started++ {

@@ -25,9 +25,6 @@ func (s *space) ask(ctx context.Context, imports []string) {
 	s.listErr, s.Unsteady = cmp.Or(s.listErr, err), s.Unsteady || err != nil || s.kind == bareTree
 	s.noteModuleFiles()
 	for pkg := range packages.Postorder(pkgs) {
-		if m := pkg.Module; m != nil && m.Replace != nil && m.Replace.Version == "" {
-			_, _ = s.Log.ReadFile(m.GoMod) // for the log
-		}
 		switch {
 		case s.byImport[pkg.PkgPath] != nil || pkg.Module == nil && source.IsStandard(pkg.PkgPath):
 		case s.Log.IsDir(pkg.Dir):
@@ -35,9 +32,20 @@ func (s *space) ask(ctx context.Context, imports []string) {
 			d.importPath, s.byImport[pkg.PkgPath] = pkg.PkgPath, d
 		case len(pkg.Errors) > 0:
 			s.byImport[pkg.PkgPath], s.whyNot[pkg.PkgPath] = nil, pkg.Errors[0].Msg
-			s.Unsteady = true // it may be downloaded later
+			s.Unsteady = s.Unsteady || s.mayBeDownloaded(pkg.PkgPath)
 		}
 	}
+}
+
+// mayBeDownloaded reports whether an import that cannot be found may turn up while the
+// files that the log has stay the same.
+func (s *space) mayBeDownloaded(imp string) bool {
+	module := s.required(imp)
+	if dir := s.replacements()[module]; dir != "" {
+		s.GoFiles(filepath.Join(dir, strings.TrimPrefix(imp, module))) // for the log
+		return false
+	}
+	return s.vendor != "" || module != "" || strings.Contains(s.env.GOFLAGS, "-mod=mod")
 }
 
 // noteModuleFiles has the log record what the go command goes by.
@@ -45,6 +53,9 @@ func (s *space) noteModuleFiles() {
 	paths := []string{s.env.GOWORK, s.env.GOWORK + ".sum", filepath.Join(s.root, "vendor", "modules.txt")}
 	for _, m := range s.modules {
 		paths = append(paths, m.GoMod, filepath.Join(m.Dir, "go.sum"))
+	}
+	for _, dir := range s.replacements() {
+		paths = append(paths, filepath.Join(dir, "go.mod"))
 	}
 	for _, path := range paths {
 		_, _ = s.Log.ReadFile(path)

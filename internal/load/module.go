@@ -91,6 +91,32 @@ func (s *space) required(imp string) string {
 	return best
 }
 
+// replacements returns the directories that stand in for modules.
+func (s *space) replacements() map[string]string {
+	dirs := map[string]string{}
+	add := func(from string, list []*modfile.Replace) {
+		for _, r := range list {
+			if r.New.Version == "" && filepath.IsAbs(r.New.Path) {
+				dirs[r.Old.Path] = r.New.Path
+			} else if r.New.Version == "" {
+				dirs[r.Old.Path] = filepath.Join(from, r.New.Path)
+			}
+		}
+	}
+	for _, m := range s.modules {
+		text, _ := s.Log.ReadFile(m.GoMod)
+		if mod, err := modfile.Parse(m.GoMod, text, nil); err == nil {
+			add(m.Dir, mod.Replace)
+		} else {
+			s.Unsteady = true // it has a newer syntax, and may have replacements
+		}
+	}
+	if work, err := s.workFile(); err == nil && s.kind == workspace {
+		add(s.root, work.Replace)
+	}
+	return dirs
+}
+
 // within reports whether an import path is another, or is below it.
 func within(imp, top string) bool { return strings.HasPrefix(imp+"/", top+"/") }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"go/ast"
 	"go/parser"
+	"go/token"
 	"go/types"
 	"maps"
 	"path/filepath"
@@ -121,8 +122,9 @@ func (n *Node) Syntax() []*ast.File {
 }
 
 // Check type-checks the node's Syntax, from which bodies may have been taken out, and
-// returns the errors that the compiler would give too. Importers get the last result.
-func (n *Node) Check(files []*ast.File, log *disk.Log) (*source.Package, []types.Error) {
+// returns the errors that the compiler would give too, but for those of such functions.
+// Importers get the last result.
+func (n *Node) Check(files []*ast.File, elided func(token.Pos) bool, log *disk.Log) (*source.Package, []types.Error) {
 	t := n.dir.space.Tree
 	src := &source.Package{Fset: t.fset, FS: t.Disk, Log: log, GoVersion: n.goVersion(), C: preamble.Read(files, n.dir.path, log)}
 	src.Info = source.NewInfo()
@@ -131,7 +133,7 @@ func (n *Node) Check(files []*ast.File, log *disk.Log) (*source.Package, []types
 	}
 	var errs []types.Error
 	src.Types = n.check(files, src.C, src.Info, func(err error) {
-		if typeErr, ok := errors.AsType[types.Error](err); ok {
+		if typeErr, ok := errors.AsType[types.Error](err); ok && !elided(typeErr.Pos) {
 			errs = append(errs, typeErr)
 		}
 	})

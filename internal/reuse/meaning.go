@@ -44,7 +44,9 @@ func gistOf(f infer.Fact) infer.Fact {
 	for _, o := range []*status.Origin{&f.Status.Results[0].Origin, &f.Status.Results[1].Origin} {
 		if o.Kind == status.Error {
 			o.FamilyID, o.Inexact, o.Roles = "", false, purpose(o.Roles)
-			unname(&o.Normal, &o.Tolerated)
+			if unname(&o.Normal, &o.Tolerated); o.Roles == catalog.Work {
+				o.Normal, o.Tolerated = "", ""
+			}
 		}
 	}
 	f.Status.Does = purpose(f.Status.Does) | f.Status.Does&catalog.Release

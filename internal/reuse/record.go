@@ -8,6 +8,7 @@
 package reuse
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -28,7 +29,7 @@ import (
 
 // A Record is what one analysis of a package has come to, as plain data.
 type Record struct {
-	Objects map[string]Object // by their Names, and other packages' methods by their resolve.MethodKey
+	Objects map[string]Object // by their Names, or by foreign and a resolve.MethodKey
 	Facts   []infer.Fact      // each once, the zero Fact first
 	Package infer.PackageFact
 
@@ -75,14 +76,37 @@ type Decl struct {
 // Fact returns the fact of an object.
 func (r *Record) Fact(key string) infer.Fact { return r.Facts[r.Objects[key].Fact] }
 
-// Telling returns the identifiers of the objects that can put a caller at fault.
-func (r *Record) Telling() map[string]bool {
+// Telling returns the objects that can put a caller at fault, each after the path of its
+// package, which for most is the one given.
+func (r *Record) Telling(path string) map[string]bool {
 	names := map[string]bool{}
 	for key := range r.Alarms {
-		names[key[strings.LastIndexByte(key, '.')+1:]] = true
+		names[r.full(path, Name{"", key})] = true
 	}
 	return names
 }
+
+// UsedBy returns what a file uses, named as by Telling.
+func (r *Record) UsedBy(path, file string) []string {
+	var names []string
+	for _, d := range r.Decls[file] {
+		for _, ref := range d.Uses {
+			names = append(names, r.full(path, r.Refs[ref].Name))
+		}
+	}
+	return names
+}
+
+func (r *Record) full(path string, name Name) string {
+	if name.Package == "" && strings.HasPrefix(name.Key, foreign) {
+		return name.Key[len(foreign):]
+	}
+	return cmp.Or(name.Package, path) + "." + name.Key
+}
+
+// foreign starts the key of a method of another package's interface, which has a meaning
+// of its own in each package that sees more implementations.
+const foreign = "@"
 
 // News returns the keys whose alarms no earlier record has had.
 func (r *Record) News(earlier []*Record) map[string]bool {
@@ -219,7 +243,7 @@ func (r *recorder) refsOf(obj types.Object) []int32 {
 			add(Name{obj.Pkg().Path(), key})
 		}
 		if resolve.IsAbstract(obj) && !source.IsStandard(obj.Pkg().Path()) {
-			add(Name{"", resolve.MethodKey(obj.(*types.Func))})
+			add(Name{"", foreign + resolve.MethodKey(obj.(*types.Func))})
 			r.Abstract = append(r.Abstract, obj.Name())
 		}
 	}
@@ -257,9 +281,9 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 		r.Gist = mix(r.Gist, set)
 	}
 	for _, m := range r.Package.Methods {
-		s := sumsOf(m.Fact)
-		if r.Objects[m.Key] = (Object{Meaning: mix(r.Objects[m.Key].Meaning, s.gist)}); s.alarm != 0 {
-			r.Alarms[m.Key] |= s.alarm
+		s, key := sumsOf(m.Fact), foreign+m.Key
+		if r.Objects[key] = (Object{Meaning: mix(r.Objects[key].Meaning, s.gist)}); s.alarm != 0 {
+			r.Alarms[key] |= s.alarm
 		}
 		exact, r.Gist = append(exact, m.Key, s.exact.Text()), mix(r.Gist, s.gist)
 	}

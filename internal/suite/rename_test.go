@@ -3,6 +3,7 @@ package suite_test
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"math/rand/v2"
@@ -53,7 +54,7 @@ func (*ownNames) Forget(*types.Package) {}
 func (*ownNames) Collect(*load.Node) {}
 
 func (o *ownNames) Analyse(n *load.Node) (*load.Result, error) {
-	p, _ := n.Check(n.Syntax(), nil)
+	p, _ := n.Check(n.Syntax(), func(token.Pos) bool { return false }, nil)
 	o.Lock()
 	defer o.Unlock()
 	for _, file := range p.Files {
