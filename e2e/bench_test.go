@@ -57,6 +57,18 @@ func service(n int) map[string]string {
 	return files
 }
 
+// backends returns a module whose binding has a file for each of n tags, beside code
+// that all configurations share.
+func backends(n int) map[string]string {
+	files := service(20)
+	for i := range n {
+		files[fmt.Sprintf("gpu/backend%d.go", i)] = fmt.Sprintf("//go:build backend%d\n\npackage gpu\n\ntype Backend%[1]d struct{}\n", i) +
+			repeat(20, fmt.Sprintf("\nfunc (Backend%d) Step%%d() error { return Call%%d() }\n", i)) +
+			fmt.Sprintf("\nfunc (b Backend%d) Run() {\nb.Step1()\n}\n", i)
+	}
+	return files
+}
+
 // A cost is what one run has taken. Memory is that of the largest process.
 type cost struct{ seconds, megabytes float64 }
 
@@ -96,21 +108,35 @@ func compare(b *testing.B, ours, peer func() cost) {
 	b.ReportMetric(median(megabytes[0])/median(megabytes[1]), "memory-ratio")
 }
 
+var noCache = []string{"GPUCHECK_CACHE=off"}
+
+// BenchmarkBesideErrcheck has gpucheck check 21 configurations, and errcheck one.
 func BenchmarkBesideErrcheck(b *testing.B) {
 	sdktest.Headers(b, "CL/cl.h")
-	dir := corpustest.Write(b, service(40))
+	dir := corpustest.Write(b, backends(20))
 	ours, errcheck := gpucheck(b), goBuild(b, "github.com/kisielk/errcheck")
 	b.Run("cold", func(b *testing.B) {
 		run := func(tool string) func() cost {
-			return func() cost { return shell{b, dir, []string{"GOCACHE=" + b.TempDir()}}.measure(tool, "./...") }
+			return func() cost {
+				return shell{b, dir, []string{"GOCACHE=" + b.TempDir(), "GPUCHECK_CACHE=" + b.TempDir()}}.measure(tool, "./...")
+			}
 		}
 		compare(b, run(ours), run(errcheck))
 	})
-	b.Run("warm", func(b *testing.B) {
-		s := shell{TB: b, dir: dir}
-		s.measure(errcheck, "./...")
-		compare(b, func() cost { return s.measure(ours) }, func() cost { return s.measure(errcheck, "./...") })
-	})
+	for name, changed := range map[string]string{"unchanged": "", "binding changed": "gpu/gpu.go", "user changed": "p0/p.go"} {
+		b.Run(name, func(b *testing.B) {
+			s := shell{TB: b, dir: dir}
+			s.measure(errcheck, "./...")
+			s.measure(ours)
+			compare(b, func() cost {
+				if changed != "" {
+					text := strings.Replace(corpustest.Get(b, dir, changed), ") error {\n", fmt.Sprintf(") error {\nprintln(%d)\n", time.Now().UnixNano()), 1)
+					corpustest.Put(b, dir, changed, text)
+				}
+				return s.measure(ours)
+			}, func() cost { return s.measure(errcheck, "./...") })
+		})
+	}
 }
 
 // BenchmarkAsVetTool has go vet run each tool on every package and dependency,
@@ -157,14 +183,31 @@ func BenchmarkTenTimes(b *testing.B) {
 		{"else ifs", 10000, func(n int) map[string]string {
 			return map[string]string{"gpu.go": bindingHead + "func f(n int) (st C.cl_int) {\n" + repeat(n, "if n == %d { // %d\nst = C.clFinish(nil)\n} else ") + "{\n}\nreturn st\n}\n"}
 		}},
+		{"tags", 200, backends},
+		{"interfaces and types", 5000, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + repeat(n, "\ntype I%d interface { Close() error; Run%[1]d() error } // %d\ntype T%[1]d struct{}\n"+
+				"func (T%[1]d) Close() error { return Call0() }\nfunc (T%[1]d) Run%[1]d() error { return Call0() }\nfunc use%[1]d(i I%[1]d) { i.Run%[1]d() }\n")}
+		}},
+		{"cascading fixes", 200, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + repeat(n, "\nfunc Call%d() error {\nCall%d()\nreturn nil\n}\n")}
+		}},
+		{"fixes across packages", 200, func(n int) map[string]string {
+			files := map[string]string{"p0/p.go": bindingHead}
+			for i := range n {
+				files[fmt.Sprintf("p%d/p.go", i+1)] = fmt.Sprintf("package gpu\n\nimport \"example.test/m/p%d\"\n\nfunc Call0() error {\ngpu.Call0()\nreturn nil\n}\n", i)
+			}
+			return files
+		}},
 		{"wrappers", 1000, func(n int) map[string]string {
 			return map[string]string{"gpu.go": bindingHead + repeat(n, "\nfunc Call%d() error { return Call%d() }\n") + fmt.Sprintf("func f() { Call%d() }\n", n)}
 		}},
 	} {
 		b.Run(input.name, func(b *testing.B) {
 			run := func(n int) func() cost {
-				s := shell{TB: b, dir: corpustest.Write(b, input.files(n))}
-				return func() cost { return s.measure(gpucheck(b)) }
+				s := shell{b, corpustest.Write(b, input.files(n)), noCache}
+				return func() cost {
+					return s.measure(gpucheck(b), fmt.Sprint("-diff=", strings.Contains(input.name, "fixes")))
+				}
 			}
 			gpucheck(b)
 			compare(b, run(input.n), run(input.n/10))

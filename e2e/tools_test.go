@@ -27,6 +27,9 @@ func TestMain(m *testing.M) {
 		os.Exit(2)
 	}
 	defer func() { _ = os.RemoveAll(binDir) }()
+	if err := os.Setenv("GPUCHECK_CACHE", filepath.Join(binDir, "cache")); err != nil {
+		panic(err)
+	}
 	m.Run()
 }
 

@@ -143,7 +143,7 @@ func IDs() string {
 // ByType returns the family whose statuses, and nothing else, have a C type.
 func ByType(name string) *Family {
 	for _, f := range Families() {
-		if !f.Plain && (f.Type == name || f.Type+"_t" == name || f.Type == name+"_t") {
+		if !f.Plain && strings.TrimSuffix(f.Type, "_t") == strings.TrimSuffix(name, "_t") {
 			return f
 		}
 	}
@@ -221,7 +221,12 @@ var macroSuffix = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(_v\d+|_spt|_ptsz|_ptds|R0\d00)+$`)
 })
 
-func plainName(name string) string { return macroSuffix().ReplaceAllString(name, "") }
+func plainName(name string) string {
+	if !slices.ContainsFunc([]string{"_v", "_spt", "_pt", "R0"}, func(part string) bool { return strings.Contains(name, part) }) {
+		return name // as most are
+	}
+	return macroSuffix().ReplaceAllString(name, "")
+}
 
 // LookupConst returns the code or other constant with a name, or nil.
 func LookupConst(name string) *Const {

@@ -23,7 +23,7 @@ import (
 func analyze(t *testing.T, dir, text string) {
 	t.Helper()
 	src := &source.Package{Fset: token.NewFileSet(), FS: source.Disk{}, Types: types.NewPackage("p", "p")}
-	src.Info = source.NewInfo()
+	src.Info = source.NewInfo(nil)
 	var files []*ast.File
 	for _, c := range []string{"void sound(void) { cuInit(0); }", text} {
 		file, err := parser.ParseFile(src.Fset, filepath.Join(dir, "a.go"), "package p\n/*"+strings.ReplaceAll(c, "*/", "")+" */\nimport \"C\"\n", parser.ParseComments)

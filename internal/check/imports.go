@@ -2,6 +2,8 @@ package check
 
 import (
 	"go/types"
+	"slices"
+	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/disk"
 	"github.com/gpucheck/gpucheck/internal/infer"
@@ -16,7 +18,7 @@ type imports struct {
 	a         *analyser
 	node      *load.Node
 	records   map[string]*reuse.Record
-	byPackage map[*types.Package]*reuse.Record
+	byPackage map[*types.Package]imported
 	asked     map[string]disk.Sum
 
 	src      *source.Package
@@ -27,6 +29,9 @@ type imports struct {
 // record returns that of the package with a path, or nil if it cannot reach GPU code.
 func (m *imports) record(path string) *reuse.Record {
 	if m.records == nil {
+		if i := slices.IndexFunc(m.node.Imports(), func(dep *load.Node) bool { return dep.Path == path }); i >= 0 {
+			return m.a.stateOf(m.node.Imports()[i]).Record
+		}
 		m.records = map[string]*reuse.Record{}
 		for _, dep := range m.node.Visible() {
 			if m.records[dep.Path] == nil {
@@ -37,29 +42,30 @@ func (m *imports) record(path string) *reuse.Record {
 	return m.records[path]
 }
 
-func (m *imports) ask(pkg *types.Package) *reuse.Record {
-	r, known := m.byPackage[pkg]
-	if !known {
-		if r = m.record(pkg.Path()); r != nil {
-			m.asked[pkg.Path()] = r.Exact
-		}
-		m.byPackage[pkg] = r
+// An imported package has no record if it cannot reach GPU code.
+type imported struct {
+	*reuse.Record
+	names reuse.Names
+}
+
+func (m *imports) ask(pkg *types.Package) imported {
+	im, known := m.byPackage[pkg]
+	if known {
+		return im
 	}
-	return r
+	if im.Record = m.record(pkg.Path()); im.Record != nil {
+		names, _ := m.a.names.LoadOrStore(pkg, sync.OnceValue(func() reuse.Names { return reuse.NamesOf(pkg) }))
+		im.names, m.asked[pkg.Path()] = names.(func() reuse.Names)(), im.Exact
+	}
+	m.byPackage[pkg] = im
+	return im
 }
 
 func (m *imports) Names(pkg *types.Package) reuse.Names {
 	if pkg == m.src.Types {
 		return m.ownNames
 	}
-	if m.ask(pkg) == nil {
-		return nil
-	}
-	names, ok := m.a.names.Load(pkg)
-	if !ok {
-		names, _ = m.a.names.LoadOrStore(pkg, reuse.NamesOf(pkg))
-	}
-	return names.(reuse.Names)
+	return m.ask(pkg).names
 }
 
 func (m *imports) Meaning(name reuse.Name) uint64 {
@@ -70,20 +76,19 @@ func (m *imports) Meaning(name reuse.Name) uint64 {
 }
 
 func (m *imports) ObjectFact(obj types.Object) infer.Fact {
-	if m.src.Elided[obj] {
+	if pkg := obj.Pkg(); pkg == m.src.Types && m.src.Elided[obj] {
 		return m.base.Fact(m.ownNames[obj])
-	}
-	if pkg := obj.Pkg(); pkg != nil && pkg != m.src.Types && reuse.IsShown(obj) {
-		if r := m.ask(pkg); r != nil {
-			return r.Fact(m.Names(pkg)[obj])
+	} else if pkg != nil && pkg != m.src.Types {
+		if im := m.ask(pkg); im.Record != nil && reuse.IsShown(obj) {
+			return im.Fact(im.names[obj])
 		}
 	}
 	return infer.Fact{}
 }
 
 func (m *imports) PackageFact(pkg *types.Package) *infer.PackageFact {
-	if r := m.ask(pkg); r != nil {
-		return &r.Package
+	if im := m.ask(pkg); im.Record != nil {
+		return &im.Package
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type job struct {
 }
 
 func (a *analyser) newJob(n *load.Node, bases []*state) *job {
-	j := &job{analyser: a, node: n, imports: &imports{a: a, node: n, asked: map[string]disk.Sum{}, byPackage: map[*types.Package]*reuse.Record{}}, log: disk.NewLog(a.tree.Log)}
+	j := &job{analyser: a, node: n, imports: &imports{a: a, node: n, asked: map[string]disk.Sum{}, byPackage: map[*types.Package]imported{}}, log: disk.NewLog(a.tree.Log)}
 	var files []reuse.File
 	for name, size := range n.Files {
 		files = append(files, reuse.File{Name: name, Size: size})

@@ -17,11 +17,17 @@ type Outcome struct {
 	Code           int
 }
 
-// Run runs the command in this process.
+// Run runs the command in this process, without a cache.
 func Run(t testing.TB, dir string, args ...string) Outcome {
 	t.Helper()
+	return RunCached(t, "", dir, args...)
+}
+
+// RunCached is Run with the cache in a directory.
+func RunCached(t testing.TB, cache, dir string, args ...string) Outcome {
+	t.Helper()
 	var stdout, stderr strings.Builder
-	code := (&cli.Command{Stdout: &stdout, Stderr: &stderr, Dir: dir}).Run(t.Context(), args)
+	code := (&cli.Command{Stdout: &stdout, Stderr: &stderr, Dir: dir, Cache: cache}).Run(t.Context(), args)
 	return Outcome{stdout.String(), stderr.String(), code}
 }
 

@@ -122,8 +122,12 @@ func MayCheck(name string) bool {
 // Copied reports whether the comment at the head of a C file claims it for another
 // owner than the project. own holds the project's licence and Go comments.
 func Copied(head, own string) bool {
-	theirs, ours := holders(head), holders(own)
-	if len(theirs) == 0 || slices.ContainsFunc(theirs, func(name string) bool { return slices.Contains(ours, name) }) {
+	theirs := holders(head)
+	if len(theirs) == 0 {
+		return false
+	}
+	ours := holders(own)
+	if slices.ContainsFunc(theirs, func(name string) bool { return slices.Contains(ours, name) }) {
 		return false
 	}
 	return len(ours) > 0 || slices.ContainsFunc(theirs, func(name string) bool {

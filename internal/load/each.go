@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
 )
@@ -50,6 +51,8 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 	r := &run{ctx: ctx, fail: cancel, analyser: analyser, processors: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	gaps, configs, h := newGaps(t), t.configs(), history{map[lineage]*Node{}, map[*file]bool{}}
 	calls := newCrossCalls(configs)
+	var reading sync.WaitGroup
+	defer reading.Wait()
 	var made [][]*Node // by configuration
 	for len(made) < len(configs) {
 		wave := len(made)
@@ -57,6 +60,10 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 			p := &planner{Tree: t, config: configs[i], wave: wave, index: i, planned: map[plannedKey]*Node{}}
 			p.plan(h, calls.due[configs[i].String()])
 			made = append(made, p.made)
+		}
+		if wave == 0 {
+			first := made[0]
+			t.onCheck = sync.OnceFunc(func() { reading.Go(func() { readAhead(first) }) })
 		}
 		ending := map[int][]*Node{}
 		for _, n := range slices.Concat(made...) {
@@ -88,6 +95,18 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 		}
 	}
 	return gaps.finish(), nil
+}
+
+// readAhead reads the declarations that some nodes import from code without GPUs. A
+// binding that all others wait for leaves a processor free for that.
+func readAhead(nodes []*Node) {
+	for _, n := range nodes {
+		for _, dep := range n.imports {
+			if !dep.full {
+				dep.declarations()
+			}
+		}
+	}
 }
 
 // A run hands nodes to an analyser, each as soon as it is ready.

@@ -49,16 +49,17 @@ type Tree struct {
 	// the Log does not have.
 	Unsteady bool
 
-	env    goEnv
-	base   buildtag.Config
-	fset   *token.FileSet
-	spaces map[string]*space
-	roots  []*dir
-	nodes  map[string]*Node
-	inBase map[*dir]*Node // those that cannot reach GPU code, in the first configuration
-	forget func(*types.Package)
-	nested []string // the directories of other modules that a pattern has passed over
-	lastID int
+	env     goEnv
+	base    buildtag.Config
+	fset    *token.FileSet
+	spaces  map[string]*space
+	roots   []*dir
+	nodes   map[string]*Node
+	inBase  map[*dir]*Node // those that cannot reach GPU code, in the first configuration
+	forget  func(*types.Package)
+	nested  []string // the directories of other modules that a pattern has passed over
+	onCheck func()   // is called before a node is checked
+	lastID  int
 }
 
 type goEnv struct{ GOROOT, GOOS, GOARCH, GOMOD, GOWORK, GOFLAGS, GOVERSION, GOMODCACHE, GOPATH, GO111MODULE string }

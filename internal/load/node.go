@@ -126,8 +126,9 @@ func (n *Node) Syntax() []*ast.File {
 // Importers get the last result.
 func (n *Node) Check(files []*ast.File, elided func(token.Pos) bool, log *disk.Log) (*source.Package, []types.Error) {
 	t := n.dir.space.Tree
+	t.onCheck()
 	src := &source.Package{Fset: t.fset, FS: t.Disk, Log: log, GoVersion: n.goVersion(), C: preamble.Read(files, n.dir.path, log)}
-	src.Info = source.NewInfo()
+	src.Info = source.NewInfo(files)
 	for _, file := range files {
 		src.AddFile(file)
 	}
@@ -173,6 +174,11 @@ func (n *Node) check(files []*ast.File, c *preamble.C, info *types.Info, report 
 	if c != nil {
 		imports["C"] = c.Package(nil)
 	}
+	var wg sync.WaitGroup
+	for _, dep := range n.imports {
+		wg.Go(func() { dep.declarations() })
+	}
+	wg.Wait()
 	for path, dep := range n.imports {
 		imports[path] = dep.declarations()
 	}

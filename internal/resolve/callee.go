@@ -96,7 +96,8 @@ func (p *Package) linkCallees() {
 	for _, obj := range slices.Concat(p.Exported, p.members) {
 		p.CalleeOf(obj)
 	}
-	for _, method := range p.ForeignMethods() {
+	p.foreignMethods = p.findForeignMethods()
+	for _, method := range p.foreignMethods {
 		p.CalleeOf(method)
 	}
 }

@@ -41,25 +41,35 @@ func (p *Package) implementations(method types.Object) []*types.Func {
 	if iface == nil {
 		return nil
 	}
-	// Only the types that have the interface's rarest method can implement it.
-	candidates := p.concreteTypes()[method.Name()]
-	for other := range iface.Methods() {
-		if with := p.concreteTypes()[other.Name()]; len(with) < len(candidates) {
-			candidates = with
-		}
-	}
 	var all []*types.Func
-	for _, t := range candidates {
-		if impl := t.methods[method.Id()]; impl != nil && !IsAbstract(impl) && t.implements(iface) {
+	for _, t := range p.implementers(iface) {
+		if impl := t.methods[method.Id()]; impl != nil && !IsAbstract(impl) {
 			all = append(all, impl.Origin())
 		}
 	}
 	return all
 }
 
+func (p *Package) implementers(iface *types.Interface) []*concrete {
+	all, known := p.implemented[iface]
+	if known {
+		return all
+	}
+	// Only the types that have the interface's rarest method can implement it.
+	for i := range iface.NumMethods() {
+		if with := p.concreteTypes()[iface.Method(i).Name()]; i == 0 || len(with) < len(all) {
+			all = with
+		}
+	}
+	p.implemented[iface] = slices.DeleteFunc(slices.Clone(all), func(t *concrete) bool { return !t.implements(iface) })
+	return p.implemented[iface]
+}
+
 // ForeignMethods returns the methods of the imports' interfaces that a type in
 // sight may implement.
-func (p *Package) ForeignMethods() []*types.Func {
+func (p *Package) ForeignMethods() []*types.Func { return p.foreignMethods }
+
+func (p *Package) findForeignMethods() []*types.Func {
 	var all []*types.Func
 	for _, pkg := range p.Types.Imports() {
 		if len(p.concreteTypes()) == 0 || source.IsStandard(pkg.Path()) {
@@ -83,22 +93,18 @@ func (p *Package) ForeignMethods() []*types.Func {
 // A concrete type is one that is no interface, with the methods of its pointer.
 type concrete struct {
 	methods map[string]*types.Func // by Id
-	answers map[*types.Interface]bool
 }
 
 // implements is like types.Implements. It goes by the methods' names and shapes
 // where generics or missing types would make the exact answer "no".
 func (t *concrete) implements(iface *types.Interface) bool {
-	answer, known := t.answers[iface]
-	if !known {
-		answer = !slices.ContainsFunc(slices.Collect(iface.Methods()), func(want *types.Func) bool {
-			have := t.methods[want.Id()]
-			return have == nil || !sameTypes(have.Signature().Params(), want.Signature().Params()) ||
-				!sameTypes(have.Signature().Results(), want.Signature().Results())
-		})
-		t.answers[iface] = answer
+	for want := range iface.Methods() {
+		have := t.methods[want.Id()]
+		if have == nil || !sameTypes(have.Signature().Params(), want.Signature().Params()) || !sameTypes(have.Signature().Results(), want.Signature().Results()) {
+			return false
+		}
 	}
-	return answer
+	return true
 }
 
 func sameTypes(a, b *types.Tuple) bool {
@@ -156,7 +162,7 @@ func (p *Package) addConcrete(named *types.Named) {
 			methods = append(methods, sel.Obj().(*types.Func))
 		}
 	}
-	t := &concrete{make(map[string]*types.Func, len(methods)), map[*types.Interface]bool{}}
+	t := &concrete{make(map[string]*types.Func, len(methods))}
 	for _, fn := range methods {
 		t.methods[fn.Id()], p.methods[fn.Name()] = fn, append(p.methods[fn.Name()], t)
 	}

@@ -54,7 +54,9 @@ type Package struct {
 	callees
 	bindings
 	constants
-	methods map[string][]*concrete // by name
+	methods        map[string][]*concrete // by name
+	implemented    map[*types.Interface][]*concrete
+	foreignMethods []*types.Func
 }
 
 // A Decl is a top-level declaration with code in it: a function, or one line of
@@ -75,7 +77,7 @@ type Decl struct {
 func New(src *source.Package, imports Imports) *Package {
 	p := &Package{
 		Package: src, imports: imports, Directives: map[*source.File][]*directive.Placed{},
-		callees: newCallees(), bindings: newBindings(), constants: newConstants(),
+		callees: newCallees(), bindings: newBindings(), constants: newConstants(), implemented: map[*types.Interface][]*concrete{},
 	}
 	lastUser := map[types.Object]*Decl{}
 	for _, file := range p.Files {

@@ -1,7 +1,9 @@
 package reuse
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -25,7 +27,9 @@ func sumsOf(fact infer.Fact) sums {
 	if known, ok := knownSums.Load(fact); ok {
 		return known.(sums)
 	}
-	s := sums{exact: disk.SumOf(fmt.Sprintf("%#v", fact)), gist: short(fmt.Sprintf("%#v", gistOf(fact)))}
+	whole, _ := json.Marshal(fact)
+	gist, _ := json.Marshal(gistOf(fact))
+	s := sums{exact: sha256.Sum256(whole), gist: short(string(gist))}
 	if alarm := alarmOf(fact); alarm != "" {
 		s.alarm = short(alarm)
 	}

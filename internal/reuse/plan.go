@@ -135,6 +135,9 @@ func (plan *Plan) String() string {
 // Foresee makes those declarations due as well that Extend is likely to, if they are
 // few. That saves a second analysis.
 func (plan *Plan) Foresee() {
+	if plan.IsIdle() {
+		return
+	}
 	wider, marked := *plan, map[string]bool{}
 	wider.due = map[string][]bool{}
 	for name, decls := range plan.Base.Decls {
@@ -147,7 +150,7 @@ func (plan *Plan) Foresee() {
 	}
 	wider.markCallers(marked)
 	before, _ := plan.Saving()
-	if after, _ := wider.Saving(); before-after < before/5 {
+	if after, _ := wider.Saving(); before-after < before/3 {
 		*plan = wider
 	}
 }
@@ -155,7 +158,15 @@ func (plan *Plan) Foresee() {
 // markCallers makes all declarations due that lead to some functions.
 func (plan *Plan) markCallers(marked map[string]bool) {
 	for len(marked) > 0 {
-		marked = plan.markUsers(func(ref Ref) bool { return ref.Package == "" && marked[ref.Key] })
+		methods := map[string]bool{} // which may stand behind an interface's
+		for key, is := range marked {
+			if _, found := slices.BinarySearch(plan.Base.Abstract, identifier(key)); found && is {
+				methods[identifier(key)] = true
+			}
+		}
+		marked = plan.markUsers(func(ref Ref) bool {
+			return ref.Package == "" && (marked[ref.Key] || methods[identifier(ref.Key)] && plan.Base.Objects[ref.Key].Abstract)
+		})
 	}
 }
 
@@ -214,3 +225,5 @@ func (t *Trees) Hides(pos token.Pos) bool {
 	i, _ := slices.BinarySearchFunc(t.elided, pos, func(fn *ast.FuncDecl, pos token.Pos) int { return int(fn.End() - pos) })
 	return i < len(t.elided) && (t.elided[i].Pos() <= pos || t.elided[i].Doc != nil && t.elided[i].Doc.Pos() <= pos)
 }
+
+func identifier(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }

@@ -51,8 +51,9 @@ type Record struct {
 
 // An Object is what is known of a name.
 type Object struct {
-	Fact    int    // in Record.Facts
-	Meaning uint64 // a hash of its type and of the gist of its fact
+	Fact     int    // in Record.Facts
+	Meaning  uint64 // a hash of its type and of the gist of its fact
+	Abstract bool   // it is an interface's method
 }
 
 // A Ref is an object that some declaration uses.
@@ -264,7 +265,7 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 				r.Facts, sumsAt = append(r.Facts, fact), append(sumsAt, sumsOf(fact))
 			}
 		}
-		if r.Objects[key] = (Object{at, sumsAt[at].gist ^ shapeOf(obj)}); sumsAt[at].alarm != 0 {
+		if r.Objects[key] = (Object{at, sumsAt[at].gist ^ shapeOf(obj), resolve.IsAbstract(obj)}); sumsAt[at].alarm != 0 {
 			r.Alarms[key] = sumsAt[at].alarm
 		}
 		if resolve.IsAbstract(obj) {
@@ -282,7 +283,7 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 	}
 	for _, m := range r.Package.Methods {
 		s, key := sumsOf(m.Fact), foreign+m.Key
-		if r.Objects[key] = (Object{Meaning: mix(r.Objects[key].Meaning, s.gist)}); s.alarm != 0 {
+		if r.Objects[key] = (Object{Meaning: mix(r.Objects[key].Meaning, s.gist), Abstract: true}); s.alarm != 0 {
 			r.Alarms[key] |= s.alarm
 		}
 		exact, r.Gist = append(exact, m.Key, s.exact.Text()), mix(r.Gist, s.gist)

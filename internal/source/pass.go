@@ -122,7 +122,7 @@ func (p *Package) checkAgain(pass *analysis.Pass, files []*ast.File) {
 			return nil, fmt.Errorf("no package %s", path)
 		}),
 	}
-	p.Info = NewInfo()
+	p.Info = NewInfo(files)
 	p.Types, _ = config.Check(pass.Pkg.Path(), p.Fset, files, p.Info)
 }
 

@@ -73,12 +73,20 @@ const standardRoots = " archive bufio bytes cmp compress container context crypt
 	" reflect regexp runtime slices sort strconv strings structs sync syscall testing text time unicode unique" +
 	" unsafe vendor weak "
 
-// NewInfo returns the maps that the analysis needs from the type checker.
-func NewInfo() *types.Info {
+// NewInfo returns the maps that the analysis needs from the type checker, with room
+// for some files.
+func NewInfo(files []*ast.File) *types.Info {
+	size := 0
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			size += int(decl.End() - decl.Pos())
+		}
+	}
+	// Typical code has an expression every 11 bytes, and a name every 16.
 	return &types.Info{
-		Types:     map[ast.Expr]types.TypeAndValue{},
+		Types:     make(map[ast.Expr]types.TypeAndValue, size/11),
 		Defs:      map[*ast.Ident]types.Object{},
-		Uses:      map[*ast.Ident]types.Object{},
+		Uses:      make(map[*ast.Ident]types.Object, size/16),
 		Implicits: map[ast.Node]types.Object{},
 		Scopes:    map[ast.Node]*types.Scope{},
 	}
