@@ -62,6 +62,8 @@ var versions = map[string][]string{
 		"package app\n\nimport \"example.test/m/mid\"\n\n// Run has moved.\nfunc Run() {\n\tmid.Step() //gpucheck:ignore unchecked why\n\tmid.Queue().Flush()\n}\n",
 	},
 	"app/batch.go": {"", "//go:build batch\n\npackage app\n\nimport \"example.test/m/gpu\"\n\nfunc batch() { gpu.Wait() }\n"},
+	"size/size.go": {"package size\n\ntype Size int\n", "package size\n\ntype Size struct{}\n"},
+	"user/user.go": {cgo("user", "import \"example.test/m/size\"\n\nfunc f() (size.Size, error) {\n\tC.clFinish(nil)\n\tvar s size.Size\n\treturn s, nil\n}\n\n"+drop)},
 	"new/new.go":   {"", cgo("p", drop)},
 	"errs/gpucheck_helper.go": {
 		"", "package errs\n\n//gpucheck:helper core\ntype Error struct{}\n\nfunc Report(error, string) {}\n",
