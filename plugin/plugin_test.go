@@ -20,8 +20,8 @@ func TestSettings(t *testing.T) {
 			}
 		} else if err != nil {
 			t.Errorf("%s: %v", settings, err)
-		} else if analyzers, _ := p.BuildAnalyzers(); len(analyzers) != 6 {
-			t.Errorf("%s gives %d analyzers, want 6", settings, len(analyzers))
+		} else if analyzers, _ := p.BuildAnalyzers(); len(analyzers) != 10 {
+			t.Errorf("%s gives %d analyzers, want 10", settings, len(analyzers))
 		}
 	}
 }

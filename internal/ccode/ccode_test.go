@@ -38,7 +38,7 @@ func TestPlacesInAPreamble(t *testing.T) {
 
 func TestBaselineAndFormats(t *testing.T) {
 	dir := Write(t, map[string]string{"p.go": "package p\n", "a.c": "void f(void) { hipSetDevice(0); }\n"})
-	for format, want := range map[string]string{"json": `"function": "f"`, "sarif": `"uri": "a.c"`} {
+	for format, want := range map[string]string{"json": `"function": "f"`, "sarif": `"uri":"a.c"`} {
 		if out := Run(t, dir, "-format", format); !strings.Contains(out.Stdout, want) {
 			t.Errorf("%s lacks %s:\n%s", format, want, out.Stdout)
 		}

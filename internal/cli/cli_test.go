@@ -102,6 +102,13 @@ func TestSARIFHasTheHelperOnce(t *testing.T) {
 	if len(out) > 500_000 {
 		t.Errorf("200 findings take %d bytes", len(out))
 	}
+	for i := range 199 {
+		Put(t, dir, fmt.Sprintf("p%d/a.go", i), cgo("a", drop))
+	}
+	Put(t, dir, "a.go", cgo("a", drop))
+	if out = Run(t, dir, "-format", "sarif").Stdout; len(out) > 500_000 || strings.Count(out, `"fixes":`) != strings.Count(out, "func clCheck") {
+		t.Errorf("200 findings in as many packages take %d bytes, or a fix lacks its helper", len(out))
+	}
 }
 
 func TestMistakes(t *testing.T) {

@@ -123,10 +123,10 @@ func TestBodiesThatOthersDependOn(t *testing.T) {
 	dir := Write(t, map[string]string{
 		"gpu/cl.go": cgo("gpu", "func wait() int { return int(C.clFinish(nil)) }"),
 		"gpu/a.go": "package gpu\n\nvar Wait func() int\n\nfunc Open() { Wait = wait }\n\n" +
-			"type queue struct{ last int }\n\nfunc (q *queue) report() { println(q.last) }\n\nfunc (q *queue) pause() {}\n" + ballast,
+			"var last int\n\nfunc report() { println(last) }\n\nfunc pause() {}\n" + ballast,
 		"gpu/a_test.go": "package gpu\n",
-		"gpu/x.go": "//go:build x\n\npackage gpu\n\nfunc (q *queue) read() {\n\tq.last = wait()\n\tq.report()\n\tq.last = wait()\n}\n\n" +
-			"func (q *queue) lost() {\n\tq.last = wait()\n\tq.pause()\n\tq.last = wait()\n}\n",
+		"gpu/x.go": "//go:build x\n\npackage gpu\n\nfunc read() {\n\tlast = wait()\n\treport()\n\tlast = wait()\n}\n\n" +
+			"func lost() {\n\tlast = wait()\n\tpause()\n\tlast = wait()\n}\n",
 		"app/a.go": "package app\n\nimport \"example.test/m/gpu\"\n\nfunc f() { gpu.Wait() }\n",
 	})
 	expect(t, Run(t, dir), 1, "app/a.go:5:12", "gpu/x.go:12:", "2 findings")

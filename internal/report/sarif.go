@@ -121,7 +121,7 @@ func SARIF(w io.Writer, run Run) error {
 	}
 	out.Invocations = []sarifInvocation{invocation}
 
-	lines, addedAt := lineIndex{}, map[*helper.File]string{}
+	lines, helpers := lineIndex{}, &helperBudget{left: maxHelperBytes, addedAt: map[*helper.File]string{}}
 	for i, f := range findings(run) {
 		found := run.Findings[i]
 		result := sarifResult{
@@ -135,17 +135,36 @@ func SARIF(w io.Writer, run Run) error {
 			location.Message.Text = related.Message
 			result.Related = append(result.Related, location)
 		}
-		if fix := f.Fix; fix != nil {
-			if at := addedAt[fix.helper]; at != "" {
-				fix.Title, fix.Edits = fix.Title+", once the fix at "+at+" has added the check helper", fix.Edits[:fix.own]
-			} else if fix.helper != nil {
-				addedAt[fix.helper] = fmt.Sprintf("%s:%d", f.File, f.Line)
-			}
+		if f.Fix != nil && helpers.fit(f) {
 			result.Fixes = []sarifFix{lines.fix(f.Fix)}
 		}
 		out.Results = append(out.Results, result)
 	}
 	return encode(w, "", sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}})
+}
+
+// maxHelperBytes keeps a log of many packages far below GitHub's limit.
+const maxHelperBytes = 150_000
+
+// A helperBudget lets each helper file into the log once, while there is room.
+type helperBudget struct {
+	left    int
+	addedAt map[*helper.File]string
+}
+
+// fit reports whether a finding's fix can be given, and takes out a helper that the log has.
+func (b *helperBudget) fit(f jsonFinding) bool {
+	switch file := f.Fix.helper; {
+	case file == nil:
+	case b.addedAt[file] != "":
+		f.Fix.Title += ", once the fix at " + b.addedAt[file] + " has added the check helper"
+		f.Fix.Edits = f.Fix.Edits[:f.Fix.own]
+	case len(file.New) > b.left:
+		return false
+	default:
+		b.addedAt[file], b.left = fmt.Sprintf("%s:%d", f.File, f.Line), b.left-len(file.New)
+	}
+	return true
 }
 
 func artifact(path string) sarifArtifact {

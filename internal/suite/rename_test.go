@@ -68,7 +68,7 @@ func (o *ownNames) Analyse(n *load.Node) (*load.Result, error) {
 			}
 		}
 	}
-	return new(load.Result), nil
+	return &load.Result{Idle: true}, nil
 }
 
 // isFree leaves out the names that mean something to Go, and those that copy a
