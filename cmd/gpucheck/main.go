@@ -9,6 +9,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -21,13 +22,14 @@ import (
 var version string
 
 func main() {
-	// Runs are short, and most of what they allocate stays live. go vet starts
-	// one for each package.
 	if cli.IsVet(os.Args[1:]) {
-		collectLess(400)
+		// go vet starts a run for each package, and most of what that allocates stays live.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(400)
+		}
 		cli.Vet()
 	}
-	collectLess(150)
+	collectLate()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is an error like any other
 	context.AfterFunc(ctx, stop)   // a second interrupt ends the process at once
@@ -35,8 +37,14 @@ func main() {
 	os.Exit(command.Run(ctx, os.Args[1:]))
 }
 
-func collectLess(percent int) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
+// collectLate puts off the first garbage collection, since most runs are small.
+func collectLate() {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
 	}
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(192<<20)
+	runtime.AddCleanup(new([32]byte), func(percent int) {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}, percent)
 }

@@ -102,9 +102,12 @@ func TestCacheChangesNoResult(t *testing.T) {
 				}
 				history = append(history, fmt.Sprint(name, " ", version, args))
 				want := Run(t, dir, args...)
-				if results[want] = true; RunCached(t, cache, dir, args...) != want || RunCached(t, cache, dir, args...) != want {
-					t.Fatalf("after\n%s\ngot  %+v\nwant %+v", strings.Join(history, "\n"), RunCached(t, cache, dir, args...), want)
+				for range 2 {
+					if got := RunCached(t, cache, dir, args...); got != want {
+						t.Fatalf("after\n%s\ngot  %+v\nwant %+v", strings.Join(history, "\n"), got, want)
+					}
 				}
+				results[want] = true
 			}
 			if len(results) < 15 {
 				t.Errorf("the edits have led to only %d results", len(results))
