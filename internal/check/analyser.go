@@ -118,13 +118,12 @@ func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 func (a *analyser) hasNews(n *load.Node, before []*state) bool {
 	news, methods, fresh := map[string]map[string]bool{}, map[string]bool{}, false
 	for _, dep := range n.Visible() {
-		s := a.stateOf(dep)
-		if len(s.news) > 0 && news[dep.Path] == nil {
+		if s := a.stateOf(dep); len(s.news) > 0 && dep.IsAsNewAs(n) && news[dep.Path] == nil {
 			news[dep.Path] = s.news
 		}
 	}
 	for _, dep := range n.Imports() {
-		fresh = fresh || dep.Fresh
+		fresh = fresh || dep.Fresh && dep.IsAsNewAs(n)
 		for key := range news[dep.Path] {
 			methods[key[strings.LastIndexByte(key, '.')+1:]] = true
 		}

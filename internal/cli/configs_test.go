@@ -131,3 +131,17 @@ func TestBodiesThatOthersDependOn(t *testing.T) {
 	})
 	expect(t, Run(t, dir), 1, "app/a.go:5:12", "gpu/x.go:12:", "2 findings")
 }
+
+// TestPackageThatIsImportedBeforeItIsBuilt has other configurations import a package
+// whose files are all behind a tag.
+func TestPackageThatIsImportedBeforeItIsBuilt(t *testing.T) {
+	files := map[string]string{
+		"a/a.go":    "package a\n\nimport _ \"example.test/m/z\"\n",
+		"gpu/a.go":  cgo("gpu", "func Wait() int { return int(C.clFinish(nil)) }"),
+		"gpu/on.go": "//go:build x || y\n\npackage gpu\n",
+		"z/z.go":    "//go:build y\n\npackage z\n\nimport \"example.test/m/gpu\"\n\nfunc f() { gpu.Wait() }\n",
+	}
+	expect(t, Run(t, Write(t, files)), 1, "z/z.go:7:12")
+	files["z/z_test.go"] = "//go:build !y\n\npackage z\n"
+	expect(t, Run(t, Write(t, files)), 1, "z/z.go:7:12")
+}

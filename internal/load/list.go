@@ -22,7 +22,8 @@ func (s *space) ask(ctx context.Context, imports []string) {
 	pkgs, err := s.list(ctx, mode, slices.DeleteFunc(imports, func(imp string) bool {
 		return slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, imp)
 	}))
-	s.listErr, s.Unsteady = cmp.Or(s.listErr, err), s.Unsteady || err != nil || s.kind == bareTree
+	s.listErr, s.Unsteady = cmp.Or(s.listErr, err), s.Unsteady || err != nil || s.kind == bareTree ||
+		strings.Contains(s.env.GOFLAGS, "-modfile") || strings.Contains(s.env.GOFLAGS, "-overlay")
 	s.noteModuleFiles()
 	for pkg := range packages.Postorder(pkgs) {
 		switch {

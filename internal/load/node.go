@@ -79,6 +79,9 @@ func (n *Node) Files(yield func(name string, size int) bool) {
 	}
 }
 
+// IsAsNewAs reports whether the same configuration is the first to have two nodes.
+func (n *Node) IsAsNewAs(other *Node) bool { return n.firstUse == other.firstUse }
+
 // IsRoot reports whether the node's findings are wanted.
 func (n *Node) IsRoot() bool { return n.root }
 

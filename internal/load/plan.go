@@ -130,6 +130,10 @@ type history struct {
 	files map[*file]bool
 }
 
+func (h history) lacks(n *Node) bool {
+	return slices.ContainsFunc(n.files, func(f *file) bool { return !h.files[f] })
+}
+
 // plan makes the nodes of the configuration. due holds files to check again.
 func (p *planner) plan(h history, due []*file) {
 	roots := map[lineage]*Node{}
@@ -140,8 +144,9 @@ func (p *planner) plan(h history, due []*file) {
 		for _, n := range p.rootsOf(d) {
 			if roots[lineage{d, n.files[0].pkg, true}] = n; n.firstUse == p.index {
 				n.root = true
-			} else if !n.root && n.firstUse >= p.wave && n.Twin == nil { // it was built for its importers' sake
-				n.root, n.Fresh = true, true
+			} else if !n.root && n.firstUse >= p.wave && h.lacks(n) {
+				// It was made for its importers' sake, and nobody has looked for its findings.
+				n.root, n.Fresh, n.Before, n.Twin = true, true, nil, nil
 			}
 		}
 	}
@@ -151,7 +156,7 @@ func (p *planner) plan(h history, due []*file) {
 			n.Twin = root
 		}
 		n.Before, h.last[own] = h.last[own], n
-		n.Fresh = slices.ContainsFunc(n.files, func(f *file) bool { return !h.files[f] || slices.Contains(due, f) })
+		n.Fresh = h.lacks(n) || slices.ContainsFunc(due, func(f *file) bool { return slices.Contains(n.files, f) })
 	}
 	for _, n := range p.made {
 		for _, f := range n.files {
