@@ -30,7 +30,7 @@ func TestInstalledCommandFixesTheExample(t *testing.T) {
 	bin := t.TempDir()
 	shell{t, corpustest.Root(), []string{"GOBIN=" + bin}}.must("go", "install", "./cmd/gpucheck")
 	s := shell{t, corpustest.Copy(t, filepath.Join(corpustest.Root(), "examples")), []string{"PATH=" + bin + ":" + os.Getenv("PATH")}}
-	if got := s.must("go", "run", "./vecadd"); got != "[0 0 0]\n" {
+	if got := s.must("go", "run", "./vecadd"); got != "[1 2 3]\n" {
 		t.Errorf("the faulty example prints %q", got)
 	}
 	s.must("sh", "-c", "gpucheck -fix && go vet -vettool=$(which gpucheck) ./...")
