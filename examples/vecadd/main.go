@@ -1,5 +1,5 @@
-// Vecadd adds two vectors with OpenCL. It has faults on purpose: it prints zeros
-// and exits as if all were well. After "gpucheck -fix" it says what went wrong.
+// Vecadd adds two vectors with OpenCL. It has faults on purpose: it prints a wrong
+// sum and exits as if all were well. After "gpucheck -fix" it says what went wrong.
 package main
 
 /*

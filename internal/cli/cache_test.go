@@ -135,6 +135,15 @@ func TestEachEditIsSeen(t *testing.T) {
 	}
 }
 
+func TestEditThatOnlyTheGoCommandReads(t *testing.T) {
+	dir, cache := firstVersions(t), t.TempDir()
+	before := RunCached(t, cache, dir)
+	Put(t, dir, "_dep/go.mod", "module example.test/dep\n\ngo 1.25\n") // which is newer than its user
+	if got, want := RunCached(t, cache, dir), Run(t, dir); got != want || got == before {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
 func remove(t *testing.T, dir, name string) {
 	t.Helper()
 	if err := os.Remove(filepath.Join(dir, name)); err != nil {
