@@ -87,7 +87,7 @@ func testsOf(f *status.Func) []status.Test {
 func executionStates(p *status.Package, f *status.Func) []*Status {
 	var all []*Status
 	for _, at := range f.Stmts {
-		if at.Loop == nil && !isFor(at) {
+		if at.Loop == nil && !syntax.IsNode[*ast.ForStmt](at.Node) {
 			continue
 		}
 		for _, op := range at.Ops {
@@ -107,11 +107,6 @@ func executionStates(p *status.Package, f *status.Func) []*Status {
 		}
 	}
 	return all
-}
-
-func isFor(at *flow.Stmt) bool {
-	_, ok := at.Node.(*ast.ForStmt)
-	return ok
 }
 
 // filledBy returns the local variables that a call's results or pointers go to.

@@ -62,9 +62,11 @@ func (b *Baseline) followMoves(findings []*check.Finding, left map[Key]int) []*c
 		now := KeyOf(f, b.dir)
 		for _, bare := range (Key{"", now.Function, now.Rule, now.Code}).withOlder() {
 			for _, old := range anywhere[bare] {
+				if left[old] == 0 {
+					continue
+				}
 				text, err := os.ReadFile(b.path(old))
-				if left[old] > 0 && (errors.Is(err, fs.ErrNotExist) ||
-					err == nil && path.Dir(old.File) == path.Dir(now.File) && hasLost(text, old.Function)) {
+				if errors.Is(err, fs.ErrNotExist) || err == nil && path.Dir(old.File) == path.Dir(now.File) && hasLost(text, old.Function) {
 					left[old]--
 					return true
 				}

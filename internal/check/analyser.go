@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/cache"
@@ -15,6 +14,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/load"
 	"github.com/gpucheck/gpucheck/internal/reuse"
 	"github.com/gpucheck/gpucheck/internal/suite"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
@@ -125,7 +125,7 @@ func (a *analyser) hasNews(n *load.Node, before []*state) bool {
 	for _, dep := range n.Imports() {
 		fresh = fresh || dep.Fresh && dep.IsAsNewAs(n)
 		for key := range news[dep.Path] {
-			methods[key[strings.LastIndexByte(key, '.')+1:]] = true
+			methods[syntax.LastName(key)] = true
 		}
 	}
 	return slices.ContainsFunc(before, func(old *state) bool {
@@ -189,10 +189,13 @@ func (j *job) stands(o *outcome) bool {
 // sharedHelper returns all that fixes depend on of the helper that the node's module shares.
 func (j *job) sharedHelper() string {
 	root := helper.ModuleRoot(j.node.Dir())
-	if root == "" || j.config.Shared(root) == nil {
+	if root == "" {
 		return root
 	}
 	shared := j.config.Shared(root)
+	if shared == nil {
+		return root
+	}
 	texts := []string{root, shared.Path, shared.ImportPath}
 	for _, f := range shared.Files {
 		texts = append(texts, f.Path, string(f.Text))

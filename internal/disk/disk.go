@@ -115,7 +115,10 @@ func (l *Log) ReadDir(path string) ([]fs.DirEntry, error) {
 	if l != nil {
 		var names []byte
 		for _, e := range entries {
-			names = append(append(names, e.Name()...), map[bool]string{true: "/\x00", false: "\x00"}[e.IsDir()]...)
+			if names = append(names, e.Name()...); e.IsDir() {
+				names = append(names, '/')
+			}
+			names = append(names, 0)
 		}
 		l.record(Probe{list, path}, sumOfAnswer(names, err))
 	}

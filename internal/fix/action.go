@@ -49,7 +49,7 @@ func (s *site) choose() []action {
 	case fn.ReturnsError():
 		// Teardown goes on to the end, though its releases could be repeated.
 		next := s.At.Sibling(1)
-		if s.exit.safe && (!teardown || next != nil && is[*ast.ReturnStmt](next.Node) && len(s.exit.releases) == 0 && s.keepers[fn.Func] == "") {
+		if s.exit.safe && (!teardown || next != nil && syntax.IsNode[*ast.ReturnStmt](next.Node) && len(s.exit.releases) == 0 && s.keepers[fn.Func] == "") {
 			return []action{returns}
 		}
 		if s.keeping = s.planKeeping(); s.keeping != nil {

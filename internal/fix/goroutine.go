@@ -35,10 +35,10 @@ func (pl *planner) findGoroutines() {
 				}
 			case *ast.Ident:
 				if fn, ok := pl.Info.Uses[n].(*types.Func); ok && fn.Pkg() == pl.Types {
-					if !called[n] || slices.ContainsFunc(stack, is[*ast.GoStmt]) {
+					if !called[n] || slices.ContainsFunc(stack, syntax.IsNode[*ast.GoStmt]) {
 						markFrom(pl.CalleeOf(fn.Origin()), pl.offTest)
 					}
-					if !called[n] || slices.ContainsFunc(stack, is[*ast.GoStmt]) || slices.ContainsFunc(stack, is[*ast.FuncLit]) {
+					if !called[n] || slices.ContainsFunc(stack, syntax.IsNode[*ast.GoStmt]) || slices.ContainsFunc(stack, syntax.IsNode[*ast.FuncLit]) {
 						markFrom(pl.CalleeOf(fn.Origin()), pl.offMain)
 					}
 				}
@@ -46,11 +46,6 @@ func (pl *planner) findGoroutines() {
 			return true
 		})
 	}
-}
-
-func is[T ast.Node](n ast.Node) bool {
-	_, ok := n.(T)
-	return ok
 }
 
 func markFrom(c *resolve.Callee, set map[*resolve.Callee]bool) {

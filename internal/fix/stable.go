@@ -151,5 +151,5 @@ func (pl *planner) makesObject(e ast.Expr) bool {
 	if call, ok := e.(*ast.CallExpr); ok {
 		return pl.Builtin(call) == "new"
 	}
-	return is[*ast.CompositeLit](e) || is[*ast.CompositeLit](pl.Addressed(e))
+	return syntax.IsNode[*ast.CompositeLit](e) || syntax.IsNode[*ast.CompositeLit](pl.Addressed(e))
 }

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // crossCalls finds the calls that only two sets of tags together show: a file for
@@ -39,7 +39,7 @@ func newCrossCalls(planned []buildtag.Config) *crossCalls {
 // add records what an analysed node has seen.
 func (c *crossCalls) add(n *Node, config buildtag.Config) {
 	for full := range n.result.Telling {
-		for _, name := range []string{full, identifier(full)} {
+		for _, name := range []string{full, syntax.LastName(full)} {
 			if !slices.ContainsFunc(c.origins[name], func(o origin) bool { return o.dir == n.dir }) {
 				c.origins[name] = append(c.origins[name], origin{n.dir, config})
 			}
@@ -50,11 +50,12 @@ func (c *crossCalls) add(n *Node, config buildtag.Config) {
 		if !n.root || f.condition == nil {
 			continue
 		}
-		broken := slices.ContainsFunc(n.result.Errors, func(err PlacedError) bool { return err.Path == f.path })
 		if c.met[f] == nil {
 			c.met[f] = map[string]bool{}
-			for i := 0; broken && i < len(f.calls()); i++ {
-				c.met[f][f.calls()[i]] = false
+			if slices.ContainsFunc(n.result.Errors, func(err PlacedError) bool { return err.Path == f.path }) {
+				for _, name := range f.calls() {
+					c.met[f][name] = false
+				}
 			}
 		}
 		for _, name := range n.result.Uses(filepath.Base(f.path)) {
@@ -62,13 +63,11 @@ func (c *crossCalls) add(n *Node, config buildtag.Config) {
 				c.met[f][name] = c.origins[name] != nil && slices.ContainsFunc(visible(), func(dep *Node) bool { return dep.result.Telling[name] })
 			}
 			if c.met[f][name] {
-				c.met[f][identifier(name)] = true
+				c.met[f][syntax.LastName(name)] = true
 			}
 		}
 	}
 }
-
-func identifier(full string) string { return full[strings.LastIndexByte(full, '.')+1:] }
 
 // moreConfigs returns the new configurations in which a file would meet a status
 // that it has not met.
@@ -109,10 +108,7 @@ func (d *dir) needs(other *dir, seen map[*dir]bool) bool {
 
 // calls returns the names of what a file calls.
 func (f *file) calls() []string {
-	if f.called != nil {
-		return f.called
-	}
-	names := []string{}
+	var names []string
 	for n := range ast.Preorder(f.tree()) {
 		if call, ok := n.(*ast.CallExpr); ok {
 			switch fun := ast.Unparen(call.Fun).(type) {
@@ -123,7 +119,5 @@ func (f *file) calls() []string {
 			}
 		}
 	}
-	slices.Sort(names)
-	f.called = slices.Compact(names)
-	return f.called
+	return names
 }

@@ -33,7 +33,6 @@ type file struct {
 
 	parse  sync.Once
 	syntax *ast.File
-	called []string // the names of what it calls
 }
 
 // buffers holds those for other modules' files. There are thousands, and little

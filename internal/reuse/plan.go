@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // Imports tells of the packages that can reach GPU code, in the plan's configuration.
@@ -160,12 +162,12 @@ func (plan *Plan) markCallers(marked map[string]bool) {
 	for len(marked) > 0 {
 		methods := map[string]bool{} // which may stand behind an interface's
 		for key, is := range marked {
-			if _, found := slices.BinarySearch(plan.Base.Abstract, identifier(key)); found && is {
-				methods[identifier(key)] = true
+			if _, found := slices.BinarySearch(plan.Base.Abstract, syntax.LastName(key)); found && is {
+				methods[syntax.LastName(key)] = true
 			}
 		}
 		marked = plan.markUsers(func(ref Ref) bool {
-			return ref.Package == "" && (marked[ref.Key] || methods[identifier(ref.Key)] && plan.Base.Objects[ref.Key].Abstract)
+			return ref.Package == "" && (marked[ref.Key] || methods[syntax.LastName(ref.Key)] && plan.Base.Objects[ref.Key].Abstract)
 		})
 	}
 }
@@ -225,5 +227,3 @@ func (t *Trees) Hides(pos token.Pos) bool {
 	i, _ := slices.BinarySearchFunc(t.elided, pos, func(fn *ast.FuncDecl, pos token.Pos) int { return int(fn.End() - pos) })
 	return i < len(t.elided) && (t.elided[i].Pos() <= pos || t.elided[i].Doc != nil && t.elided[i].Doc.Pos() <= pos)
 }
-
-func identifier(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }

@@ -172,11 +172,6 @@ func (f *Func) needsReceiver() bool {
 	receiver := f.graph.VarLoc(f.Sig.Recv())
 	return len(receiver.Children) > 0 && !slices.ContainsFunc(receiver.Ops, func(op *flow.Op) bool {
 		e, ok := op.User.(*ast.BinaryExpr)
-		return ok && (e.Op == token.EQL || e.Op == token.NEQ) || op.Stmt.InBranch || is[*ast.IfStmt](op.Stmt.Node)
+		return ok && (e.Op == token.EQL || e.Op == token.NEQ) || op.Stmt.InBranch || syntax.IsNode[*ast.IfStmt](op.Stmt.Node)
 	})
-}
-
-func is[T ast.Node](n ast.Node) bool {
-	_, ok := n.(T)
-	return ok
 }

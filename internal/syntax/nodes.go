@@ -3,6 +3,7 @@ package syntax
 import (
 	"go/ast"
 	"go/token"
+	"strings"
 )
 
 // IsBlank reports whether e is the blank identifier.
@@ -119,3 +120,12 @@ func (a Assignment) Targets(i int) []ast.Expr {
 	}
 	return nil
 }
+
+// IsNode reports whether a node is a T.
+func IsNode[T ast.Node](n ast.Node) bool {
+	_, ok := n.(T)
+	return ok
+}
+
+// LastName returns the identifier at the end of a name such as "path.T.M".
+func LastName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

@@ -178,7 +178,7 @@ func (x *search) startsAbove(at *flow.Stmt) bool {
 func (x *search) finding() rule.Finding {
 	line := x.Func.File.Line
 	f := rule.Finding{Node: x.use.Node, Same: []ast.Node{x.Expr}, Related: &rule.Related{Node: x.Expr, Message: "the call that may fail"}}
-	if is[*ast.DeferStmt](x.use.Stmt.Node) {
+	if syntax.IsNode[*ast.DeferStmt](x.use.Stmt.Node) {
 		f.Node = x.use.Stmt.Node // its call may have a finding of another kind
 	}
 	if x.test != nil {

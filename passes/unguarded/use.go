@@ -122,7 +122,7 @@ func (x *search) harm(op *flow.Op, around []ast.Expr) string {
 			}
 		case *ast.SelectorExpr:
 			if isNil && x.crashesOnNil(e, op) {
-				x.isLate = op.Kind == flow.Read && is[*ast.DeferStmt](op.Stmt.Node) && !types.IsInterface(x.out.Loc.Type)
+				x.isLate = op.Kind == flow.Read && syntax.IsNode[*ast.DeferStmt](op.Stmt.Node) && !types.IsInterface(x.out.Loc.Type)
 				return "is a nil receiver"
 			}
 		case *ast.CallExpr:
@@ -139,11 +139,6 @@ func (x *search) harm(op *flow.Op, around []ast.Expr) string {
 
 func isProduct(list []ast.Expr) bool {
 	return !slices.ContainsFunc(list, func(e ast.Expr) bool { return e.(*ast.BinaryExpr).Op != token.MUL })
-}
-
-func is[T ast.Node](n ast.Node) bool {
-	_, ok := n.(T)
-	return ok
 }
 
 // crashesOnNil reports whether a method cannot be called on the nil output.
@@ -176,7 +171,7 @@ func (x *search) isTested(op *flow.Op, around []ast.Expr) bool {
 			}
 		}
 	}
-	return is[*ast.IfStmt](op.Stmt.Node)
+	return syntax.IsNode[*ast.IfStmt](op.Stmt.Node)
 }
 
 // isRefilled reports whether an address goes to something that may write through it.
@@ -204,7 +199,7 @@ func (x *search) isHarmless(op *flow.Op) bool {
 		if read.Kind != flow.Read || read.Index < x.Op.Index || x.Func.ValueAt(read, read.Loc).Call != x.Made.Node && !x.Func.ValueAt(read, read.Loc).Merged {
 			return false
 		}
-		return is[*ast.ReturnStmt](read.Stmt.Node) && !read.Stmt.InBranch || read.Stmt == op.Stmt
+		return syntax.IsNode[*ast.ReturnStmt](read.Stmt.Node) && !read.Stmt.InBranch || read.Stmt == op.Stmt
 	}) || x.isRecorded()
 }
 
@@ -223,7 +218,7 @@ func (x *search) isMeant() bool {
 // isRecorded reports whether the failure's branch leaves a note of it in a variable.
 func (x *search) isRecorded() bool {
 	for n := range ast.Preorder(x.branch) {
-		if a, ok := n.(*ast.AssignStmt); ok && a.Tok != token.DEFINE || is[*ast.IncDecStmt](n) {
+		if a, ok := n.(*ast.AssignStmt); ok && a.Tok != token.DEFINE || syntax.IsNode[*ast.IncDecStmt](n) {
 			return true
 		}
 	}
