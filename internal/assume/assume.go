@@ -27,19 +27,42 @@ type Status struct {
 	start *flow.Op
 }
 
+// newStatus returns the Status of a call, or nil if its value is not the untested outcome
+// of work in the same function. loc may be nil.
+func newStatus(p *status.Package, c status.Call, value status.Value, loc *flow.Loc) *Status {
+	made := c.Func.Graph.OpOf(value.Call)
+	isFresh := made != nil && made.Block.Func == c.Func.Func && value.State&^status.Success == status.Untested
+	if !isFresh || c.Releases() || c.OnlyNames() {
+		return nil
+	}
+	s := &Status{Call: c, Made: made, Outputs: c.Func.OutputsOf(made), p: p, loc: loc, start: c.Op}
+	if loc != nil || c.Use == status.Blank {
+		s.start = c.At.Ops[len(c.At.Ops)-1]
+	}
+	return s
+}
+
+// Blanks returns the statuses of a package, outside its tests, that are assigned to _.
+func Blanks(p *status.Package) []*Status {
+	var all []*Status
+	for _, c := range p.Calls {
+		if c.Use != status.Blank || c.Func.File.IsTest() {
+			continue
+		}
+		if s := newStatus(p, *c, c.Func.Result(c.Expr, c.Result), nil); s != nil {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
 // Statuses returns those of a package, outside its tests, that no path loses.
 func Statuses(p *status.Package) []*Status {
 	var all []*Status
 	add := func(c status.Call, value status.Value, loc *flow.Loc) {
-		made := c.Func.Graph.OpOf(value.Call)
-		if made == nil || made.Block.Func != c.Func.Func || value.State&^status.Success != status.Untested || c.Releases() || c.OnlyNames() {
-			return
+		if s := newStatus(p, c, value, loc); s != nil {
+			all = append(all, s)
 		}
-		s := &Status{Call: c, Made: made, Outputs: c.Func.OutputsOf(made), p: p, loc: loc, start: c.Op}
-		if loc != nil {
-			s.start = c.At.Ops[len(c.At.Ops)-1]
-		}
-		all = append(all, s)
 	}
 	for _, c := range p.Calls {
 		if c.Use == status.Stored && !c.Func.File.IsTest() && c.IsPrivate() && !c.Lost() {
@@ -47,7 +70,7 @@ func Statuses(p *status.Package) []*Status {
 		}
 	}
 	for _, f := range p.Funcs {
-		if f.File.IsTest() || f.Graph.TooLarge() {
+		if f.File.IsTest() || f.Graph.Unsolved() {
 			continue
 		}
 		for _, t := range testsOf(f) {

@@ -67,6 +67,9 @@ func (s *Status) Follow(visit func(Step) bool) (decided bool) {
 						step.Uses = !step.Tests
 					}
 				}
+				if s.Twin != nil && op.Kind == flow.Read && op.Loc == s.Twin.Loc {
+					step.Uses = true
+				}
 				return phase, gone, visit(step) && op != s.Op
 			})
 		},

@@ -114,3 +114,9 @@ func (fn *Func) Allowed() (normal, tolerated []string) {
 	}
 	return normal, tolerated
 }
+
+// FailsWithNull reports whether the function has no status, and tells of a failure
+// only by the null pointer that it returns in place of memory.
+func (fn *Func) FailsWithNull() bool {
+	return fn.Report == Nothing && fn.Result == "*" && NamesAcquisition(fn.Name)
+}

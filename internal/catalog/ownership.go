@@ -19,6 +19,9 @@ type Acquisition struct {
 // Writes reports whether a parameter is a pointer that the function may write
 // through. That is assumed if the headers that the function came from are not at hand.
 func (fn *Func) Writes(param int) bool {
+	if fn.marked("reads") {
+		return false
+	}
 	return fn.shapes == nil || param < len(fn.shapes) && fn.shapes[param][0] == '*'
 }
 

@@ -21,6 +21,9 @@ type Func struct {
 	Body   Code     // between the braces
 	Source *Source  // that has the body; nil for a prototype
 	Span   Span     // of the definition, from Source.Functions only
+
+	// Others holds the later definitions of the name, as in the other arms of an #if.
+	Others []*Func
 }
 
 // A Type is the type of a parameter.
@@ -139,15 +142,27 @@ func (d *Decls) function(toks []string, fn Func) {
 				i = end
 				continue
 			}
-			if old := d.Funcs[t]; result != "" && (old == nil || old.Source == nil && fn.Source != nil) {
+			if result != "" {
 				fn.Name, fn.Result = t, result
-				fn.Params, fn.Types = params(toks[i+2 : end])
-				d.Funcs[t] = &fn
+				d.addFunc(&fn, toks[i+2:end])
 			}
 			return
 		case !isMacro(t) || result == "":
 			result = t
 		}
+	}
+}
+
+// addFunc records a function, given the tokens of its parameters.
+func (d *Decls) addFunc(fn *Func, list []string) {
+	old := d.Funcs[fn.Name]
+	if old != nil && fn.Source == nil {
+		return
+	}
+	if fn.Params, fn.Types = params(list); old == nil || old.Source == nil {
+		d.Funcs[fn.Name] = fn
+	} else {
+		old.Others = append(old.Others, fn)
 	}
 }
 

@@ -223,6 +223,9 @@ func (s *site) errcodeType() (types.Type, string) {
 // passErrcode declares a variable for the status in place of nil, and checks it.
 func (s *site) passErrcode() {
 	t, spelled := s.errcodeType()
+	if s.Var(s.Arg) != nil {
+		s.withhold("the pointer variable may have other uses")
+	}
 	if spelled == "" || !s.IsNil(s.Arg) {
 		s.withhold("the type of errcode_ret cannot be written here")
 		return

@@ -250,7 +250,7 @@ func (s *site) converter(sub subject) (w wrapper, acts bool) {
 		return w, false
 	}
 	if s.Family() == nil {
-		s.withhold("the call may be of several families")
+		s.withhold("the call may be of several families, or give numbers of its own")
 		return w, false
 	}
 	word := "Check"

@@ -207,7 +207,7 @@ func methodsOf(t types.Type) *types.MethodSet {
 func (pl *planner) releaseInC(at *flow.Stmt, held *resource.Resource, operand string) string {
 	takes := "*" // a void *
 	if api := catalog.LookupFunc(held.Release); api != nil {
-		if takes = api.Takes(); api.Params != 1 || !pl.spell.SeesInC(at, api.Name) {
+		if takes = api.Takes(); api.Params != 1 || !pl.spell.SeesInC(at, api.Name) || !pl.C.Links(api.Family) {
 			return ""
 		}
 	} else if !pl.spell.SeesInC(at, held.Release) {

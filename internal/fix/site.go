@@ -41,6 +41,8 @@ func (pl *planner) newSite(c *status.Call) *site {
 	switch {
 	case c.Func.Type == nil:
 		s.withhold("the call is outside a function")
+	case c.Func.Graph.Unsolved():
+		s.withhold("the function is too large to analyse")
 	case c.At.Index < 0:
 		s.withhold("the call is in the header of a statement, or has a label")
 	case len(pl.CallsIn(c.At)) > 1:

@@ -29,7 +29,7 @@ type Graph struct {
 	stmts map[ast.Node]*Stmt // also of the conditions and var lines in statements
 	ops   map[ast.Node]*Op
 	vars  map[*types.Var]*Loc
-	steps int
+	limits
 }
 
 // A Func is a function declaration or literal, or the initializer of a

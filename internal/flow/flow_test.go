@@ -196,6 +196,17 @@ func TestLimit(t *testing.T) {
 	if !g.TooLarge() {
 		t.Error("a walk from each of 4,000 ops is within the limit")
 	}
+	visited := 0
+	flow.Problem[bool]{
+		Join: func(a, _ bool) bool { return a },
+		Op:   func(bool, *flow.Op) (bool, bool) { visited++; return true, true },
+	}.Forward(g.Funcs[0], true)
+	if visited != len(g.Ops) || g.Unsolved() {
+		t.Errorf("the walks have cut off a problem about the whole function, after %d of %d ops", visited, len(g.Ops))
+	}
+	if g.Refill(); g.TooLarge() || !g.WasTooLarge() {
+		t.Errorf("after Refill, TooLarge is %t and WasTooLarge is %t", g.TooLarge(), g.WasTooLarge())
+	}
 }
 
 // TestEnvAgainstMaps keeps every version, so it also shows that none changes.

@@ -22,13 +22,14 @@ type Problem[T comparable] struct {
 func (p Problem[T]) Forward(fn *Func, entry T) {
 	s := p.solver(fn, false)
 	s.reach(fn.Entry(), entry)
-	s.run()
+	s.runWhole()
 }
 
 // After solves the problem for the code that can follow an op. The work is in
 // proportion to how far the paths go.
 func (p Problem[T]) After(op *Op, fact T) {
 	s := p.solver(op.Block.Func, false)
+	s.steps = &s.graph.walked
 	s.visit(op.Block, op.Block.Ops[op.offset+1:], fact)
 	s.run()
 }
@@ -40,7 +41,7 @@ func (p Problem[T]) Backward(fn *Func, least T) {
 	for _, block := range fn.Blocks {
 		s.reach(block, least)
 	}
-	s.run()
+	s.runWhole()
 }
 
 // Walk visits the ops that can follow one, each once. It does not go on past an
@@ -55,20 +56,10 @@ func Walk(from *Op, visit func(*Op) bool, follow func(*Edge) bool) {
 	}.After(from, true)
 }
 
-// The work on one graph is limited to baseSteps, and stepsPerOp for each op. So
-// only work that grows faster than the function can run into the limit.
-const (
-	baseSteps  = 4_000_000
-	stepsPerOp = 100
-)
-
-// TooLarge reports whether the limit on work has been reached. The solver then
-// stops at once, so its answers are incomplete.
-func (g *Graph) TooLarge() bool { return g.steps > baseSteps+stepsPerOp*len(g.Ops) }
-
 type solver[T comparable] struct {
 	Problem[T]
 	graph *Graph
+	steps *int                  // counts its work
 	facts map[*Block]pending[T] // where the flow enters each block that it has reached
 	queue blockQueue
 }
@@ -100,8 +91,16 @@ func (s *solver[T]) reach(block *Block, fact T) {
 	}
 }
 
+// runWhole is run for a problem about all of a function, which has a limit of its own.
+func (s *solver[T]) runWhole() {
+	s.steps = new(int)
+	if s.run(); s.queue.Len() > 0 {
+		s.graph.unsolved = true
+	}
+}
+
 func (s *solver[T]) run() {
-	for s.queue.Len() > 0 && !s.graph.TooLarge() {
+	for s.queue.Len() > 0 && !s.graph.exceeds(*s.steps) {
 		block, _ := heap.Pop(&s.queue).(*Block)
 		fact := s.facts[block].fact
 		s.facts[block] = pending[T]{fact, false}
@@ -116,7 +115,7 @@ func (s *solver[T]) visit(block *Block, ops []*Op, fact T) {
 		edges = block.Preds
 	}
 	for i := range ops {
-		if s.graph.steps++; s.queue.backward {
+		if *s.steps++; s.queue.backward {
 			i = len(ops) - 1 - i
 		}
 		if fact, goesOn = s.Op(fact, ops[i]); !goesOn {
@@ -125,7 +124,7 @@ func (s *solver[T]) visit(block *Block, ops []*Op, fact T) {
 	}
 	for _, e := range edges {
 		out, next := fact, e.To
-		if s.graph.steps++; s.queue.backward {
+		if *s.steps++; s.queue.backward {
 			next = e.From
 		}
 		if s.Edge != nil {

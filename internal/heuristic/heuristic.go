@@ -33,6 +33,18 @@ func MayStop(name string) bool {
 		slices.Contains([]string{"Exit", "Exitf", "Exitln", "Die", "Dief", "Abort", "Abortf", "Crit", "FailNow", "Fail", "Skip", "Skipf", "SkipNow"}, name)
 }
 
+// NamesFatalLevel reports whether a constant is named like a level of logging that ends the program.
+func NamesFatalLevel(name string) bool {
+	return hasWord(name, "level") && hasWord(name, "fatal", "panic")
+}
+
+// Whispers reports whether a logging function, as written, is one for what is not worth
+// a user's notice.
+func Whispers(callee string) bool {
+	return hasWord(strings.NewReplacer(".", "_", "(", "_", ")", "_").Replace(callee),
+		"v", "debug", "debugf", "debugw", "debugln", "trace", "tracef")
+}
+
 // Releases reports whether a function is named like one that is there to release
 // something, whatever else it does first.
 func Releases(name string) bool { return catalog.NamesRelease(name) }
@@ -71,7 +83,7 @@ func FallsBack(comment string) bool {
 // Tolerates reports whether a message or a comment says that the code means to go on
 // after a failure.
 func Tolerates(text string) bool {
-	return FallsBack(text) || says(text, "ignore", "ignored", "ignoring", "continue", "continuing", "proceeding", "anyway", "assume", "assuming",
+	return FallsBack(text) || says(text, "ignore", "ignored", "ignoring", "continue", "continuing", "proceed", "proceeding", "anyway", "assume", "assuming",
 		"default", "defaults", "defaulting", "falling back", "optional", "non fatal", "not fatal")
 }
 

@@ -8,6 +8,8 @@ func TestGuesses(t *testing.T) {
 		yes, no []string
 	}{
 		"MayStop":          {MayStop, []string{"Fatalf", "Panicw", "Exit"}, []string{"Exited", "Skipped", "Print"}},
+		"NamesFatalLevel":  {NamesFatalLevel, []string{"FatalLevel", "LevelPanic"}, []string{"WarnLevel", "ErrFatal"}},
+		"Whispers":         {Whispers, []string{"klog.V(4).Infof", "log.Debugf"}, []string{"klog.Errorf", "debugger.Print"}},
 		"Releases":         {Releases, []string{"Close", "freeAll", "shut_down"}, []string{"freeze", "getFreeMemory"}},
 		"FlagsFailure":     {FlagsFailure, []string{"failed", "initFailed"}, []string{"failsafe", "done"}},
 		"Probes":           {Probes, []string{"d.IsReady", "tryOpen"}, []string{"forget", "issue"}},

@@ -17,6 +17,12 @@ type Report struct {
 	Param   int
 	Field   string // of the struct that it returns, in which the status is
 	Inexact bool   // it may return a number of its own instead
+
+	// OwnCodes is set if it returns no status of Returns, but 0 for their success and
+	// another constant for a failure.
+	OwnCodes bool
+	// Tests holds the functions whose statuses a shim keeps to itself, though its result may depend on them.
+	Tests []*catalog.Func
 }
 
 // Any reports whether the function gives a status at all.
@@ -60,6 +66,17 @@ func (c *C) ReportInC(name string) Report {
 	return c.report(name)
 }
 
+// Links reports whether the Go code calls a function of a family itself. Otherwise a shim may
+// load the library at run time, and a new call would not link.
+func (c *C) Links(f *catalog.Family) bool {
+	for name, called := range c.used {
+		if fn := catalog.LookupFunc(name); called && fn != nil && fn.Family == f && !c.Defines(name) {
+			return true
+		}
+	}
+	return false
+}
+
 // Decls returns all that has been read.
 func (c *C) Decls() *csyntax.Decls { return c.decls }
 
@@ -84,7 +101,10 @@ func (c *C) findReports() {
 	c.reports = map[string]Report{}
 	c.pointers = map[string]*catalog.Func{}
 	for _, name := range slices.Sorted(maps.Keys(c.decls.Funcs)) {
-		bindSymbols(c.body(c.decls.Funcs[name]).Toks, c.pointers)
+		fn := c.decls.Funcs[name]
+		for _, def := range append([]*csyntax.Func{fn}, fn.Others...) {
+			bindSymbols(c.body(def).Toks, c.pointers)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.used)) {
 		c.report(name)
@@ -101,8 +121,7 @@ func (c *C) report(name string) Report {
 	switch {
 	case fn != nil && fn.Source != nil:
 		// A loader or a stand-in that has the API's name and shape does what that does.
-		if r = c.shim(fn, known); known != nil && r.Any() && r.Field == "" && len(fn.Params) == known.Params && r.Funcs()[0].Family == known.Family &&
-			len(r.Returns) > 0 == (known.Report == catalog.ByResult) && known.Report != catalog.Nothing {
+		if r = c.shim(c.real(fn), known); known != nil && len(fn.Params) == known.Params && r.isLike(known) {
 			inexact := r.Inexact
 			r = Of(known)
 			r.Inexact = inexact
@@ -118,6 +137,28 @@ func (c *C) report(name string) Report {
 	}
 	c.reports[name] = r
 	return r
+}
+
+// isLike reports whether a shim hands over a status of a function's family, in the way that it does.
+func (r Report) isLike(known *catalog.Func) bool {
+	if !r.Any() || r.Field != "" || r.OwnCodes || known.Report == catalog.Nothing {
+		return false
+	}
+	return r.Funcs()[0].Family == known.Family && len(r.Returns) > 0 == (known.Report == catalog.ByResult)
+}
+
+// real returns the first definition of a function that makes GPU calls. Another, under an
+// #if, is for machines without a GPU.
+func (c *C) real(fn *csyntax.Func) *csyntax.Func {
+	if len(fn.Others) == 0 {
+		return fn
+	}
+	for _, def := range append([]*csyntax.Func{fn}, fn.Others...) {
+		if len(c.reader(def).calls()) > 0 {
+			return def
+		}
+	}
+	return fn
 }
 
 // declared returns what a function's types say.

@@ -20,9 +20,19 @@ type shimReader struct {
 	result  Report
 }
 
-func (c *C) shim(fn *csyntax.Func, known *catalog.Func) Report {
-	s := shimReader{C: c, fn: fn, toks: c.body(fn).Toks, local: map[string]*catalog.Func{}, holding: map[string][]*catalog.Func{}}
+func (c *C) reader(fn *csyntax.Func) *shimReader {
+	s := &shimReader{C: c, fn: fn, toks: c.body(fn).Toks, local: map[string]*catalog.Func{}, holding: map[string][]*catalog.Func{}}
 	bindSymbols(s.toks, s.local)
+	for i, t := range fn.Types {
+		if api := pointerTo(t.Name); api != nil { // PFN_vkQueueSubmit f
+			s.local[fn.Params[i]] = api
+		}
+	}
+	return s
+}
+
+func (c *C) shim(fn *csyntax.Func, known *catalog.Func) Report {
+	s := c.reader(fn)
 	var tested []string // in the latest if
 	stops := false
 	for i, t := range s.toks {
@@ -51,8 +61,10 @@ func (c *C) shim(fn *csyntax.Func, known *catalog.Func) Report {
 		return s.result
 	case known != nil && known.Result == fn.Result:
 		return Of(known) // a stand-in for the real function
+	case c.declared(fn).Any() || fn.Result == "void":
+		return c.declared(fn)
 	}
-	return c.declared(fn)
+	return s.indirect()
 }
 
 // hasOwnNumber reports whether a body returns, assigns or chooses something other
@@ -164,6 +176,7 @@ func (s *shimReader) statuses(toks []string) []*catalog.Func {
 		case t == "(" && i > 0 && s.callee(toks[:i]).Any():
 			callee := s.callee(toks[:i])
 			if callee.Field == "" {
+				s.result.OwnCodes = s.result.OwnCodes || callee.OwnCodes
 				found, s.result.Inexact = append(found, callee.Returns...), s.result.Inexact || callee.Inexact
 			}
 			i = csyntax.Closing(toks, i)
@@ -203,14 +216,23 @@ func (s *shimReader) callee(toks []string) Report {
 	switch {
 	case !csyntax.IsIdent(name):
 		return Report{}
+	case toks[len(toks)-1] == ")" && s.isType(name): // a cast: (PFN_vkQueueSubmit)(address)
+		return Report{}
 	case s.local[name] != nil:
 		return Of(s.local[name])
 	case s.function(name) != nil && (len(toks) < 2 || toks[len(toks)-2] != "." && toks[len(toks)-2] != "->"):
 		return s.report(name)
-	case s.pointers[name] != nil:
-		return Of(s.pointers[name])
 	}
-	return Of(cmp.Or(catalog.LookupFunc(name), pointerTo(name)))
+	return Of(s.api(name))
+}
+
+func (s *shimReader) isType(name string) bool {
+	return strings.HasPrefix(name, "PFN_") || s.kind(name) != ""
+}
+
+// api returns the GPU function that a name which the shim calls stands for, or nil.
+func (s *shimReader) api(name string) *catalog.Func {
+	return cmp.Or(s.local[name], s.pointers[name], catalog.LookupFunc(name), pointerTo(name))
 }
 
 // pointerTo returns the function that a pointer such as p_hipFree or

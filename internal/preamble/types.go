@@ -78,12 +78,20 @@ func (b builder) declare(name string) {
 	if value, ok := b.Value(name); ok {
 		b.pkg.Scope().Insert(types.NewConst(token.NoPos, b.pkg, name, types.Typ[types.UntypedInt], constant.MakeInt64(value)))
 	} else if fn := b.function(name); fn != nil {
-		b.pkg.Scope().Insert(b.newFunc(name, b.named(fn.Result)))
+		b.pkg.Scope().Insert(b.newFunc(name, b.resultOf(fn)))
 	} else if name == "GoString" || name == "GoStringN" {
 		b.pkg.Scope().Insert(b.newFunc(name, types.Typ[types.String]))
 	} else {
 		b.named(name)
 	}
+}
+
+// resultOf returns the type of a function's result, or nil.
+func (b builder) resultOf(fn *csyntax.Func) types.Type {
+	if isTag := b.kind(fn.Result) == "" && b.decls.Fields(fn.Result) != nil; isTag {
+		return b.named("struct_" + fn.Result)
+	}
+	return b.named(fn.Result)
 }
 
 func (b builder) newFunc(name string, result types.Type) *types.Func {

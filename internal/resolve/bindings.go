@@ -122,6 +122,9 @@ func (p *Package) bindPair(list []ast.Expr) {
 
 func (p *Package) bind(v *types.Var, from ast.Expr) {
 	call, isCall := p.Bare(from).(*ast.CallExpr)
+	if isCall && len(call.Args) == 1 && (p.IsCallOf(call, "sync", "OnceValue") || p.IsCallOf(call, "sync", "OnceValues")) {
+		from, isCall = call.Args[0], false
+	}
 	if !isCall && syntax.Is[*types.Signature](p.TypeOf(from)) {
 		p.bound[v] = append(p.bound[v], from)
 		p.share(v)

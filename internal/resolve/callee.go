@@ -24,10 +24,13 @@ type Callee struct {
 	// C is the name of a C function, and Report says what it, or a symbol, gives.
 	C      string
 	Report preamble.Report
+	// Transfer says what a shim does with resources.
+	Transfer preamble.Transfer
 	// API is the function of the catalogue that it is, in C or as a symbol. A call
 	// through an address has Shift arguments before those of the function.
-	API   *catalog.Func
-	Shift int
+	API      *catalog.Func
+	Shift    int
+	Delivery Delivery
 
 	// Declared is the family that a //gpucheck:status directive gives it.
 	Declared *catalog.Family
@@ -35,6 +38,8 @@ type Callee struct {
 	dependsOn []*Callee
 	ending    memo[Ending]
 	neverNil  memo[bool]
+	catches   memo[bool]
+	mayEnd    memo[bool]
 }
 
 // DependsOn returns the callees whose summaries that of c is made from.
@@ -61,11 +66,6 @@ type callees struct {
 	inC       map[string]*Callee
 	byAddress map[addressed]*Callee
 	namers    map[types.Object]map[*Callee]bool
-}
-
-type addressed struct {
-	fn    *catalog.Func
-	shift int
 }
 
 func newCallees() callees {
@@ -105,10 +105,9 @@ func (p *Package) linkCallees() {
 // Callee returns what a call calls. It is nil for a conversion, a predeclared
 // function, and a function that has no name here.
 func (p *Package) Callee(call *ast.CallExpr) *Callee {
-	if fn, shift := p.calledAddress(call); fn != nil {
-		key := addressed{fn, shift}
+	if key := p.calledSymbol(call); key.fn != nil {
 		if p.byAddress[key] == nil {
-			p.byAddress[key] = &Callee{API: fn, Shift: shift, Report: preamble.Of(fn)}
+			p.byAddress[key] = &Callee{API: key.fn, Shift: key.shift, Delivery: key.delivery, Report: preamble.Of(key.fn)}
 		}
 		return p.byAddress[key]
 	}
@@ -127,6 +126,8 @@ func (p *Package) calleeInC(name string, call *ast.CallExpr) *Callee {
 		}
 		if api := catalog.LookupFunc(name); !p.C.Defines(name) || slices.Contains(c.Report.Funcs(), api) && len(call.Args) == api.Params {
 			c.API = api
+		} else {
+			c.Transfer = p.C.Transfer(name)
 		}
 		p.inC[name] = c
 	}
@@ -175,6 +176,16 @@ func (p *Package) CalleeOf(obj types.Object) *Callee {
 		p.Callees = append(p.Callees, c)
 	}
 	return c
+}
+
+// InSight reports whether a callee is one particular function whose body has been
+// analysed, here or in its own package.
+func (p *Package) InSight(c *Callee) bool {
+	if c == nil || c.Decl != nil {
+		return c != nil
+	}
+	fn, ok := c.Object.(*types.Func)
+	return ok && !IsAbstract(fn) && (p.Elided[fn] || p.IsForeign(fn) && p.ReachesGPU(fn.Pkg()))
 }
 
 // MayName reports whether a call could lead to code of this package that names a

@@ -3,6 +3,7 @@ package resolve
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -26,6 +27,7 @@ const (
 // loggers lists the packages whose Fatal and Panic functions are known to stop.
 var loggers = []string{
 	"log", "testing", "k8s.io/klog", "k8s.io/klog/v2", "github.com/golang/glog", "github.com/sirupsen/logrus", "go.uber.org/zap",
+	"github.com/rs/zerolog", "github.com/rs/zerolog/log",
 }
 
 // Ending says whether a call comes back.
@@ -51,12 +53,87 @@ func (p *Package) Ending(call *ast.CallExpr) Ending {
 	if slices.Contains(loggers, path) && (strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic") || name == "FailNow") {
 		return Aborts
 	}
+	if ending := p.endingOfChain(call); ending != Returns {
+		return ending
+	}
 	callee := p.FuncValue(call.Fun)
 	ending := p.endingOf(callee)
 	if ending == Returns && (callee == nil || callee.Decl == nil && !p.Elided[callee.Object]) && !source.IsStandard(path) && heuristic.MayStop(name) {
 		return MayStop
 	}
 	return ending
+}
+
+// endingOfChain returns the ending of a message whose level is chosen earlier in a chain of
+// calls, as in log.Fatal().Err(err).Msg("no GPU").
+func (p *Package) endingOfChain(call *ast.CallExpr) Ending {
+	for link := previousLink(call); link != nil; link = previousLink(link) {
+		path, _ := p.Imported(link)
+		switch name := syntax.CalleeName(link); {
+		case slices.Contains(loggers, path) && (name == "Fatal" || name == "Panic"):
+			return Aborts
+		case heuristic.MayStop(name) || slices.ContainsFunc(link.Args, isFatalLevel):
+			return MayStop
+		}
+	}
+	return Returns
+}
+
+// previousLink returns a.b() for the call a.b().c(), or nil.
+func previousLink(call *ast.CallExpr) *ast.CallExpr {
+	method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	if !ok {
+		return nil
+	}
+	link, _ := ast.Unparen(method.X).(*ast.CallExpr)
+	return link
+}
+
+func isFatalLevel(arg ast.Expr) bool {
+	name, ok := arg.(*ast.SelectorExpr)
+	return ok && heuristic.NamesFatalLevel(name.Sel.Name)
+}
+
+// MayEnd reports whether a call that is a statement could fail to come back. It is false
+// only if its code shows that it does come back, or it has the form of a message.
+func (p *Package) MayEnd(call *ast.CallExpr) bool {
+	path, _ := p.Imported(call)
+	callee := p.Callee(call)
+	switch {
+	case p.Ending(call) != Returns:
+		return true
+	case callee.IsNative(), p.Builtin(call) != "", source.IsStandard(path) && path != p.Types.Path():
+		return false
+	case p.InSight(callee) && len(p.Results(call)) == 0:
+		return p.mayEnd(callee)
+	}
+	return !p.Prints(call) && !p.endsMessage(call)
+}
+
+// mayEnd is MayEnd for a function without results whose body is in sight.
+func (p *Package) mayEnd(c *Callee) bool {
+	body := bodyOf(c)
+	if body == nil {
+		return p.imported(c.Object).MayEnd
+	}
+	return c.mayEnd.get(func() bool {
+		for n := range ast.Preorder(body) {
+			if s, ok := n.(*ast.ExprStmt); ok && syntax.CallOf(s) != nil && p.MayEnd(syntax.CallOf(s)) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// endsMessage reports whether a call is the last of a chain, and is given at most a text:
+// logger.Warn().Err(err).Msg("no GPU").
+func (p *Package) endsMessage(call *ast.CallExpr) bool {
+	if path, _ := p.Imported(call); len(call.Args) == 0 || previousLink(call) == nil {
+		return slices.Contains(loggers, path)
+	}
+	isText := syntax.IsNode[*ast.BasicLit](call.Args[0]) || syntax.BasicInfo(p.TypeOf(call.Args[0]))&types.IsString != 0
+	return isText && (len(call.Args) == 1 || p.Signature(call) == nil)
 }
 
 func firstOf(list []ast.Expr) ast.Expr {

@@ -23,6 +23,8 @@ type Fact struct {
 	Symbol   string // the API function that is loaded into a variable
 	Ending   Ending // of a function
 	NeverNil bool   // the function makes an error
+	Catches  bool   // it returns a panic as an error
+	MayEnd   bool   // it has no results, and may not return: see Package.MayEnd
 }
 
 // Imports tells of the packages that this one imports.
@@ -244,7 +246,10 @@ func (p *Package) FactOf(obj types.Object) Fact {
 			f.Symbol = fn.Name
 		}
 	case *types.Func:
-		f.Ending, f.NeverNil = p.endingOf(p.CalleeOf(obj)), p.neverNil(p.CalleeOf(obj))
+		c := p.CalleeOf(obj)
+		if f.Ending, f.NeverNil = p.endingOf(c), p.neverNil(c); p.InSight(c) {
+			f.Catches, f.MayEnd = p.MayCatch(c), obj.Signature().Results().Len() == 0 && p.mayEnd(c)
+		}
 	}
 	if family != nil {
 		f.FamilyID = family.ID

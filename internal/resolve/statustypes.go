@@ -70,12 +70,12 @@ func (p *Package) familyOfOperand(e ast.Expr) *catalog.Family {
 		}
 	}
 	report := preamble.Of(p.symbolIn(p.Object(call.Fun)))
-	if fn, _ := p.calledAddress(call); fn != nil {
-		report = preamble.Of(fn)
+	if symbol := p.calledSymbol(call); symbol.fn != nil {
+		report = preamble.Of(symbol.fn)
 	} else if preamble.Name(call.Fun) != "" && p.C != nil {
 		report = p.Callee(call).Report
 	}
-	if len(report.Returns) == 0 {
+	if len(report.Returns) == 0 || report.OwnCodes {
 		return nil
 	}
 	p.Shared = append(p.Shared, e.Pos(), call.Pos())

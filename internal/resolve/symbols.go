@@ -14,20 +14,24 @@ import (
 // holdsSymbol reports whether a variable of type t could hold a loaded function:
 // as a Go function, an address, or something like a *syscall.LazyProc.
 func holdsSymbol(t types.Type) bool {
-	switch t := t.Underlying().(type) {
+	switch under := t.Underlying().(type) {
 	case *types.Basic:
-		return isAddress(t) || t.Kind() == types.Invalid
+		return isAddress(t) || under.Kind() == types.Invalid
 	case *types.Signature:
 		return true
 	case *types.Pointer:
-		if named, ok := types.Unalias(t.Elem()).(*types.Named); ok {
-			for method := range named.Origin().Methods() {
-				if takesWords(method.Signature()) {
-					return true
-				}
+		return hasMethod(under.Elem(), takesWords) || isPrepared(under.Elem()) || !syntax.Known(under.Elem())
+	}
+	return isPrepared(t)
+}
+
+func hasMethod(t types.Type, fits func(*types.Signature) bool) bool {
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		for method := range named.Origin().Methods() {
+			if fits(method.Signature()) {
+				return true
 			}
 		}
-		return !syntax.Known(t.Elem())
 	}
 	return false
 }
@@ -76,9 +80,11 @@ func (p *Package) symbolOf(e ast.Expr) *catalog.Func {
 	if !ok {
 		return p.symbolIn(p.Object(e))
 	}
-	// A look-up takes a name and perhaps a library. A check helper takes a name
-	// too, but returns no address.
-	if results := p.Results(call); len(call.Args) > 3 || len(results) > 0 && !holdsSymbol(results[0]) {
+	// A look-up takes a name and perhaps a library, or the types with which it prepares
+	// a call. A check helper takes a name too, but returns no address.
+	results := p.Results(call)
+	prepares := len(results) > 0 && isPrepared(results[0])
+	if len(call.Args) > 3 && !prepares || len(results) > 0 && !holdsSymbol(results[0]) {
 		return nil
 	}
 	if sel, ok := call.Fun.(*ast.SelectorExpr); ok && len(call.Args) == 0 {

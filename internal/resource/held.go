@@ -293,9 +293,10 @@ func (f *Func) branch(env flow.Env[holding], e *flow.Edge) (flow.Env[holding], b
 				forget(r, !failed.Merged)
 			}
 		}
-		// With several calls' statuses in one variable, any of them may have failed.
+		// With several calls' statuses in one variable, any of them may have failed. So may
+		// that which a converter has been given.
 		for i := 0; failed.Merged && i < len(f.Resources); i++ {
-			if h := env.Get(i); h.by != nil && f.isTestedBy(h.by, e) {
+			if h := env.Get(i); h.by != nil && (f.feeds(h.by, e.Stmt) || f.feeds(h.by, call.Stmt) && f.isGivenStatus(call)) {
 				forget(f.Resources[i], false)
 			}
 		}
@@ -312,11 +313,15 @@ func (f *Func) branch(env flow.Env[holding], e *flow.Edge) (flow.Env[holding], b
 	return env, true
 }
 
-// isTestedBy reports whether the statement of a call assigns to a variable that an
-// edge's condition reads.
-func (f *Func) isTestedBy(call *flow.Op, e *flow.Edge) bool {
+// isGivenStatus reports whether an argument of a call is a status.
+func (f *Func) isGivenStatus(call *flow.Op) bool {
+	return slices.ContainsFunc(call.AsCall().Args, func(arg ast.Expr) bool { return f.Value(arg).IsStatus() })
+}
+
+// feeds reports whether the statement of a call assigns to a variable that another statement uses.
+func (f *Func) feeds(call *flow.Op, other *flow.Stmt) bool {
 	return slices.ContainsFunc(call.Stmt.Ops, func(store *flow.Op) bool {
-		return store.Kind != flow.Read && store.Loc != nil && slices.ContainsFunc(e.Stmt.Ops, func(op *flow.Op) bool { return op.Loc == store.Loc })
+		return store.Kind != flow.Read && store.Loc != nil && slices.ContainsFunc(other.Ops, func(op *flow.Op) bool { return op.Loc == store.Loc })
 	})
 }
 

@@ -130,6 +130,10 @@ func (f *Func) carried(e ast.Expr, path place, visit func(from, path place)) {
 		if e.Op == token.AND {
 			f.carried(e.X, path, visit)
 		}
+	case *ast.SelectorExpr:
+		if _, isMethod := f.p.Object(e).(*types.Func); isMethod { // undo.add(b.Close)
+			f.carried(e.X, path.child("func"), visit)
+		}
 	case *ast.SliceExpr:
 		f.carried(e.X, path, visit)
 	case *ast.TypeAssertExpr:

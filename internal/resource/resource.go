@@ -14,6 +14,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/summary"
@@ -132,7 +133,7 @@ func (p *Package) Of(fn *status.Func) *Func {
 
 func (p *Package) analyze(c *resolve.Callee) Summary {
 	fn := p.FuncOf(c)
-	if fn == nil || fn.Type == nil || fn.Graph.TooLarge() || p.Package.SummaryOf(c).Does == 0 || c.Decl.File.IsTest() && isTestEntry(fn) {
+	if fn == nil || fn.Type == nil || fn.Graph.Unsolved() || p.Package.SummaryOf(c).Does == 0 || c.Decl.File.IsTest() && isTestEntry(fn) {
 		return Summary{}
 	}
 	return p.follow(fn).summarize()
@@ -175,30 +176,57 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 // native returns the summary of a C function or a symbol.
 func native(c *resolve.Callee) Summary {
 	s := Summary{Borrows: everyParam}
-	switch api, shimmed := c.API, c.Report.Funcs(); {
+	switch api := c.API; {
 	case c.C == "CString" || c.C == "CBytes" || c.C == "malloc" || c.C == "calloc":
 		s.addAcquisition(Acquisition{Way: AsResult, Kind: Host, Release: "free", Bare: true})
 	case c.C == "free":
 		s.Releases, s.ReleasedBy = 2, "free"
+	case c.Delivery == resolve.ByPointer:
+		s.Borrows = 0 // its arguments do not show which resource is meant
 	case api != nil:
-		for _, a := range api.Acquires() {
-			made := Acquisition{Way: Through, Index: 1 + c.Shift + a.Param, Release: a.Release.Name, Bare: true}
-			if a.Param < 0 {
-				made.Way, made.Index = AsResult, 0
-			} else if a.ByValue {
-				made.Way = OnValue
-			}
-			s.addAcquisition(made)
-		}
-		if param := api.Released(); param >= 0 {
-			s.Releases, s.ReleasedBy = 2<<(c.Shift+param), api.Name
-		}
-	case len(shimmed) > 0 && !slices.ContainsFunc(shimmed, func(fn *catalog.Func) bool { return fn.Role()&^catalog.Wait != catalog.Release }):
-		s.Releases = everyParam
+		s.addTransfer(preamble.TransferOf(api), c.Shift)
+	case len(c.Transfer.Releases) == 0 && onlyRelease(c.Report.Funcs()):
+		s.Releases = everyParam // or parts of them
 	default:
-		s.Borrows = 0 // C code of the package's own may do anything
+		// C code of the package's own may do anything with the others.
+		s.Borrows = 0
+		for _, param := range c.Transfer.Borrows {
+			s.Borrows |= 2 << param
+		}
+		s.addTransfer(c.Transfer, 0)
 	}
 	return s
+}
+
+// onlyRelease reports whether there are functions, and all of them are releases.
+func onlyRelease(funcs []*catalog.Func) bool {
+	return len(funcs) > 0 && !slices.ContainsFunc(funcs, func(fn *catalog.Func) bool { return fn.Role()&^catalog.Wait != catalog.Release })
+}
+
+// addTransfer adds what a C function acquires and releases. A call has shift arguments before the function's.
+func (s *Summary) addTransfer(t preamble.Transfer, shift int) {
+	for _, a := range t.Acquires {
+		made := Acquisition{Way: Through, Index: 1 + shift + a.Param, Release: a.Release.Name, Bare: true}
+		if a.Param < 0 {
+			made.Way, made.Index = AsResult, 0
+		} else if a.ByValue {
+			made.Way = OnValue
+		}
+		s.addAcquisition(made)
+	}
+	for _, release := range t.Releases {
+		s.addRelease(1+shift+release.Param, release.By.Name)
+	}
+}
+
+// addRelease adds that one of syntax.Params is released, in the end by a function with a name.
+func (s *Summary) addRelease(param int, by string) {
+	if s.Releases == 0 {
+		s.ReleasedBy = by
+	} else if s.ReleasedBy != by {
+		s.ReleasedBy = ""
+	}
+	s.Releases |= 1 << param
 }
 
 // library returns the summary of a function of the standard library that locks or unlocks.
@@ -259,12 +287,7 @@ func (f *Func) summarize() Summary {
 		var seen use
 		for _, m := range f.trace(place{root: f.Graph.VarLoc(param)}, true).moves {
 			if seen |= m.use; m.use&(releases|releasesLater) != 0 {
-				if s.Releases == 0 {
-					s.ReleasedBy = m.releasedBy
-				} else if s.ReleasedBy != m.releasedBy {
-					s.ReleasedBy = ""
-				}
-				s.Releases |= 1 << i
+				s.addRelease(i, m.releasedBy)
 			}
 		}
 		switch seen &^ copies {

@@ -45,7 +45,7 @@ func gistOf(f infer.Fact) infer.Fact {
 			*name = map[bool]string{true: "some"}[*name != ""]
 		}
 	}
-	for _, o := range []*status.Origin{&f.Status.Results[0].Origin, &f.Status.Results[1].Origin} {
+	for _, o := range []*status.Origin{&f.Status.Results[0].Origin, &f.Status.Results[1].Origin, &f.Status.Sign.Origin, &f.Status.Raises} {
 		if o.Kind == status.Error {
 			o.FamilyID, o.Inexact, o.Roles = "", false, purpose(o.Roles)
 			if unname(&o.Normal, &o.Tolerated); o.Roles == catalog.Work {
@@ -71,6 +71,9 @@ func purpose(roles catalog.Role) catalog.Role {
 // alarmOf returns the part of a fact that can put a caller at fault, or "".
 func alarmOf(f infer.Fact) string {
 	alarm := f.Name.Const + f.Name.FamilyID + f.Name.Symbol + f.Status.Out.FamilyID
+	if f.Status.Sign.IsStatus() {
+		alarm += " tells"
+	}
 	for _, r := range f.Status.Results {
 		if r != (status.Result{}) {
 			alarm += fmt.Sprint(" ", r.Index, r.Kind, r.From != 0, r.Releases())

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/ccode"
 	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
 
@@ -14,13 +15,18 @@ import (
 func Dropped(p *infer.Package, release bool) []Finding {
 	var found []Finding
 	for _, c := range p.Calls {
-		// An error that is made on a failure branch and not returned is lost there.
-		if c.Use == status.Stored || c.Releases() != release || !c.Derived && c.AlreadyFailing() {
+		if c.Releases() != release || c.Use == status.Stored && !c.IsOnlyBlanked() {
 			continue
 		}
-		found = append(found, Finding{
-			Node: c.Expr, Message: dropMessage(c), Blank: c.Use == status.Blank, Call: c,
-		})
+		// An error that is made on a failure branch and not returned is lost there.
+		if !c.Derived && c.AlreadyFailing() {
+			continue
+		}
+		finding := Finding{Node: c.Expr, Message: dropMessage(c), Blank: c.Use == status.Blank, Call: c}
+		if c.Use == status.Stored { // only its author knows why
+			finding.Blank, finding.Call = true, nil
+		}
+		found = append(found, finding)
 	}
 	return found
 }
@@ -40,7 +46,15 @@ func dropMessage(c *status.Call) string {
 		return what + " is discarded; the last result is errno, which does not report GPU failures"
 	case status.Blank:
 		return what + " is assigned to _"
+	case status.Stored:
+		return fmt.Sprintf("%s is stored in %s, which is only assigned to _", what, c.Store.Loc)
 	case status.NilErrcode:
+		if v := c.Func.Graph.Var(c.Arg); v != nil {
+			return fmt.Sprintf("%s is lost: %s is a nil pointer, so nothing is written through it; pass the address of a variable", what, v.Name())
+		}
+		if c.Func.Callee(c.Expr).Delivery == resolve.ByPointer {
+			return what + " is lost: the call is given no pointer for its result"
+		}
 		if c.HandleMisleads {
 			return c.Name + " is given no errcode_ret, and may return a handle even when it fails"
 		}

@@ -28,6 +28,9 @@ type Rule struct {
 	Severity Severity
 	Doc      string // the text of the rule's doc.go
 	Find     func(*infer.Package) []Finding
+
+	// NeedsNoFlow is set if its findings hold in a function that is too large for the solver.
+	NeedsNoFlow bool
 }
 
 // Summary returns the first paragraph of the rule's page, on one line.

@@ -19,7 +19,7 @@ const (
 	Dropped    Use = iota // a bare call, go or defer
 	ErrnoOnly             // the call's errno is kept in its place
 	Blank                 // it is assigned to _
-	NilErrcode            // nil is passed for the pointer that it would go through
+	NilErrcode            // nil, or a variable that is nil, is passed for the pointer that it would go through
 	Stored                // it is put in a variable or a field
 	Tested                // for some codes only, by the statement At; a rule makes such calls
 )
@@ -43,6 +43,10 @@ type Call struct {
 	Lhs    []ast.Expr
 	Store  *flow.Op // which puts it where it is Stored
 
+	// Twin stores another form of the same status, as res in "res, err := f()". To test
+	// either is to test both. It may be nil.
+	Twin *flow.Op
+
 	// Derived is set if Expr only converts a status that is in a variable.
 	Derived bool
 	// HandleMisleads is set if the call may fail and still return a handle.
@@ -54,6 +58,9 @@ type Call struct {
 // CallsIn returns the calls of a statement, without those of nested ones.
 func (p *Package) CallsIn(at *flow.Stmt) []*Call { return p.byStmt[at] }
 
+// IsPlainDrop reports whether the call's status is lost whatever the flow of its function is.
+func (c *Call) IsPlainDrop() bool { return c.Use <= Blank && !c.Derived && !c.At.InBranch }
+
 // AlreadyFailing reports whether the call is on a path that has failed.
 func (c *Call) AlreadyFailing() bool { return c.Func.AlreadyFailing(c.Op, c.Releases()) }
 
@@ -62,7 +69,7 @@ func (p *Package) findCalls() {
 	for _, f := range p.Funcs {
 		for _, at := range f.Stmts {
 			for _, op := range at.Ops {
-				if op.AsCall() != nil && !f.graph.TooLarge() {
+				if op.AsCall() != nil {
 					f.noteCall(op)
 				}
 			}
@@ -128,11 +135,13 @@ func (f *Func) notePassed(op *flow.Op) {
 // call with any conversions around it.
 func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 	call := ast.Unparen(e).(*ast.CallExpr)
-	if *f.Summary(op.AsCall()) == (Summary{}) && !f.p.BuildsError(op.AsCall()) || f.isDelivered(op.AsCall()) {
+	results := f.p.Results(call)
+	mayGive := *f.Summary(op.AsCall()) != (Summary{}) || f.p.BuildsError(op.AsCall()) ||
+		slices.ContainsFunc(results, syntax.ImplementsError) && !f.p.Prints(op.AsCall())
+	if !mayGive || f.isDelivered(op.AsCall()) {
 		return
 	}
-	results := f.p.Results(call)
-	var found *Call
+	var found, kept *Call
 	for i := range max(len(results), 1) {
 		value, field := f.eval(call, i), f.Summary(call).Result(i).Field
 		if field != "" {
@@ -151,6 +160,9 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		if c.Derived = made == nil || !syntax.Contains(call, made); c.Derived {
 			made = call
 		}
+		if c.Derived && value.doubtful {
+			continue // the status is still where it was, and the call may be there to record it
+		}
 		c.SetName(made)
 		switch {
 		case lhs == nil:
@@ -158,11 +170,11 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		case i >= len(lhs):
 			return
 		case !syntax.IsBlank(lhs[i]):
-			// Once one status of the call is kept, the others are not lost.
-			if !c.Derived || value.State == Untested {
-				f.noteStore(c, lhs[i])
+			if c.Derived && value.State != Untested {
+				return
 			}
-			return
+			kept = f.twins(kept, c)
+			continue
 		case len(lhs) > 1 && !syntax.IsBlank(lhs[len(lhs)-1]) && f.callees[op.Index].IsNative():
 			c.Use = ErrnoOnly // "_, err" for a C function, "_, _, err" through an address
 		default:
@@ -170,9 +182,25 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		}
 		found = c
 	}
-	if found != nil && !f.clearsLastError(op) {
+	// Once one status of the call is kept, the others are not lost.
+	if kept != nil {
+		f.noteStore(kept, lhs[kept.Result])
+	} else if found != nil && !f.clearsLastError(op) {
 		f.p.Calls = append(f.p.Calls, found)
 	}
+}
+
+// twins returns the one of two statuses of a call that stands for both. That is the
+// error, or else the first, which may be nil.
+func (f *Func) twins(first, second *Call) *Call {
+	if first == nil {
+		return second
+	}
+	if second.Kind > first.Kind {
+		first, second = second, first
+	}
+	first.Twin = f.graph.OpOf(second.Lhs[second.Result])
+	return first
 }
 
 // clearsLastError reports whether an op is a direct call such as hipGetLastError.
@@ -245,10 +273,27 @@ func (f *Func) noteOut(op *flow.Op, lhs []ast.Expr) {
 	}
 	if target := f.p.Addressed(c.Arg); target != nil && op.Kind == flow.Call {
 		f.noteStore(c, target)
-	} else if f.p.IsZero(f.p.Bare(c.Arg)) && (use == unused || s.OutRequired || c.StaleTest() != nil) {
+		return
+	}
+	// To write nil is to leave the test to whoever gets the handle. To pass a variable is to expect a status.
+	needsStatus := use == unused || s.OutRequired || c.StaleTest() != nil
+	if f.p.IsZero(f.p.Bare(c.Arg)) && needsStatus || f.isAlwaysNil(c.Arg) {
 		c.Use = NilErrcode
 		f.p.Calls = append(f.p.Calls, c)
 	}
+}
+
+// isAlwaysNil reports whether e is a local pointer variable that is never given anything but nil.
+func (f *Func) isAlwaysNil(e ast.Expr) bool {
+	loc := f.graph.LocOf(e)
+	if loc == nil || !loc.IsLocal() || loc.Var.Kind() != types.LocalVar {
+		return false
+	}
+	return !slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool {
+		_, declares := op.User.(*ast.ValueSpec)
+		storesNil := op.Kind == flow.Write && (declares && op.From == nil || op.From != nil && f.p.IsNil(f.p.Bare(op.From)))
+		return op.Kind != flow.Read && !storesNil
+	})
 }
 
 // StaleTest returns the operand of a test that stands right below the call and

@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -69,19 +70,48 @@ func (f *Func) evalAt(op *flow.Op, e ast.Expr, result int, want types.Type) Valu
 		value.Boxed = value.Boxed || value.Kind == Code && value.State&^Failed != 0
 		value = value.as(Error)
 	}
-	cause := f.Cause(op)
-	if kind == None || result != 0 || !cause.carries() {
+	if kind == None || result != 0 {
 		return value
 	}
-	c, constant := f.p.Const(e)
-	if !f.p.MakesError(e) && (!constant || c.Value == 0 || !c.IsCode() && !syntax.ImplementsError(want)) && (kind != Error || !f.describesFailure(e)) {
-		return value
+	if cause := f.Cause(op); cause.carries() && f.namesFailure(e, want) {
+		value = standingFor(cause.as(kind), value)
 	}
-	cause = cause.as(kind).in(Failed)
-	if !value.carries() {
-		return cause
+	if kind == Error && !value.IsStatus() && f.assumed == nil {
+		return f.doubtsAt(op, e, want, value)
 	}
-	return cause.join(value).in(Failed)
+	return value
+}
+
+// namesFailure reports whether e is sure to be a failure, as a value of type want.
+func (f *Func) namesFailure(e ast.Expr, want types.Type) bool {
+	if c, constant := f.p.Const(e); constant {
+		return c.Value != 0 && (c.IsCode() || syntax.ImplementsError(want))
+	}
+	return f.p.MakesError(e) || f.p.KindOf(want) == Error && f.describesFailure(e)
+}
+
+// standingFor returns the value of a failure that is made because of a status.
+func standingFor(cause, made Value) Value {
+	if !made.carries() {
+		return cause.in(Failed)
+	}
+	return cause.in(Failed).join(made).in(Failed)
+}
+
+// doubtsAt adds to the value of an error the statuses that it may stand for because
+// of its place.
+func (f *Func) doubtsAt(op *flow.Op, e ast.Expr, want types.Type, value Value) Value {
+	failure := f.stateAt(op).failure
+	switch {
+	case f.namesFailure(e, want):
+		if decider := f.deciders(op.Stmt); decider.carries() {
+			return standingFor(decider.as(Error), value)
+		}
+	case failure != nil && failure.cause.carries() && value.State != Success && f.mayStandForFailure(e, failure.general):
+		value.kept = false // nothing shows that the failure is kept there
+		return value.join(failure.cause.as(Error).in(Failed).inDoubt())
+	}
+	return value
 }
 
 // describesFailure reports whether e is a call of a function that is out of sight
@@ -107,7 +137,11 @@ func (f *Func) eval(e ast.Expr, result int) Value {
 		if result != 0 {
 			return unknown
 		}
-		return f.ValueAt(op, op.Loc)
+		value := f.ValueAt(op, op.Loc)
+		if isField := op.Loc.Parent != nil; isField && value == unknown && f.p.KindOf(op.Loc.Type) == Error {
+			return value.join(f.traceVariable(op.Loc).as(Error))
+		}
+		return value
 	}
 	if c, ok := f.p.Const(e); ok && result == 0 {
 		if c.Value == 0 {
@@ -139,14 +173,38 @@ func (f *Func) eval(e ast.Expr, result int) Value {
 			return value
 		}
 	case *ast.IndexExpr:
-		if syntax.IsError(f.p.TypeOf(e)) { // errorsByCode[st]
-			return f.converted(f.madeFrom(e.Index, false), false)
+		if f.p.KindOf(firstType(f.p.TypeOf(e))) == Error {
+			return f.evalElement(e)
+		}
+	case *ast.UnaryExpr:
+		if e.Op == token.ARROW && f.p.KindOf(firstType(f.p.TypeOf(e))) == Error {
+			return unknown.join(f.trace(e.X, 0).as(Error))
 		}
 	}
 	if f.p.MakesError(e) {
 		return f.madeFrom(e, true)
 	}
 	return unknown
+}
+
+// firstType returns the type of v in "v, ok := e", given that of e.
+func firstType(t types.Type) types.Type {
+	if pair, ok := t.(*types.Tuple); ok && pair.Len() > 0 {
+		return pair.At(0).Type()
+	}
+	return t
+}
+
+// evalElement returns the value of an error in a table or a list: errorsByCode[st], errs[i].
+func (f *Func) evalElement(e *ast.IndexExpr) Value {
+	if f.isMissing(e) {
+		return zero
+	}
+	value := f.converted(f.madeFrom(e.Index, false), false)
+	if list := f.graph.LocOf(e); list != nil && !value.IsStatus() {
+		return value.join(f.traceVariable(list).as(Error))
+	}
+	return value
 }
 
 // evalField returns the value of a field of the C struct that e returns.
@@ -162,31 +220,6 @@ func (f *Func) evalField(e ast.Expr, field string) Value {
 // fresh returns the status that a call makes.
 func fresh(call *ast.CallExpr, origin Origin) Value {
 	return Value{Origin: origin, State: Untested, provenance: provenance{Call: call}}
-}
-
-// madeFrom returns the value of an error that is built from the statuses
-// anywhere in n.
-func (f *Func) madeFrom(n ast.Node, notNil bool) Value {
-	var value Value
-	syntax.Inspect(n, func(m ast.Node) bool {
-		e, ok := m.(ast.Expr)
-		if op := f.graph.OpOf(m); !ok || op == nil || m == n && op.Kind != flow.Read || op.Kind == flow.Read && op.Loc.Home == nil && f.p.MakesError(e) {
-			return true
-		}
-		part := f.eval(e, 0)
-		if part.IsStatus() || part.params != 0 {
-			value = value.join(part)
-			return false
-		}
-		return true
-	})
-	if value.State == 0 {
-		value = unknown
-	}
-	if notNil && (value.State.MayFail() || !value.carries() || f.assumed != nil) {
-		value = value.in(Failed)
-	}
-	return value.as(Error)
 }
 
 func (f *Func) evalCall(call *ast.CallExpr, result int) Value {
@@ -207,6 +240,9 @@ func (f *Func) evalCall(call *ast.CallExpr, result int) Value {
 	if result == outResult {
 		return fresh(call, summary.Out)
 	}
+	if f.isStrict(call) {
+		return unknown
+	}
 	r := summary.Result(result)
 	value := f.passedOn(call, r)
 	// A converter may look up the code's name, which is no status of its own.
@@ -217,11 +253,28 @@ func (f *Func) evalCall(call *ast.CallExpr, result int) Value {
 		// A function parameter: the caller knows what it returns.
 		value = value.join(Value{State: Untested, provenance: provenance{params: f.ValueAt(op, op.Loc).params}})
 	}
+	if !value.IsStatus() || value.OnlyNames() {
+		value = value.join(f.throughUnseen(call, result))
+	}
 	value = cmp.Or(value, unknown)
 	if (value.State.MayFail() || f.assumed != nil) && f.p.MakesError(call) {
 		return value.in(Failed)
 	}
 	return value
+}
+
+// isStrict reports whether a call tells its function to stop on a failure, and not to return it.
+func (f *Func) isStrict(call *ast.CallExpr) bool {
+	flags := f.Summary(call).Strict
+	if flags == 0 {
+		return false
+	}
+	for i, arg := range f.p.Arguments(call) {
+		if flags.Has(i) && f.p.Info.Types[arg].Value == constant.MakeBool(true) {
+			return true
+		}
+	}
+	return false
 }
 
 // passedOn returns what a result gets from the call's arguments.
@@ -239,14 +292,18 @@ func (f *Func) passedOn(call *ast.CallExpr, r Result) Value {
 			continue
 		}
 		part := f.eval(arg.expr, arg.result)
-		if sig, ok := syntax.Under[*types.Signature](f.p.TypeOf(arg.expr)); ok && !part.carries() && f.takesFunc(call, i) {
-			// What a callback returns, it takes for a failure.
-			part = fresh(call, f.p.SummaryOf(f.p.FuncValue(arg.expr)).Result(sig.Results().Len()-1).Origin)
-			part.Normal, part.Tolerated = "", ""
+		if !part.carries() && f.takesFunc(call, i) {
+			part = fresh(call, f.callback(arg.expr).Origin)
 		}
-		if part.IsStatus() || part.params != 0 {
+		if part.mayBeStatus() {
 			value = value.join(part.as(kind))
 		}
+	}
+	if value.State == 0 {
+		return value
+	}
+	if value.doubtful = value.doubtful || r.Doubtful; r.Recoded {
+		value.Origin = value.recoded()
 	}
 	summary := f.Summary(call)
 	if summary.Effects && value.State&Untested != 0 {

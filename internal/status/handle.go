@@ -63,6 +63,9 @@ func (f *Func) handleUse(call *flow.Op, lhs []ast.Expr) handleUse {
 		found = max(found, useBy(op))
 		return found < bounds.most && (op.Kind != flow.Write || op.Loc != loc || loc.Element)
 	}, nil)
+	if f.graph.TooLarge() {
+		return bounds.most
+	}
 	return found
 }
 

@@ -87,6 +87,9 @@ func nativeOutputs(c *resolve.Callee) Outputs {
 	if c.API == nil {
 		o.Params = ^Params(1)
 	}
+	for _, param := range c.Transfer.Reads {
+		o.Params &^= 2 << param
+	}
 	for i := 0; c.API != nil && i < c.API.Params; i++ {
 		if c.API.Writes(i) {
 			o.Params |= 2 << (c.Shift + i)

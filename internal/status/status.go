@@ -33,6 +33,7 @@ type Package struct {
 	units     map[*resolve.Decl]*unit
 	byGraph   map[*flow.Graph]*unit
 	kinds     map[types.Type]Kind
+	followed  map[*resolve.Callee]Params
 	passed    map[*types.Var]Value // what the package passes for each parameter
 	byStmt    map[*flow.Stmt][]*Call
 }
@@ -51,6 +52,11 @@ type Func struct {
 
 	// assumed holds the states of a run under an assumption: see assume.
 	assumed map[*flow.Op]state
+	// tables is set in such a run if it may look into maps of errors: see isMissing.
+	tables bool
+
+	solved bool   // its states have been computed, at least once
+	raises Origin // the statuses on whose failure it panics
 
 	// These are filled in on demand.
 	endings []ending // after each op
@@ -74,12 +80,19 @@ type unit struct {
 	shared []*flow.Loc                // the fields and globals among those
 	fatal  map[*ast.CallExpr]bool     // the calls whose failure can stop the program
 	checks uint64                     // the same for parameters
+	panics uint64                     // those of the checks that stop it with a panic
+
+	traced      []*flow.Loc // the variables that the running trace has visited
+	tracedAhead bool        // a trace has looked into a function that was not yet solved
 }
 
 // Analyze analyses a package. imported returns the summaries that other packages
 // have of one of their objects.
 func Analyze(resolved *resolve.Package, imported func(types.Object) []Summary) *Package {
-	p := &Package{Package: resolved, imported: imported, units: map[*resolve.Decl]*unit{}, byGraph: map[*flow.Graph]*unit{}, kinds: map[types.Type]Kind{}}
+	p := &Package{
+		Package: resolved, imported: imported, units: map[*resolve.Decl]*unit{}, byGraph: map[*flow.Graph]*unit{},
+		kinds: map[types.Type]Kind{}, followed: map[*resolve.Callee]Params{},
+	}
 	p.summaries.Compute(resolved, summary.Analysis[Summary]{Given: p.given, Body: p.analyze, Join: Summary.Join})
 	for _, d := range p.Decls {
 		if u := p.units[d]; u != nil {
@@ -100,12 +113,12 @@ func (p *Package) analyze(c *resolve.Callee) Summary {
 		}
 		p.units[c.Decl].solve()
 	}
-	if f := p.FuncOf(c); f != nil && !f.graph.TooLarge() {
+	if f := p.FuncOf(c); f != nil {
 		return f.summarize()
 	}
 	var s Summary
 	for _, callee := range c.Decl.Callee.DependsOn() {
-		s.Does |= p.SummaryOf(callee).Does
+		s.Does, s.Raises = s.Does|p.SummaryOf(callee).Does, s.Raises.join(p.SummaryOf(callee).Raises)
 	}
 	return s
 }
@@ -139,10 +152,17 @@ func (p *Package) Follow(c *resolve.Callee) *Func {
 // isRelevant reports whether a declaration could have to do with a status. Even
 // in GPU packages, most cannot.
 func (p *Package) isRelevant(d *resolve.Decl) bool {
-	if d.NamesGPU || slices.ContainsFunc(d.Callee.DependsOn(), func(c *resolve.Callee) bool {
+	if d.NamesGPU {
+		return true
+	}
+	callees, raises := d.Callee.DependsOn(), false
+	for _, c := range callees {
 		s := p.SummaryOf(c)
-		return s.Gives() || s.Does&catalog.Release != 0
-	}) {
+		if raises = raises || s.Raises.IsStatus(); s.Gives() || s.Sign.IsStatus() || s.Does&catalog.Release != 0 {
+			return true
+		}
+	}
+	if raises && (p.MayCatch(d.Callee) || slices.ContainsFunc(callees, p.MayCatch)) {
 		return true
 	}
 	sig := d.Callee.Signature()

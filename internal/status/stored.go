@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/source"
+	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A fate is what becomes of a stored status.
@@ -21,8 +22,56 @@ type fate struct {
 func (c *Call) Overwrite() (by *flow.Op, read bool) {
 	if c.fate == nil {
 		c.fate = c.follow()
+		if lost := c.fate.overwritten != nil || !c.fate.read; lost && c.twinIsRead() {
+			c.fate = &fate{read: true}
+		}
 	}
 	return c.fate.overwritten, c.fate.read
+}
+
+// twinIsRead reports whether the other form of the status is kept and read.
+func (c *Call) twinIsRead() bool {
+	if c.Twin == nil {
+		return false
+	}
+	twin := *c
+	twin.Store, twin.Twin, twin.fate = c.Twin, nil, nil
+	return c.Twin.Loc == nil || !twin.Lost()
+}
+
+// IsOnlyBlanked reports whether a stored status goes nowhere but to the blank identifier:
+//
+//	_ = st    if st != OK { _ = st }
+func (c *Call) IsOnlyBlanked() bool {
+	if c.Use != Stored || c.Twin != nil || !c.IsPrivate() || c.Store.Loc.Var.Kind() != types.LocalVar {
+		return false
+	}
+	loc, blanked, used := c.Store.Loc, false, false
+	if !slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return isBlanking(op.Stmt.Node) }) {
+		return false
+	}
+	flow.Walk(c.Store, func(op *flow.Op) bool {
+		if op.Loc != loc || op.Kind != flow.Read {
+			return op.Loc != loc
+		}
+		blanked = blanked || isBlanking(op.Stmt.Node)
+		used = used || !isBlanking(op.Stmt.Node) && !onlyBlanks(op.Stmt.Node)
+		return !used
+	}, nil)
+	inLiteral := slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != c.Func.Func })
+	return blanked && !used && !inLiteral && !c.Func.graph.TooLarge()
+}
+
+// isBlanking reports whether a statement is "_ = name".
+func isBlanking(s ast.Stmt) bool {
+	a, ok := s.(*ast.AssignStmt)
+	return ok && len(a.Lhs) == 1 && syntax.IsBlank(a.Lhs[0]) && syntax.IsNode[*ast.Ident](a.Rhs[0])
+}
+
+// onlyBlanks reports whether a statement is "if ... { _ = name }".
+func onlyBlanks(s ast.Stmt) bool {
+	test, ok := s.(*ast.IfStmt)
+	return ok && test.Else == nil && len(test.Body.List) == 1 && isBlanking(test.Body.List[0])
 }
 
 // Lost reports whether the call's status is dropped, or stored and not read.

@@ -2,34 +2,31 @@ package status
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // summarize returns the summary of a function that has been solved.
 func (f *Func) summarize() Summary {
-	s := Summary{Checks: f.own(f.checks)}
-	results := make([]Value, f.Sig.Results().Len())
+	s := Summary{Checks: f.own(f.checks), Panics: f.own(f.panics) != 0, Raises: f.raises}
+	var returns []*flow.Op
 	for _, block := range f.Blocks {
 		for _, op := range block.Ops {
 			switch op.Kind {
 			case flow.Return:
-				for i := range results {
-					if value := f.Returned(op, i); value.State.MayFail() && !value.kept && !f.fatal[value.Call] {
-						results[i] = results[i].join(value)
-					}
-				}
+				returns = append(returns, op)
 			case flow.Call, flow.Defer:
 				f.summarizeCall(op, &s)
 				s.Recovers = s.Recovers || f.p.Builtin(op.AsCall()) == "recover"
 			case flow.Closure:
-				s.Does |= f.p.SummaryOf(f.p.FuncValue(op.Node.(*ast.FuncLit))).Does
+				literal := f.p.SummaryOf(f.p.FuncValue(op.Node.(*ast.FuncLit)))
+				if s.Does |= literal.Does; op.Func.RunBy() != token.GO {
+					s.Raises = s.Raises.join(literal.Raises)
+				}
 			case flow.Communicate:
 				if send, ok := op.Node.(*ast.SendStmt); ok && f.eval(send.Value, 0).IsStatus() {
 					s.Sends |= f.param(f.graph.LocOf(send.Chan))
@@ -42,11 +39,10 @@ func (f *Func) summarize() Summary {
 			}
 		}
 	}
-	for i, value := range results {
-		r := f.result(i, value, s.Does)
-		r.From &^= s.Checks
-		s.addResult(r)
+	if f.graph.Unsolved() {
+		return f.guess(s)
 	}
+	f.summarizeResults(returns, &s)
 	s.Effects = s.Results[0].From|s.Results[1].From != 0 && f.hasEffects()
 	f.summarizeOut(&s)
 	if s.Gives() {
@@ -56,9 +52,18 @@ func (f *Func) summarize() Summary {
 	return s
 }
 
+// guess completes the summary of a function that is too large for the solver. Its error
+// may carry the failure of any GPU call in it.
+func (f *Func) guess(s Summary) Summary {
+	if s.Does != 0 && f.ReturnsError() {
+		s.addResult(Result{Origin: Origin{Kind: Error, Roles: s.Does, Inexact: true}, Index: f.Sig.Results().Len() - 1})
+	}
+	return s
+}
+
 func (f *Func) summarizeCall(op *flow.Op, s *Summary) {
 	callee := f.Summary(op.AsCall())
-	if s.Does |= callee.Does; callee.Names == 0 {
+	if s.Does, s.Raises = s.Does|callee.Does, s.Raises.join(callee.Raises); callee.Names == 0 {
 		return
 	}
 	for i, arg := range f.p.Arguments(op.AsCall()) {
@@ -94,47 +99,6 @@ func (f *Func) hasEffects() bool {
 		}
 	}
 	return false
-}
-
-// result turns what a function may return into its i'th Result.
-func (f *Func) result(i int, value Value, does catalog.Role) Result {
-	v := f.Sig.Results().At(i)
-	for _, op := range f.graph.VarLoc(v).Ops {
-		if op.Kind == flow.Write && op.Block.Func != f.Func { // by a deferred literal
-			value = value.join(f.Of(op.Block.Func).written(op))
-		}
-	}
-	kind := f.p.KindOf(v.Type())
-	if _, generic := v.Type().(*types.TypeParam); value.Kind == Handle || kind == None && !generic && syntax.Known(v.Type()) {
-		return Result{}
-	}
-	r := Result{Index: i, From: f.own(value.params)}
-	if value = value.as(kind); !value.IsStatus() {
-		return r
-	}
-	r.Origin = value.Origin
-	r.Inexact = r.Inexact || value.Other
-	if decl, ok := f.Node.(*ast.FuncDecl); ok && does&catalog.Release != 0 && heuristic.Releases(decl.Name.Name) {
-		r.Roles = catalog.Release
-	}
-	if kind == Error {
-		r.Normal, r.Tolerated = f.unhandled(r.Normal), f.unhandled(r.Tolerated)
-	}
-	return r
-}
-
-// unhandled returns the codes of a list that the declaration does not name.
-func (f *Func) unhandled(codes string) string {
-	if codes == "" {
-		return ""
-	}
-	list := strings.Fields(codes)
-	for _, obj := range f.decl.Uses {
-		if c, ok := obj.(*types.Const); ok && f.p.KnownConst(c) != nil {
-			list = slices.DeleteFunc(list, func(name string) bool { return name == f.p.KnownConst(c).Name })
-		}
-	}
-	return strings.Join(list, " ")
 }
 
 // own returns those of the unit's parameters that are the function's.

@@ -21,10 +21,15 @@ type Summary struct {
 	OutArg      int
 	OutRequired bool // the handle that it returns does not show failure
 
+	Sign   Sign
+	Raises Origin // the statuses on whose failure it panics
+
 	Outputs       Outputs
 	NeedsReceiver bool // it crashes if its receiver is nil
 
 	Checks   Params // a failure in these stops the program
+	Panics   bool   // by a panic, which a caller may recover from
+	Strict   Params // if one of these flags is true, it stops on each failure that it would return
 	NilTests Params // these errors are compared with nil
 	Sends    Params // it sends its status on these channels
 	Recovers bool   // it calls recover, so it matters who defers it
@@ -49,6 +54,17 @@ type Result struct {
 	Index int
 	From  Params // the parameters that it is made from
 	Field string // for a C struct, the field that has the status
+
+	Doubtful bool // it only may be made from those parameters: see Value.doubtful
+	Recoded  bool // it has numbers of the program's own for their codes
+}
+
+// A Sign is a result that tells of a status without being one: a text, a truth value,
+// or whatever a C function returns that tests the status itself. To drop a sign is no
+// fault, but an error that is made from one may carry the failure.
+type Sign struct {
+	Origin
+	Index int
 }
 
 // Result returns what is known of a result.
@@ -67,7 +83,9 @@ func (s *Summary) addResult(r Result) {
 		return
 	}
 	if old := s.Result(r.Index); old != (Result{}) {
-		s.Results[slices.Index(s.Results[:], old)] = Result{old.join(r.Origin), r.Index, old.From | r.From, r.Field}
+		r.Origin, r.From = old.join(r.Origin), old.From|r.From
+		r.Doubtful, r.Recoded = r.Doubtful || old.Doubtful, r.Recoded || old.Recoded
+		s.Results[slices.Index(s.Results[:], old)] = r
 	} else if s.Results[0] == (Result{}) || r.Index > s.Results[0].Index {
 		s.Results = [2]Result{r, s.Results[0]}
 	} else if s.Results[1] == (Result{}) || r.Index > s.Results[1].Index {
@@ -93,6 +111,8 @@ func (s Summary) Join(other Summary) Summary {
 	if other.Out.IsStatus() {
 		s.Out, s.OutArg = s.Out.join(other.Out), other.OutArg
 	}
+	s.Sign, s.Raises, s.Panics = cmp.Or(s.Sign, other.Sign), s.Raises.join(other.Raises), s.Panics || other.Panics
+	s.Strict &= other.Strict
 	if s.Proof != other.Proof {
 		s.Proof = Proof{}
 	}
@@ -137,6 +157,9 @@ func roleByName(c *resolve.Callee) catalog.Role {
 // native returns the summary of a C function or a symbol.
 func native(c *resolve.Callee) Summary {
 	r := c.Report
+	if c.Delivery == resolve.ByPointer {
+		return Summary{Out: originOf(r.Returns), OutArg: c.Shift - 1, OutRequired: true, Does: c.API.Role()}
+	}
 	s := Summary{Out: originOf(r.Writes), OutRequired: slices.ContainsFunc(r.Writes, (*catalog.Func).HandleOnFailure)}
 	if len(r.Writes) > 0 {
 		s.OutArg = r.Param + c.Shift
@@ -145,6 +168,16 @@ func native(c *resolve.Callee) Summary {
 	if len(r.Returns) > 0 {
 		s.Results[0] = Result{Origin: originOf(r.Returns), Field: r.Field}
 		s.Results[0].Inexact = r.Inexact
+	}
+	switch {
+	case r.OwnCodes:
+		s.Results[0].Origin = s.Results[0].recoded()
+	case c.Delivery == resolve.AsError:
+		s.Results[0].Kind, s.Results[0].Inexact = Error, true
+	case c.API != nil && c.API.FailsWithNull():
+		s.Sign.Origin = Origin{Kind: Error, FamilyID: c.API.Family.ID, Roles: c.API.Role()}
+	case len(r.Tests) > 0:
+		s.Sign.Origin = originOf(r.Tests).asError()
 	}
 	if s.Does = s.Out.Roles | s.Results[0].Roles; c.API != nil {
 		s.Does |= c.API.Role()

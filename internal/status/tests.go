@@ -194,6 +194,9 @@ func (f *Func) Truth(tag, cond ast.Expr) (truth, known bool) {
 		if value := f.p.Info.Types[e].Value; value != nil && value.Kind() == constant.Bool {
 			return constant.BoolVal(value), true
 		}
+		if f.isFoundFlag(e) {
+			return false, true
+		}
 		return f.Truth(nil, f.definition(e))
 	case *ast.CallExpr:
 		for _, t := range f.callTests(e, true) {

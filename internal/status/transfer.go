@@ -33,6 +33,7 @@ const maxRounds = 4
 // solve computes the states of all functions of the unit.
 func (u *unit) solve() {
 	u.copies, u.shared, u.fatal, u.checks = map[provenance][]*flow.Loc{}, nil, map[*ast.CallExpr]bool{}, 0
+	u.panics = 0
 	u.locs = make([]locInfo, len(u.graph.Locs))
 	var open []*flow.Loc
 	for _, loc := range u.graph.Locs {
@@ -41,10 +42,12 @@ func (u *unit) solve() {
 		}
 	}
 	for round, again := 1, true; again && round <= maxRounds; round++ {
-		again = false
+		again, u.tracedAhead = false, false
 		for i, fn := range u.graph.Funcs {
 			f := u.funcs[fn]
+			f.solved, f.raises = true, Origin{}
 			f.problem().Forward(fn, f.entry())
+			again = again || u.tracedAhead
 			for _, loc := range open {
 				// What a function assigns is seen by the literals after it in this round.
 				again = f.noteWrites(loc) && (i > 0 || u.locs[loc.Index].escapes) || again
@@ -287,6 +290,9 @@ func (f *Func) written(op *flow.Op) Value {
 	if call, ok := op.User.(*ast.CallExpr); ok && f.isOutArg(call, op.Node) {
 		return f.eval(call, outResult)
 	}
+	if loop, ok := op.User.(*ast.RangeStmt); ok && op.Kind == flow.Write && f.p.KindOf(op.Loc.Type) == Error {
+		return unknown.join(f.trace(loop.X, 0).as(Error))
+	}
 	a, ok := syntax.AsAssignment(op.User)
 	switch {
 	case !ok || op.Kind != flow.Write:
@@ -323,7 +329,7 @@ func (f *Func) store(s state, loc *flow.Loc, value Value) state {
 func (f *Func) call(s state, op *flow.Op) (state, bool) {
 	call := op.AsCall()
 	if _, isStmt := op.User.(*ast.ExprStmt); isStmt && s.failure != nil && s.failure.general && f.p.Ending(call) != resolve.Returns {
-		s = f.check(s, s.failure.cause, nil)
+		s = f.check(s, s.failure.cause, nil, !f.p.Exits(call))
 	}
 	if summary := f.Summary(call); summary.Checks != 0 {
 		if f.assumed != nil && f.checkVerdict(call) == Stops {
@@ -331,7 +337,7 @@ func (f *Func) call(s state, op *flow.Op) (state, bool) {
 		}
 		for i, arg := range f.arguments(call) {
 			if summary.Checks.Has(i) {
-				s = f.check(s, f.eval(arg.expr, arg.result), f.graph.LocOf(arg.expr))
+				s = f.check(s, f.eval(arg.expr, arg.result), f.graph.LocOf(arg.expr), summary.Panics)
 			}
 		}
 	}
@@ -346,13 +352,21 @@ func (f *Func) call(s state, op *flow.Op) (state, bool) {
 	return s, true
 }
 
-// check notes that the program stops if a value is a failure. loc may be nil.
-func (f *Func) check(s state, value Value, loc *flow.Loc) state {
+// check notes that the program stops if a value is a failure, by a panic or else for
+// good. loc may be nil.
+func (f *Func) check(s state, value Value, loc *flow.Loc, panics bool) state {
 	if f.assumed != nil {
 		return s
 	}
-	if f.checks |= value.params; value.Call != nil {
+	params := value.params
+	if value.doubtful {
+		params = 0
+	}
+	if f.checks |= params; value.Call != nil {
 		f.fatal[value.Call] = true
+	}
+	if panics {
+		f.panics, f.raises = f.panics|params, f.raises.join(value.asError())
 	}
 	return f.learn(s, value, loc, func(v Value, _ bool) Value {
 		if v.State == Success {

@@ -75,6 +75,17 @@ func (o Origin) OnlyQueries() bool {
 // normal to drop such a status.
 func (o Origin) OnlyNames() bool { return o.Roles == catalog.NamesCode }
 
+// recoded returns the origin of a number of the program's own that stands for the status.
+func (o Origin) recoded() Origin { return Origin{Kind: o.Kind, Roles: o.Roles, Inexact: true} }
+
+// asError returns the origin of an error that is made of the status, and tells no codes apart.
+func (o Origin) asError() Origin {
+	if o.Kind == None {
+		return Origin{}
+	}
+	return Origin{Kind: Error, Roles: o.Roles, FamilyID: o.FamilyID}
+}
+
 func originOf(funcs []*catalog.Func) Origin {
 	var o Origin
 	for _, fn := range funcs {
@@ -147,6 +158,10 @@ type Value struct {
 	Merged bool // it comes from several assignments
 	kept   bool // it has been read from a field or a global, where it stays
 
+	// doubtful is set if it has come a way that the solver cannot follow, and so
+	// may carry the status, or may not.
+	doubtful bool
+
 	code knownCode
 }
 
@@ -169,6 +184,19 @@ var (
 
 // carries reports whether v is a status, or would be if a parameter were one.
 func (v Value) carries() bool { return v.Kind != None || v.params != 0 }
+
+// mayBeStatus is like carries, but leaves out handles.
+func (v Value) mayBeStatus() bool { return v.IsStatus() || v.params != 0 }
+
+// inDoubt returns a value that may be made from v, and of which no more is known. It is
+// the zero Value if v has no failure to give.
+func (v Value) inDoubt() Value {
+	if !v.mayBeStatus() || !v.State.MayFail() {
+		return Value{}
+	}
+	v.Other, v.Merged, v.doubtful, v.Boxed = true, true, true, false
+	return v.in(Inspected)
+}
 
 // Exactly returns the number that v is known to be.
 func (v Value) Exactly() (code int64, known bool) {
@@ -196,6 +224,7 @@ func (v Value) join(w Value) Value {
 		v.code = knownCode{}
 	}
 	inexact := v.Inexact || w.Inexact
+	v.doubtful = v.doubtful && (w.doubtful || !w.carries())
 	v.Merged = v.Merged || w.Merged || v.provenance != w.provenance
 	if v.Call == nil || !v.IsStatus() && w.IsStatus() {
 		v.Call = w.Call

@@ -46,8 +46,6 @@ func TestMutants(t *testing.T) {
 	}
 	t.Logf("%d of %d mutants are reported", len(all)-len(missed), len(all))
 	want := []string{
-		// No rule judges the test inside a converter.
-		"narrowed test in gpu/gpu.go:35", "dropped return in gpu/gpu.go:36", "dropped check in gpu/gpu.go:35",
 		// The test of a release may be as partial as it likes.
 		"narrowed test in hip/hip.go:70", "dropped return in hip/hip.go:71", "narrowed test in opencl/opencl.go:99", "narrowed test in opencl/opencl.go:102",
 	}

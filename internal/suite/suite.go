@@ -21,7 +21,6 @@ import (
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 	"github.com/gpucheck/gpucheck/passes/badcheck"
 	"github.com/gpucheck/gpucheck/passes/cleanup"
 	"github.com/gpucheck/gpucheck/passes/directive"
@@ -116,6 +115,7 @@ func (config *Config) Run(p *infer.Package) *Result {
 func (config *Config) Find(p *infer.Package) *Result {
 	var kept, blanks, leftToDriver []rule.Finding
 	seen := map[token.Pos]bool{}
+	hidden := map[token.Pos]bool{} // what only the option Blank shows does not stand for another finding
 	generated := map[*source.File]bool{}
 	p.InC() // which adds to the directives
 	for f, directives := range p.Directives {
@@ -131,7 +131,7 @@ func (config *Config) Find(p *infer.Package) *Result {
 		case generated[f.File] || f.Doubt || !config.Reports(f.Rule.Name) && (!f.Note || config.Driver != fix.Command):
 		case f.Blank && !config.Blank:
 			if by == nobody {
-				blanks = append(blanks, f)
+				blanks, hidden[f.Node.Pos()] = append(blanks, f), true
 			}
 		case by == nobody:
 			kept = append(kept, f)
@@ -140,9 +140,10 @@ func (config *Config) Find(p *infer.Package) *Result {
 			leftToDriver = append(leftToDriver, f)
 		}
 	}
+	cutOff := cutOffs{}
 	for _, r := range Rules {
-		earlier := slices.Sorted(maps.Keys(seen))
-		for _, f := range r.Find(p) {
+		earlier := slices.DeleteFunc(slices.Sorted(maps.Keys(seen)), func(pos token.Pos) bool { return hidden[pos] })
+		for _, f := range cutOff.find(p, r, config.Reports(r.Name)) {
 			if f.Rule, f.File = r, p.FileAt(f.Node.Pos()); !slices.ContainsFunc(f.Same, func(n ast.Node) bool {
 				i, _ := slices.BinarySearch(earlier, n.Pos())
 				return i < len(earlier) && earlier[i] < n.End()
@@ -151,14 +152,8 @@ func (config *Config) Find(p *infer.Package) *Result {
 			}
 		}
 	}
-	for _, fn := range p.Funcs {
-		if fn.Outer == nil && fn.Graph.TooLarge() {
-			kept = slices.DeleteFunc(kept, func(f rule.Finding) bool { return syntax.Contains(fn.Node, f.Node) })
-			add(rule.Finding{
-				Rule: unchecked.Rule, File: fn.File, Node: fn.Node, Note: true,
-				Message: fn.Name() + " is too large to analyse, and is not checked; split it up",
-			})
-		}
+	for _, note := range cutOff.notes(p) {
+		add(note)
 	}
 	slices.SortStableFunc(kept, func(a, b rule.Finding) int { return cmp.Compare(a.Node.Pos(), b.Node.Pos()) })
 	return &Result{Findings: kept, Blanks: blanks, leftToDriver: leftToDriver}

@@ -13,7 +13,9 @@ import (
 func (p *Package) native(c *resolve.Callee) Summary {
 	if c.API != nil {
 		s := ofAPI(c.API)
-		if s.DeviceArg != 0 {
+		if c.Delivery == resolve.ByPointer {
+			s.DeviceArg = 0
+		} else if s.DeviceArg != 0 {
 			s.DeviceArg += c.Shift
 		}
 		return s

@@ -98,7 +98,7 @@ func (p *Package) analyze(c *resolve.Callee) Summary {
 		return Summary{}
 	}
 	fn := p.Follow(c)
-	if fn == nil || fn.Graph.TooLarge() {
+	if fn == nil || fn.Graph.Unsolved() {
 		return Summary{}
 	}
 	p.funcs[c] = p.follow(fn)

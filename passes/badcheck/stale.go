@@ -130,8 +130,12 @@ func (c *checker) isStale(b branch, value status.Value, u use) bool {
 		return false // a copy
 	}
 	// An untested status may be the main result, with the failure a lesser one.
-	return value.State == status.Success || leftOver ||
-		value.State&status.Failed == 0 && !u.returned && len(b.list) <= reach && !b.value.Releases()
+	if value.State == status.Success || leftOver {
+		return true
+	}
+	// So may one that is reported beside the failure.
+	besides := slices.ContainsFunc(b.list, func(at *flow.Stmt) bool { return c.readsFailure(b, at) })
+	return value.State&status.Failed == 0 && !u.returned && !besides && len(b.list) <= reach && !b.value.Releases()
 }
 
 // isReadElsewhere reports whether a variable stays in use without one read.

@@ -19,7 +19,7 @@ import (
 
 // Rule is the rule. Package analyzer makes an analyzer of it. It must run after
 // the others, when each directive knows what it has silenced.
-var Rule = &rule.Rule{Name: "directive", Severity: rule.Warning, Doc: doc, Find: find}
+var Rule = &rule.Rule{Name: "directive", Severity: rule.Warning, Doc: doc, Find: find, NeedsNoFlow: true}
 
 func find(p *infer.Package) []rule.Finding {
 	var found []rule.Finding
@@ -85,6 +85,6 @@ func mayBeGPU(p *infer.Package, file *source.File, call *ast.CallExpr) bool {
 // inLargeFunction reports whether a directive is in code that is not checked.
 func inLargeFunction(p *infer.Package, d *comments.Placed) bool {
 	return slices.ContainsFunc(p.Funcs, func(fn *status.Func) bool {
-		return fn.Graph.TooLarge() && fn.File == p.FileAt(d.Comment.Pos()) && fn.File.Line(fn.Node.Pos()) <= d.To && d.From <= fn.File.Line(fn.Node.End())
+		return fn.Graph.WasTooLarge() && fn.File == p.FileAt(d.Comment.Pos()) && fn.File.Line(fn.Node.Pos()) <= d.To && d.From <= fn.File.Line(fn.Node.End())
 	})
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it.
-var Rule = &rule.Rule{Name: "errtable", Severity: rule.Error, Doc: doc, Find: find}
+var Rule = &rule.Rule{Name: "errtable", Severity: rule.Error, Doc: doc, Find: find, NeedsNoFlow: true}
 
 type checker struct {
 	*infer.Package

@@ -88,6 +88,9 @@ func (c checker) reachesOnSuccess(acquirer, ret *flow.Op, r *resource.Resource) 
 			if op.Kind != flow.Call {
 				return passed, !reached
 			}
+			if op == acquirer && c.StateAt(ret, r)&resource.Lost == 0 {
+				return passed, false // the next turn of a loop has a resource of its own
+			}
 			return passed || c.Summary(op.AsCall()).Checks != 0, !reached && !c.sweeps(op, acquirer, r)
 		},
 		Edge: func(passed bool, e *flow.Edge) (bool, bool) {

@@ -36,7 +36,7 @@ type trail struct {
 }
 
 func find(p *infer.Package) []rule.Finding {
-	var found []rule.Finding
+	found := findConverters(p)
 	for _, s := range p.Tested() {
 		t := &trail{Status: s, p: p}
 		if !s.Follow(t.step) || t.handled || len(t.tests) == 0 || t.isExcused() {

@@ -13,7 +13,6 @@ import (
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -40,10 +39,10 @@ type search struct {
 
 func find(p *infer.Package) []rule.Finding {
 	var found []rule.Finding
-	for _, s := range p.Tested() {
+	for _, s := range slices.Concat(p.Tested(), assume.Blanks(p.Package)) {
 		outputs := s.Outputs
 		if s.Roles&^catalog.NamesCode == catalog.Init {
-			outputs = []status.Output{{}}
+			outputs = append(slices.Clip(outputs), status.Output{})
 		}
 		var first *search
 		for _, out := range outputs {
@@ -69,7 +68,15 @@ func (x *search) run() bool {
 		}
 	}
 	x.Follow(x.step)
-	return x.use != nil && (x.how != sizes || x.test != nil) && (!x.isLate || x.returns && x.test != nil)
+	switch {
+	case x.use == nil:
+		return false
+	case x.Use == status.Blank: // its author means to go on, but not to crash
+		return x.out.Nil && x.how != sizes
+	case x.isLate:
+		return x.returns && x.test != nil
+	}
+	return x.how != sizes || x.test != nil
 }
 
 func (x *search) step(s assume.Step) bool {
@@ -83,7 +90,11 @@ func (x *search) step(s assume.Step) bool {
 	case op.Kind == flow.Return:
 		x.returns = true
 		return false
-	case op.Kind == flow.Call && s.Phase == assume.Found && x.mayStop(op), op.Kind == flow.Call && x.Func.Summary(op.AsCall()).Checks != 0 && x.reads(op.Stmt):
+	case op.Kind == flow.Call && s.Phase == assume.Found && x.mayStop(op):
+		// A shutdown that crashes takes the place of the panic that would have told why.
+		x.returns = x.returns || x.out.Loc == nil && x.p.Builtin(op.AsCall()) == "panic"
+		return false
+	case op.Kind == flow.Call && x.Func.Summary(op.AsCall()).Checks != 0 && x.reads(op.Stmt):
 		return false
 	case x.use != nil:
 		return true
@@ -111,10 +122,25 @@ func (x *search) take(s assume.Step) bool {
 	case s.Tests:
 		return true
 	}
-	// The test may have set a flag, which this condition reads.
-	return x.test == nil || !slices.ContainsFunc(append(slices.Clip(e.Stmt.Ops), assume.Owner(e).Ops...), func(op *flow.Op) bool {
-		return op.Loc != nil && slices.ContainsFunc(op.Loc.Root().Ops, x.isSetByTest) || op.Loc != nil && slices.ContainsFunc(op.Loc.Ops, x.isSetByTest)
-	})
+	return !slices.ContainsFunc(slices.Concat(e.Stmt.Ops, assume.Owner(e).Ops), x.readsFlag)
+}
+
+// readsFlag reports whether an op of a condition reads something that may show the
+// failure too: a variable that the test has set, or another result of the call.
+func (x *search) readsFlag(op *flow.Op) bool {
+	if op.Loc == nil {
+		return false
+	}
+	if op.Kind == flow.Read && x.isOtherResult(op.Loc) {
+		return true
+	}
+	return x.test != nil && (slices.ContainsFunc(op.Loc.Root().Ops, x.isSetByTest) || slices.ContainsFunc(op.Loc.Ops, x.isSetByTest))
+}
+
+// isOtherResult reports whether a location is ok or n in "v, ok, n, err := f()".
+func (x *search) isOtherResult(loc *flow.Loc) bool {
+	isStatus := x.Store != nil && loc == x.Store.Loc
+	return loc != x.out.Loc && !isStatus && slices.ContainsFunc(x.Lhs, func(lhs ast.Expr) bool { return x.Func.Graph.LocOf(lhs) == loc })
 }
 
 func (x *search) isSetByTest(op *flow.Op) bool {
@@ -131,10 +157,12 @@ func (x *search) mayStop(op *flow.Op) bool {
 	if _, isStmt := op.User.(*ast.ExprStmt); !isStmt || x.test == nil || !syntax.Contains(assume.Owner(x.test).Node, call) {
 		return false
 	}
-	callee := x.Func.Callee(call)
-	path, _ := x.p.Imported(call)
-	inSight := callee.IsNative() || callee != nil && callee.Decl != nil && x.p.FuncOf(callee) != nil || x.Func.Summary(call).Does != 0 || source.IsStandard(path) && path != x.p.Types.Path()
-	return x.p.Ending(call) != resolve.Returns || x.Func.Summary(call).Checks != 0 || !inSight && x.use == nil && !x.p.Prints(call)
+	if x.p.Ending(call) != resolve.Returns || x.Func.Summary(call).Checks != 0 {
+		return true
+	}
+	// The summary of a function that deals with statuses would show it.
+	isKnown := x.p.FuncOf(x.Func.Callee(call)) != nil || x.Func.Summary(call).Does != 0
+	return !isKnown && x.use == nil && x.p.MayEnd(call)
 }
 
 // isShutdown reports whether a deferred call shuts the init's library down, whatever has happened.
@@ -189,6 +217,8 @@ func (x *search) finding() rule.Finding {
 	switch {
 	case x.out.Loc == nil:
 		f.Message = fmt.Sprintf("this shutdown is deferred before %s on line %d is known to have worked", x.Name, line(x.Expr.Pos()))
+	case x.Use == status.Blank:
+		f.Message = fmt.Sprintf("%s %s though %s may have failed: its %s is assigned to _ on line %d", x.out.Loc, x.how, x.Name, rule.Noun(&x.Call), line(x.Expr.Pos()))
 	case x.early:
 		f.Message = fmt.Sprintf("%s %s before the %s of %s on line %d is tested", x.out.Loc, x.how, rule.Noun(&x.Call), x.Name, line(x.Expr.Pos()))
 	default:

@@ -31,6 +31,7 @@ func (x *search) look(op *flow.Op, phase assume.Phase) bool {
 	switch {
 	case phase == assume.Missed:
 		return false // partial has it
+	case harm == sizes && phase == assume.Found: // a count of zero makes an empty list
 	case harm != "":
 		x.note(op, harm, phase)
 	case op.Kind == flow.Write, x.isTested(op, around), op.Kind == flow.Address && x.isRefilled(op):
@@ -126,6 +127,10 @@ func (x *search) harm(op *flow.Op, around []ast.Expr) string {
 				return "is a nil receiver"
 			}
 		case *ast.CallExpr:
+			if isNil && in(e.Fun) {
+				x.isLate = syntax.IsNode[*ast.DeferStmt](op.Stmt.Node)
+				return "is called while nil"
+			}
 			if x.p.Builtin(e) == "make" && syntax.Is[*types.Slice](x.p.TypeOf(e)) && in(e.Args[min(1, len(e.Args)-1)]) || x.p.Builtin(e) == "make" && !syntax.Known(x.p.TypeOf(e)) && len(e.Args) == 2 {
 				return sizes
 			} else if isNil && x.p.IsCallOf(e, "unsafe", "Slice") {
@@ -190,6 +195,9 @@ func (x *search) isHarmless(op *flow.Op) bool {
 	if logs := syntax.CallOf(op.Stmt.Node); logs != nil && x.p.Prints(logs) {
 		return true
 	}
+	if x.out.Nil && x.staysNil(op) {
+		return true
+	}
 	test := assume.Owner(x.test).Node
 	if syntax.Contains(test, op.Node) || x.Func.AlreadyFailing(op, false) || rule.FallsBack(x.Func) || x.isMeant() {
 		return true
@@ -203,18 +211,6 @@ func (x *search) isHarmless(op *flow.Op) bool {
 	}) || x.isRecorded()
 }
 
-// isMeant reports whether the failure's branch says that it goes on by design.
-func (x *search) isMeant() bool {
-	for n := range ast.Preorder(x.branch) {
-		if lit, ok := n.(*ast.BasicLit); ok && heuristic.Tolerates(lit.Value) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(rule.Comments(x.Func.File, x.branch.Pos(), x.branch.End()), func(group *ast.CommentGroup) bool {
-		return heuristic.Tolerates(group.Text())
-	})
-}
-
 // isRecorded reports whether the failure's branch leaves a note of it in a variable.
 func (x *search) isRecorded() bool {
 	for n := range ast.Preorder(x.branch) {
@@ -223,4 +219,36 @@ func (x *search) isRecorded() bool {
 		}
 	}
 	return false
+}
+
+// staysNil reports whether an op only stores or passes on an output that is nil, so that
+// whoever gets it can still tell. A GPU call cannot, nor a caller who is told that all is well.
+func (x *search) staysNil(op *flow.Op) bool {
+	switch user := op.User.(type) {
+	case *ast.CallExpr:
+		return x.Func.Summary(user).Does == 0 && !x.Func.Callee(user).IsNative()
+	case *ast.ReturnStmt:
+		return !x.Func.ReturnsNil(op.Stmt)
+	}
+	return true
+}
+
+// isMeant reports whether the failure's branch says that it goes on by design, in words
+// or by the level at which it logs.
+func (x *search) isMeant() bool {
+	for n := range ast.Preorder(x.branch) {
+		switch n := n.(type) {
+		case *ast.BasicLit:
+			if heuristic.Tolerates(n.Value) {
+				return true
+			}
+		case *ast.CallExpr:
+			if x.p.Prints(n) && heuristic.Whispers(types.ExprString(n.Fun)) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(rule.Comments(x.Func.File, x.branch.Pos(), x.branch.End()), func(group *ast.CommentGroup) bool {
+		return heuristic.Tolerates(group.Text())
+	})
 }

@@ -321,3 +321,16 @@ func lastErrorOfSecondTry() error {
 	}
 	return nil
 }
+
+type modes interface {
+	Set() (binding.Return, binding.Return)
+}
+
+func reportedBesideTheFailure(m modes) error {
+	st, other := m.Set()
+	if st != binding.OK {
+		log.Print("also: ", other)
+		return fmt.Errorf("mode: %d", st)
+	}
+	return nil
+}

@@ -146,3 +146,16 @@ func withoutResults() {
 	}
 	b.Free()
 }
+
+func queueIsNotFreedWithMemory(c C.cl_context, p unsafe.Pointer) error {
+	var st C.cl_int
+	q := C.clCreateCommandQueueWithProperties(c, nil, nil, &st)
+	if st != C.CL_SUCCESS {
+		return fmt.Errorf("queue: %d", st)
+	}
+	if st := C.clEnqueueSVMFree(q, 1, &p, nil, nil, 0, nil, nil); st != C.CL_SUCCESS {
+		return fmt.Errorf("free: %d", st) // want `leaks q`
+	}
+	_ = C.clReleaseCommandQueue(q)
+	return nil
+}

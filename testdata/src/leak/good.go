@@ -9,6 +9,7 @@ package leak
 import "C"
 
 import (
+	"fmt"
 	"log"
 	"unsafe"
 
@@ -157,4 +158,50 @@ func deviceIsReset(n C.size_t) error {
 	}
 	_ = C.hipFree(p)
 	return nil
+}
+
+func handedOverAsMethod(later *[]func()) error {
+	b, err := owned.New(4)
+	if err != nil {
+		return err
+	}
+	*later = append(*later, b.Free)
+	if err := owned.Sync(); err != nil {
+		return err
+	}
+	b.Free()
+	return nil
+}
+
+var lastCode C.hipError_t
+
+func renamed(err error) error {
+	if lastCode == C.hipErrorOutOfMemory {
+		return unix(err)
+	}
+	return err
+}
+
+func unix(err error) error { return fmt.Errorf("ENOMEM: %w", err) }
+
+func testedThroughConverter(keep func(*owned.Buffer)) error {
+	for range 4 {
+		b, err := owned.New(4)
+		if err := renamed(err); err != nil {
+			return err
+		}
+		keep(b)
+	}
+	return nil
+}
+
+func eachTurnHasItsOwn(keep func(unsafe.Pointer)) C.hipError_t {
+	for range 4 {
+		var p unsafe.Pointer
+		if C.hipInit(0) != C.hipSuccess || C.hipMalloc(&p, 4) != C.hipSuccess {
+			return C.hipErrorUnknown
+		}
+		keep(p)
+	}
+	return C.hipSuccess
 }

@@ -143,3 +143,33 @@ func executionState(e C.cl_event) error {
 	}
 	return nil
 }
+
+func withoutDefault(st C.hipError_t) error { // want `^withoutDefault returns nil for the failures that it does not name, such as hipErrorNotInitialized, `
+	switch st {
+	case C.hipErrorInvalidValue:
+		return errors.New("bad argument")
+	case C.hipErrorOutOfMemory:
+		return errFull
+	}
+	return nil
+}
+
+func byTable(code int) error { return byCode[code] } // want `byTable returns nil .* such as hipErrorNotInitialized`
+
+func ifFound(st C.hipError_t) error { // want `ifFound returns nil`
+	if err, ok := byCode[int(st)]; ok {
+		return err
+	}
+	return nil
+}
+
+func ForOthers(st C.hipError_t) error { // want `ForOthers returns nil`
+	if st == C.hipSuccess {
+		return nil
+	}
+	return byCode[int(st)]
+}
+
+func Drops() {
+	begin() // want `begin is not checked`
+}

@@ -9,6 +9,7 @@ package partial
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"runtime"
@@ -137,3 +138,73 @@ func toleratesOneCode(peer C.int) error {
 	}
 	return nil
 }
+
+var errFull = errors.New("the device is full")
+
+var byCode = map[int]error{1: errors.New("bad argument"), 2: errFull}
+
+func Convert() []error {
+	return []error{
+		withoutDefault(C.hipInit(0)), withoutDefault(C.hipInit(0)), byTable(int(C.hipInit(0))), ifFound(C.hipInit(0)),
+		complete(C.hipInit(0), 0), foundOrNumber(C.hipInit(0)), byGrowingTable(C.hipInit(0)), logsTheRest(C.hipInit(0)),
+	}
+}
+
+func complete(st C.hipError_t, device int) error {
+	switch st {
+	case C.hipSuccess, C.hipErrorNotReady:
+		return nil
+	case C.hipErrorOutOfMemory:
+		return errFull
+	}
+	return fmt.Errorf("device %d: %d", device, st)
+}
+
+func foundOrNumber(st C.hipError_t) error {
+	if err, ok := byCode[int(st)]; ok || st == C.hipSuccess {
+		return err
+	}
+	return fmt.Errorf("hip: %d", st)
+}
+
+var growing = map[C.hipError_t]error{}
+
+func Register(st C.hipError_t, err error) { growing[st] = err }
+
+func byGrowingTable(st C.hipError_t) error { return growing[st] }
+
+func logsTheRest(st C.hipError_t) error {
+	if st == C.hipErrorOutOfMemory {
+		return errFull
+	}
+	log.Print(st)
+	return nil
+}
+
+// IsFull and onlyFull pick out one code, and leave the others to their callers.
+func IsFull(st C.hipError_t) error {
+	if st == C.hipErrorOutOfMemory {
+		return errFull
+	}
+	return nil
+}
+
+func onlyFull(st C.hipError_t) error {
+	if st == C.hipErrorOutOfMemory {
+		return errFull
+	}
+	return nil
+}
+
+func PicksOut() error {
+	st := C.hipInit(0)
+	if err := onlyFull(st); err != nil {
+		return err
+	}
+	return complete(st, 0)
+}
+
+// Where the error is dropped, that is the fault.
+func unheard(st C.hipError_t) error { return byCode[int(st)] }
+
+func begin() error { return unheard(C.hipInit(0)) }

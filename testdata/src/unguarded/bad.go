@@ -15,6 +15,7 @@ import (
 	"unsafe"
 
 	"corpus/owned"
+	"corpus/plain"
 )
 
 func sizes() ([]string, error) {
@@ -108,4 +109,56 @@ func readBack(src unsafe.Pointer) float32 {
 		log.Printf("copy: %d", st)
 	}
 	return sum // want `sum is used though C.hipMemcpy`
+}
+
+func ownChain() int {
+	b, err := owned.New(4)
+	if err != nil {
+		note().with(err).write("no buffer")
+	}
+	return b.Size // want `b is dereferenced though`
+}
+
+func foreignChain() int {
+	b, err := owned.New(4)
+	if err != nil {
+		plain.Warning().Cause(err).Say("no buffer")
+	}
+	return b.Size // want `b is dereferenced though`
+}
+
+func undoDeferredFirst() error {
+	undo, err := borrow()
+	defer undo() // want `^undo is called while nil before the GPU error of borrow`
+	if err != nil {
+		return err
+	}
+	return owned.Sync()
+}
+
+func undoOnFailure() func() {
+	undo, err := borrow()
+	if err != nil {
+		undo() // want `undo is called while nil though`
+		log.Fatal(err)
+	}
+	return undo
+}
+
+func blank() int {
+	b, _ := owned.New(4)
+	return b.Size // want `^b is dereferenced though owned.New may have failed: its GPU error is assigned to _ on line \d+ `
+}
+
+func nilAsSuccess() (*owned.Buffer, error) {
+	b, err := owned.New(4)
+	if err != nil {
+		log.Print(err)
+	}
+	return b, nil // want `b is used though`
+}
+
+func neitherIsTested() (int, C.hipError_t, error) {
+	b, st, err := codeAndError()
+	return b.Size, st, err // want `b is dereferenced before`
 }

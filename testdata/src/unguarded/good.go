@@ -11,9 +11,11 @@ import "C"
 import (
 	"fmt"
 	"log"
+	"os"
 	"unsafe"
 
 	"corpus/owned"
+	"corpus/plain"
 )
 
 func testedFirst() ([]string, error) {
@@ -122,4 +124,159 @@ func saysSo() int {
 		log.Printf("%v; assuming that there is no device", err)
 	}
 	return n
+}
+
+type entry struct {
+	text  string
+	final bool
+}
+
+func note() *entry { return new(entry) }
+
+func (e *entry) with(err error) *entry { return &entry{text: err.Error()} }
+
+func (e *entry) write(text string) { fmt.Println(text, e.text) }
+
+func (e *entry) flush(text string) {
+	if e.write(text); e.final {
+		os.Exit(1)
+	}
+}
+
+func ownChainMayStop() int {
+	b, err := owned.New(4)
+	if err != nil {
+		note().with(err).flush("no buffer")
+	}
+	return b.Size
+}
+
+func foreignChainMayStop() int {
+	b, err := owned.New(4)
+	if err != nil {
+		plain.Fatal().Cause(err).Say("no buffer")
+	}
+	return b.Size
+}
+
+func unknownCallMayStop() int {
+	b, err := owned.New(4)
+	if err != nil {
+		plain.Bail(err)
+	}
+	return b.Size
+}
+
+func borrow() (func(), error) {
+	b, err := owned.New(4)
+	if err != nil {
+		return nil, err
+	}
+	return b.Free, nil
+}
+
+func undoIsTested() error {
+	undo, err := borrow()
+	if undo != nil {
+		defer undo()
+	}
+	return err
+}
+
+func borrowOrNothing() (func(), error) {
+	b, err := owned.New(4)
+	if err != nil {
+		return func() {}, err
+	}
+	return b.Free, nil
+}
+
+func undoIsNeverNil() error {
+	undo, err := borrowOrNothing()
+	defer undo()
+	if err != nil {
+		return err
+	}
+	return owned.Sync()
+}
+
+func blankAndTested() int {
+	if b, _ := owned.New(4); b != nil {
+		return b.Size
+	}
+	n, _ := owned.Count()
+	return len(make([]int, n))
+}
+
+func nilIsStored(all map[string]*owned.Buffer) []*owned.Buffer {
+	b, err := owned.New(4)
+	if err != nil {
+		log.Print(err)
+	}
+	all["spare"] = b
+	return []*owned.Buffer{b}
+}
+
+func emptyList() []string {
+	n, err := owned.Count()
+	if err != nil {
+		log.Print(err)
+	}
+	return make([]string, n)
+}
+
+func node() (bool, int, error) {
+	n, err := owned.Count()
+	if err != nil {
+		return false, 0, err
+	}
+	return true, n, nil
+}
+
+func guardedByAnotherResult() int {
+	found, n, err := node()
+	if err != nil {
+		log.Print(err)
+	}
+	if found {
+		return n
+	}
+	return -1
+}
+
+func debugf(format string, values ...any) { log.Printf(format, values...) }
+
+func notWorthANotice() int {
+	n, err := owned.Count()
+	if err != nil {
+		debugf("count: %v", err)
+	}
+	return n
+}
+
+func sourceIsNoOutput(to C.hipDeviceptr_t) int32 {
+	var zero int32
+	if st := C.hipMemcpyHtoD(to, unsafe.Pointer(&zero), 4); st != C.hipSuccess {
+		log.Print(st)
+	}
+	return zero
+}
+
+func codeAndError() (*owned.Buffer, C.hipError_t, error) {
+	if st := C.hipInit(0); st != C.hipSuccess {
+		return nil, st, fmt.Errorf("init: %d", st)
+	}
+	return new(owned.Buffer), C.hipSuccess, nil
+}
+
+func eitherIsTested() (int, C.hipError_t, error) {
+	first, st, err := codeAndError()
+	if err != nil {
+		return 0, st, err
+	}
+	second, st, err := codeAndError()
+	if st != C.hipSuccess {
+		return 0, st, err
+	}
+	return first.Size + second.Size, st, nil
 }

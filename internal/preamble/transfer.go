@@ -1,0 +1,302 @@
+package preamble
+
+import (
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/csyntax"
+)
+
+// A Transfer says what a C function does with resources, by the indices of its own
+// parameters. It holds only what is plain to see: of a parameter that is in none of its
+// lists, nothing is known.
+type Transfer struct {
+	Acquires []catalog.Acquisition
+	Releases []Release
+	Borrows  []int // it only uses these
+	Reads    []int // it does not write through these
+}
+
+// A Release is a parameter that a function releases.
+type Release struct {
+	Param int
+	By    *catalog.Func
+}
+
+// TransferOf returns the Transfer of a function of the catalogue.
+func TransferOf(fn *catalog.Func) Transfer {
+	t := Transfer{Acquires: fn.Acquires()}
+	if param := fn.Released(); param >= 0 {
+		t.Releases = []Release{{param, fn}}
+	}
+	for i := range fn.Params {
+		if t.Borrows = append(t.Borrows, i); !fn.Writes(i) {
+			t.Reads = append(t.Reads, i)
+		}
+	}
+	return t
+}
+
+// Transfer returns what one of the package's C functions does with resources.
+func (c *C) Transfer(name string) Transfer { return c.transfer(name, nil) }
+
+// transfer is Transfer for a function that some others are calling.
+func (c *C) transfer(name string, callers []string) Transfer {
+	const maxDepth = 4
+	if !c.Defines(name) || slices.Contains(callers, name) || len(callers) > maxDepth {
+		return Transfer{}
+	}
+	r := transferReader{shimReader: c.reader(c.real(c.decls.Funcs[name]))}
+	r.findCalls(append(callers, name))
+	var t Transfer
+	for i, param := range r.fn.Params {
+		uses := r.usesOf(param)
+		if !slices.ContainsFunc(uses, r.mayKeep) {
+			t.Borrows = append(t.Borrows, i)
+		}
+		if r.fn.Types[i].Const || !slices.ContainsFunc(uses, r.mayWrite) {
+			t.Reads = append(t.Reads, i)
+		}
+	}
+	for _, call := range r.apiCalls {
+		for _, release := range call.Releases {
+			if param := r.paramIn(call.argument(release.Param)); param >= 0 && !r.acquiresInto(param) {
+				t.Releases = append(t.Releases, Release{param, release.By})
+			}
+		}
+		for _, a := range call.Acquires {
+			if out, ok := r.wayOut(call, a); ok && !slices.Contains(t.Acquires, out) {
+				t.Acquires = append(t.Acquires, out)
+			}
+		}
+	}
+	return t
+}
+
+// A transferReader follows resources through one C function, with no regard to branches.
+type transferReader struct {
+	*shimReader
+	apiCalls []apiCall
+}
+
+// An apiCall is a call of a GPU function, or of another shim.
+type apiCall struct {
+	Transfer
+	name, end int // the indices of the callee's name and of the last parenthesis
+	args      [][]string
+}
+
+func (c apiCall) argument(i int) []string {
+	if i < 0 || i >= len(c.args) {
+		return nil
+	}
+	return c.args[i]
+}
+
+// argumentAt returns which argument has the token with an index.
+func (c apiCall) argumentAt(token int) int {
+	end := c.name + 1
+	for i, arg := range c.args {
+		if end += len(arg) + 1; token < end {
+			return i
+		}
+	}
+	return -1
+}
+
+func (r *transferReader) findCalls(callers []string) {
+	for open := 1; open < len(r.toks); open++ {
+		name := r.toks[open-1]
+		if r.toks[open] != "(" || !csyntax.IsIdent(name) {
+			continue
+		}
+		end := csyntax.Closing(r.toks, open)
+		call := apiCall{name: open - 1, end: end, args: csyntax.Split(r.toks[open+1 : end])}
+		if api := r.api(name); r.Defines(name) {
+			call.Transfer = r.transfer(name, callers)
+		} else if api != nil && api.Params == len(call.args) {
+			call.Transfer = TransferOf(api)
+		} else {
+			continue
+		}
+		r.apiCalls = append(r.apiCalls, call)
+	}
+}
+
+// usesOf returns the indices at which the body names a variable.
+func (r *transferReader) usesOf(variable string) []int {
+	var uses []int
+	for i, tok := range r.toks {
+		if tok == variable && r.at(i-1) != "." && r.at(i-1) != "->" {
+			uses = append(uses, i)
+		}
+	}
+	return uses
+}
+
+func (r *transferReader) at(i int) string {
+	if i < 0 || i >= len(r.toks) {
+		return ""
+	}
+	return r.toks[i]
+}
+
+// passedAs returns the call of which a use is a whole argument, and which one, or -1.
+func (r *transferReader) passedAs(use int) (apiCall, int) {
+	for _, call := range slices.Backward(r.apiCalls) {
+		if i := call.argumentAt(use); call.name < use && use < call.end && operand(call.argument(i)) == r.toks[use] {
+			return call, i
+		}
+	}
+	return apiCall{}, -1
+}
+
+// isTest reports whether a use only compares its variable.
+func (r *transferReader) isTest(use int) bool {
+	comparisons := []string{"==", "!=", "!", "&&", "||"}
+	isCondition := r.at(use-2) == "if" && r.at(use+1) == ")"
+	return isCondition || slices.Contains(comparisons, r.at(use-1)) || slices.Contains(comparisons, r.at(use+1))
+}
+
+// mayKeep reports whether a use may put its variable's value where the caller cannot see it.
+func (r *transferReader) mayKeep(use int) bool {
+	if call, i := r.passedAs(use); i >= 0 {
+		return !slices.Contains(call.Borrows, i)
+	}
+	isDeclared := r.at(use+1) == ";" && r.at(use-1) != "return" && r.startsDeclaration(use)
+	return !r.isTest(use) && r.at(use+1) != "=" && !isDeclared
+}
+
+// startsDeclaration reports whether only words and stars stand before a use in its statement.
+func (r *transferReader) startsDeclaration(use int) bool {
+	for use--; r.at(use) == "*" || csyntax.IsIdent(r.at(use)); {
+		use--
+	}
+	return slices.Contains([]string{"", ";", "{", "}"}, r.at(use))
+}
+
+// mayWrite reports whether a use may write through its variable.
+func (r *transferReader) mayWrite(use int) bool {
+	if call, i := r.passedAs(use); i >= 0 {
+		return !slices.Contains(call.Reads, i)
+	}
+	return !r.isTest(use)
+}
+
+// operand returns v if an expression is v, &v or *v under any casts, and otherwise "".
+func operand(toks []string) string {
+	toks = withoutCasts(toks)
+	if len(toks) == 2 && (toks[0] == "&" || toks[0] == "*") {
+		toks = toks[1:]
+	}
+	if len(toks) != 1 {
+		return ""
+	}
+	return toks[0]
+}
+
+func withoutCasts(toks []string) []string {
+	for len(toks) > 0 && toks[0] == "(" {
+		end := csyntax.Closing(toks, 0)
+		if end >= len(toks)-1 {
+			toks = toks[1:min(end, len(toks))]
+		} else {
+			toks = toks[end+1:]
+		}
+	}
+	return toks
+}
+
+// paramIn returns the parameter that an expression is, under any casts, or -1.
+func (r *transferReader) paramIn(toks []string) int {
+	if toks = withoutCasts(toks); len(toks) != 1 {
+		return -1
+	}
+	return slices.Index(r.fn.Params, toks[0])
+}
+
+// acquiresInto reports whether the function acquires into or on a parameter, so that
+// its release of it only undoes that.
+func (r *transferReader) acquiresInto(param int) bool {
+	return slices.ContainsFunc(r.apiCalls, func(call apiCall) bool {
+		return slices.ContainsFunc(call.Acquires, func(a catalog.Acquisition) bool {
+			return operand(call.argument(a.Param)) == r.fn.Params[param]
+		})
+	})
+}
+
+// wayOut returns how a resource that a call acquires gets to the function's caller, if
+// it does so and goes nowhere else.
+func (r *transferReader) wayOut(call apiCall, a catalog.Acquisition) (catalog.Acquisition, bool) {
+	if a.Param < 0 {
+		return r.destination(r.startOfCasts(call.name), a)
+	}
+	arg := withoutCasts(call.argument(a.Param))
+	if param := r.paramIn(arg); param >= 0 { // hipMalloc(p, n)
+		a.Param = param
+		return a, !a.ByValue && !slices.ContainsFunc(r.usesOf(r.fn.Params[param]), r.mayKeep)
+	}
+	if len(arg) != 2 || arg[0] != "&" || a.ByValue {
+		return a, false
+	}
+	return r.wayOutOf(arg[1], a) // hipMalloc(&p, n)
+}
+
+// startOfCasts returns where the casts before a token start.
+func (r *transferReader) startOfCasts(token int) int {
+	for r.at(token-1) == ")" {
+		open := token - 1
+		for open > 0 && r.toks[open] != "(" {
+			open--
+		}
+		if r.at(open-1) != "return" && r.at(open-1) != "=" {
+			break
+		}
+		token = open
+	}
+	return token
+}
+
+// destination returns how the value that starts at a token gets to the caller.
+func (r *transferReader) destination(value int, a catalog.Acquisition) (catalog.Acquisition, bool) {
+	if out, ok := r.leaves(value, a); ok || r.at(value-1) != "=" {
+		return out, ok
+	}
+	return r.wayOutOf(r.at(value-2), a)
+}
+
+// leaves returns how the caller gets the value that starts at a token, in "return v" or "*out = v".
+func (r *transferReader) leaves(value int, a catalog.Acquisition) (catalog.Acquisition, bool) {
+	if r.at(value-1) == "return" {
+		a.Param = -1
+		return a, true
+	}
+	a.Param = slices.Index(r.fn.Params, r.at(value-2))
+	return a, r.at(value-1) == "=" && r.at(value-3) == "*" && a.Param >= 0
+}
+
+// wayOutOf is wayOut for a resource in a variable, which must be a local one.
+func (r *transferReader) wayOutOf(variable string, a catalog.Acquisition) (out catalog.Acquisition, found bool) {
+	uses := r.usesOf(variable)
+	if len(uses) == 0 || !r.isLocalDeclaration(uses[0]) {
+		return a, false
+	}
+	for _, use := range uses {
+		if way, ok := r.leaves(r.startOfCasts(use), a); ok && r.at(use+1) == ";" {
+			out, found = way, true
+		} else if r.mayKeep(use) {
+			return a, false
+		}
+	}
+	return out, found
+}
+
+// isLocalDeclaration reports whether a use is that in "T v" or "T *v", and v is not static.
+func (r *transferReader) isLocalDeclaration(use int) bool {
+	start := use
+	for r.at(start-1) == "*" || csyntax.IsIdent(r.at(start-1)) {
+		start--
+	}
+	head := r.toks[start:use]
+	return len(head) > 0 && csyntax.IsIdent(head[0]) && r.startsDeclaration(use) && !slices.Contains(head, "static") && head[0] != "return"
+}

@@ -1,0 +1,65 @@
+package preamble
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"strings"
+	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+)
+
+// withPreamble reads a package whose Go code calls C.f.
+func withPreamble(t *testing.T, text string) *C {
+	t.Helper()
+	src := "package p\n/*\n" + text + "\n*/\nimport \"C\"\nfunc _() { C.f() }"
+	file, err := parser.ParseFile(token.NewFileSet(), "p.go", src, parser.ParseComments)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Read([]*ast.File{file}, t.TempDir(), nil)
+}
+
+func describe(t Transfer) string {
+	var parts []string
+	for _, a := range t.Acquires {
+		parts = append(parts, fmt.Sprintf("acquires %d for %s", a.Param, a.Release.Name))
+	}
+	for _, r := range t.Releases {
+		parts = append(parts, fmt.Sprintf("releases %d by %s", r.Param, r.By.Name))
+	}
+	return strings.Join(append(parts, fmt.Sprint("borrows ", t.Borrows, " reads ", t.Reads)), ", ")
+}
+
+func TestTransfer(t *testing.T) {
+	for text, want := range map[string]string{
+		"int f(int n, void **p) { return hipMalloc((void **)p, n); }":                  "acquires 1 for hipFree, borrows [0 1] reads [0]",
+		"void *f(void) { void *p = 0; if (hipMalloc(&p, 4)) return 0; return p; }":     "acquires -1 for hipFree, borrows [] reads []",
+		"int f(void **out) { void *p; int e = hipMalloc(&p, 4); *out = p; return e; }": "acquires 0 for hipFree, borrows [0] reads []",
+		"cl_event f(cl_context c) { return clCreateUserEvent(c, 0); }":                 "acquires -1 for clReleaseEvent, borrows [0] reads [0]",
+		"int g(void **p) { return hipMalloc(p, 4); } int f(void **q) { return g(q); }": "acquires 0 for hipFree, borrows [0] reads []",
+		"void f(int n, void *p) { if (p) hipFree(p); }":                                "releases 1 by hipFree, borrows [0 1] reads [0]",
+		"int f(void *to, void *from) { return hipMemcpy(to, from, 4, 1); }":            "borrows [0 1] reads [1]",
+
+		// What is kept, or goes out of sight, is not the caller's.
+		"void *all; int f(void **p) { int e = hipMalloc(p, 4); all = *p; return e; }": "borrows [] reads []",
+		"void *f(void) { static void *p; if (!p) hipMalloc(&p, 4); return p; }":       "borrows [] reads []",
+		"void *p; void *f(void) { hipMalloc(&p, 4); return p; }":                      "borrows [] reads []",
+		"void *f(void) { void *p; hipMalloc(&p, 4); track(p); return p; }":            "borrows [] reads []",
+		"int f(void) { void *p; int e = hipMalloc(&p, 4); hipFree(p); return e; }":    "borrows [] reads []",
+		"void f(struct buffer *b) { hipFree(b->p); }":                                 "borrows [] reads []",
+		"int f(void **p) { return f(p); }":                                            "borrows [] reads []",
+	} {
+		if got := describe(withPreamble(t, text).Transfer("f")); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestLinks(t *testing.T) {
+	if withPreamble(t, "#include <hip/hip_runtime_api.h>\nint (*p_hipInit)(int); int f(void) { return p_hipInit(0); }").Links(catalog.ByID("hip")) {
+		t.Error("a package that only has a loader is taken to link the library")
+	}
+}
