@@ -126,8 +126,10 @@ func (p *Package) bind(v *types.Var, from ast.Expr) {
 		from, isCall = call.Args[0], false
 	}
 	if !isCall && syntax.Is[*types.Signature](p.TypeOf(from)) {
-		p.bound[v] = append(p.bound[v], from)
-		p.share(v)
+		if !p.isMock(v, from) {
+			p.bound[v] = append(p.bound[v], from)
+			p.share(v)
+		}
 		return
 	}
 	if holdsSymbol(v.Type()) {
@@ -136,6 +138,15 @@ func (p *Package) bind(v *types.Var, from ast.Expr) {
 	if isCall && MayHoldCode(v.Type()) {
 		p.lastCall[v] = call
 	}
+}
+
+// isMock reports whether a test puts a function into a global of the program, which says
+// nothing of what the program calls.
+func (p *Package) isMock(v *types.Var, from ast.Expr) bool {
+	if v.Kind() != types.PackageVar || !p.FileAt(from.Pos()).IsTest() {
+		return false
+	}
+	return p.IsForeign(v) || p.FileAt(v.Pos()) != nil && !p.FileAt(v.Pos()).IsTest()
 }
 
 // bindSymbol binds a variable. While the package is read, a variable that is

@@ -43,7 +43,8 @@ func (p *Package) implementations(method types.Object) []*types.Func {
 	}
 	var all []*types.Func
 	for _, t := range p.implementers(iface) {
-		if impl := t.methods[method.Id()]; impl != nil && !IsAbstract(impl) {
+		// A struct may have the method from another interface, which it embeds.
+		if impl := t.methods[method.Id()]; impl != nil && impl.Origin() != method {
 			all = append(all, impl.Origin())
 		}
 	}

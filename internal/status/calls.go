@@ -160,7 +160,7 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		if c.Derived = made == nil || !syntax.Contains(call, made); c.Derived {
 			made = call
 		}
-		if c.Derived && value.doubtful {
+		if isKept := i < len(lhs) && !syntax.IsBlank(lhs[i]); c.Derived && value.doubtful && !isKept {
 			continue // the status is still where it was, and the call may be there to record it
 		}
 		c.SetName(made)

@@ -122,25 +122,39 @@ func (x *search) take(s assume.Step) bool {
 	case s.Tests:
 		return true
 	}
-	return !slices.ContainsFunc(slices.Concat(e.Stmt.Ops, assume.Owner(e).Ops), x.readsFlag)
+	// The condition may show the failure in another way.
+	return !slices.ContainsFunc(slices.Concat(e.Stmt.Ops, assume.Owner(e).Ops), func(op *flow.Op) bool {
+		return x.readsFlag(op) || x.readsOtherResult(op) && !x.isMatched(op)
+	})
 }
 
-// readsFlag reports whether an op of a condition reads something that may show the
-// failure too: a variable that the test has set, or another result of the call.
+// readsFlag reports whether an op is on a variable that the test may have set.
 func (x *search) readsFlag(op *flow.Op) bool {
-	if op.Loc == nil {
+	if op.Loc == nil || x.test == nil {
 		return false
 	}
-	if op.Kind == flow.Read && x.isOtherResult(op.Loc) {
-		return true
-	}
-	return x.test != nil && (slices.ContainsFunc(op.Loc.Root().Ops, x.isSetByTest) || slices.ContainsFunc(op.Loc.Ops, x.isSetByTest))
+	return slices.ContainsFunc(op.Loc.Root().Ops, x.isSetByTest) || slices.ContainsFunc(op.Loc.Ops, x.isSetByTest)
 }
 
-// isOtherResult reports whether a location is ok or n in "v, ok, n, err := f()".
-func (x *search) isOtherResult(loc *flow.Loc) bool {
-	isStatus := x.Store != nil && loc == x.Store.Loc
-	return loc != x.out.Loc && !isStatus && slices.ContainsFunc(x.Lhs, func(lhs ast.Expr) bool { return x.Func.Graph.LocOf(lhs) == loc })
+// readsOtherResult reports whether an op reads ok or n of "out, ok, n, err := f()".
+func (x *search) readsOtherResult(op *flow.Op) bool {
+	isStatus := x.Store != nil && op.Loc == x.Store.Loc
+	if op.Kind != flow.Read || op.Loc == x.out.Loc || isStatus {
+		return false
+	}
+	return slices.ContainsFunc(x.Lhs, func(lhs ast.Expr) bool { return x.Func.Graph.LocOf(lhs) == op.Loc })
+}
+
+// isMatched reports whether a value is only compared with another that is no constant, as
+// in format != want. That says nothing of whether it is set.
+func (x *search) isMatched(read *flow.Op) bool {
+	e, ok := read.User.(*ast.BinaryExpr)
+	if !ok || e.Op != token.EQL && e.Op != token.NEQ {
+		return false
+	}
+	_, _, other := x.p.Operands(e.X, e.Op, e.Y)
+	_, constant := x.p.Const(other)
+	return !constant && !x.p.IsNil(other) && x.p.Info.Types[other].Value == nil && x.p.Info.Types[e.X].Value == nil
 }
 
 func (x *search) isSetByTest(op *flow.Op) bool {

@@ -21,6 +21,8 @@ import (
 	"strings"
 	"sync"
 
+	"corpus/backend"
+	"corpus/contract"
 	"corpus/owned"
 	"corpus/plain"
 )
@@ -101,6 +103,13 @@ func viaHook() error         { return Translate(uint32(C.hipInit(0))) }
 func viaOtherPackage() error { return plain.FromCode(int(C.hipInit(0))) }
 func viaCallback() error     { return plain.Again(owned.Sync) }
 func viaLastText() error     { return errors.New(lastText()) }
+
+func viaVariable() error {
+	st := C.hipInit(0)
+	err := ofComplaint(st) // want `ofComplaint is stored in err and overwritten`
+	err = os.Remove("lock")
+	return err
+}
 
 func (s *session) viaInterface() error { return s.Translate(uint32(C.hipInit(0))) }
 func (s *session) viaThread() error    { return s.onThread(owned.Sync) }
@@ -288,4 +297,15 @@ func handedOver(s *session) error {
 		return errDevice
 	}
 	return nil
+}
+
+// Its method is that of an interface, whose implementation is in another package.
+type logged struct{ contract.Backend }
+
+type runner interface{ Run() error }
+
+var _ runner = logged{backend.New()}
+
+func throughEmbedded(r runner) {
+	r.Run() // want `r.Run is not checked`
 }

@@ -162,3 +162,20 @@ func neitherIsTested() (int, C.hipError_t, error) {
 	b, st, err := codeAndError()
 	return b.Size, st, err // want `b is dereferenced before`
 }
+
+func pair() (int, *owned.Buffer, error) {
+	b, err := owned.New(4)
+	if err != nil {
+		return 0, nil, err
+	}
+	return 1, b, nil
+}
+
+func otherResultIsNoGuard(want int) (int, error) {
+	kind, b, err := pair()
+	if kind != want {
+		log.Print("converting")
+	}
+	size := b.Size // want `b is dereferenced before`
+	return size, err
+}
