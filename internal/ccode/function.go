@@ -39,11 +39,13 @@ type mention struct {
 func (f *function) code(s *csyntax.Stmt) csyntax.Code {
 	code, done := f.expanded[s]
 	if !done {
-		code = f.c.Decls().Expand(s.Code, f.Source, func(name string) bool { return catalog.LookupConst(name) != nil || isLauncher(name) })
+		code = f.c.Decls().Expand(s.Code, f.Source, staysUnexpanded)
 		f.expanded[s] = code
 	}
 	return code
 }
+
+func staysUnexpanded(name string) bool { return catalog.LookupConst(name) != nil || isLauncher(name) }
 
 func (f *function) toks(s *csyntax.Stmt) []string { return f.code(s).Toks }
 

@@ -50,6 +50,8 @@ type Source struct {
 	Dirs     []string // the -I directories of #cgo lines
 	Comments []Span   // outside the arms that are switched off
 
+	directives
+
 	code Code
 	arms []int // the offsets of #if, #else and their kin
 }

@@ -1,6 +1,7 @@
 package csyntax
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ func (c Code) Slice(from, to int) Code { return Code{c.Toks[from:to:to], c.At[fr
 // A macro is one #define.
 type macro struct {
 	source    *Source
+	in        *arm // nil outside any #if
 	takesArgs bool
 	params    []string // the last may be __VA_ARGS__
 	body      []string
@@ -45,6 +47,32 @@ func (d *Decls) Expand(code Code, source *Source, keep func(name string) bool) C
 	return e.expand(code)
 }
 
+// maxExpansions bounds the choices among definitions that Expansions tries.
+const maxExpansions = 32
+
+// Expansions is like Expand, but returns a statement under each choice among the definitions
+// of the macros that it calls or starts with, and their names. It returns nothing if there
+// are too many choices.
+func (d *Decls) Expansions(stmt Code, source *Source, keep func(name string) bool) (all []Code, called []string) {
+	for todo := []map[string]*macro{{}}; len(todo) > 0; todo = todo[1:] {
+		if len(all)+len(todo) > maxExpansions {
+			return nil, nil
+		}
+		e := expander{Decls: d, source: source, keep: keep, budget: maxGrowth, chosen: todo[0]}
+		expansion := e.expand(stmt)
+		open := slices.IndexFunc(e.called, func(name string) bool { return len(d.macros[name]) > 1 && e.chosen[name] == nil })
+		if open < 0 {
+			all, called = append(all, expansion), append(called, e.called...)
+			continue
+		}
+		for _, m := range d.macros[e.called[open]] {
+			chosen := maps.Clone(e.chosen)
+			chosen[e.called[open]], todo = m, append(todo, chosen)
+		}
+	}
+	return all, called
+}
+
 // Definitions returns how often a name is defined as a macro.
 func (d *Decls) Definitions(name string) int { return len(d.macros[name]) }
 
@@ -54,12 +82,18 @@ type expander struct {
 	keep   func(string) bool
 	active []string // a macro is not expanded inside itself
 	budget int
+
+	chosen map[string]*macro // the definitions to use; nil but for Expansions
+	called []string          // the macros that Expansions chooses for
 }
 
 func (e *expander) lookup(name string) *macro {
 	all := e.macros[name]
 	if len(all) == 0 || e.budget <= 0 || len(e.active) >= maxMacroDepth || slices.Contains(e.active, name) || e.keep(name) {
 		return nil
+	}
+	if m := e.chosen[name]; m != nil {
+		return m
 	}
 	return all[max(slices.IndexFunc(all, func(m *macro) bool { return m.source == e.source }), 0)]
 }
@@ -68,9 +102,13 @@ func (e *expander) expand(in Code) (out Code) {
 	for i := 0; i < len(in.Toks); i++ {
 		name, at := in.Toks[i], in.At[i]
 		m := e.lookup(name)
+		hasArgs := i+1 < len(in.Toks) && in.Toks[i+1] == "("
+		if m != nil && e.chosen != nil && (hasArgs || i == 0) {
+			e.called = append(e.called, name)
+		}
 		var args []Code
 		if m != nil && m.takesArgs {
-			if i+1 == len(in.Toks) || in.Toks[i+1] != "(" || Closing(in.Toks, i+1) == len(in.Toks) {
+			if !hasArgs || Closing(in.Toks, i+1) == len(in.Toks) {
 				m = nil
 			} else {
 				end := Closing(in.Toks, i+1)
@@ -84,6 +122,11 @@ func (e *expander) expand(in Code) (out Code) {
 		text := e.substitute(m, args)
 		if len(text.Toks) == 1 && !m.takesArgs {
 			text.At[0] = at // it is only another name
+			if hasArgs && len(e.macros[text.Toks[0]]) > 0 {
+				end := min(Closing(in.Toks, i+1)+1, len(in.Toks))
+				text.addAll(in.Slice(i+1, end)) // the arguments are that macro's
+				i = end - 1
+			}
 		}
 		e.active = append(e.active, name)
 		out.addAll(e.expand(text))

@@ -7,13 +7,21 @@ import (
 	"sync"
 )
 
+// directives holds what a source's directives say, beyond its includes and macros.
+type directives struct {
+	Cgo []string // the #cgo lines, without that word
+
+	includedIn map[string][]*arm // where each header is included; nil is outside any #if
+}
+
 // preprocess returns the tokens of src outside directives and dead #if arms.
 // It records the macros, and what the source refers to.
 func (d *Decls) preprocess(src string, source *Source) (code Code) {
 	s := scanner{src: src}
-	var open []conditional
+	source.includedIn = map[string][]*arm{}
+	var in *arm
 	for t := s.next(); t != ""; t = s.next() {
-		dead := len(open) > 0 && open[len(open)-1].dead
+		dead := in != nil && in.dead
 		if !dead {
 			source.Comments = append(source.Comments, s.comments...)
 		}
@@ -23,29 +31,26 @@ func (d *Decls) preprocess(src string, source *Source) (code Code) {
 			}
 			continue
 		}
-		switch word := s.next(); {
+		switch word, at := s.next(), s.pos; {
 		case word == "if" || word == "ifdef" || word == "ifndef":
-			source.arms, open = append(source.arms, s.pos), append(open, conditional{settled: dead}.enter(word, s.line()))
-		case strings.HasPrefix(word, "el") && len(open) > 0:
-			source.arms, open[len(open)-1] = append(source.arms, s.pos), open[len(open)-1].enter(word, s.line())
-		case word == "endif" && len(open) > 0:
-			source.arms, open = append(source.arms, s.pos), open[:len(open)-1]
+			source.arms = append(source.arms, at)
+			in = (&conditional{outer: in, settled: dead}).enter(word, s.line(), at)
+		case strings.HasPrefix(word, "el") && in != nil:
+			source.arms, in.To = append(source.arms, at), at
+			in = in.of.enter(word, s.line(), at)
+		case word == "endif" && in != nil:
+			source.arms, in.To = append(source.arms, at), at
+			in = in.of.outer
 			s.line()
 		case word == "\n":
 		case dead:
 			s.line()
 		case word == "include" || word == "import":
-			if name := includeName().FindStringSubmatch(s.restOfLine()); name != nil {
-				if source.Includes = append(source.Includes, name[2]); name[1] == `"` {
-					source.Quoted = append(source.Quoted, name[2])
-				}
-			}
+			source.include(s.restOfLine(), in)
 		case word == "cgo":
-			for _, dir := range includeDir().FindAllStringSubmatch(s.restOfLine(), -1) {
-				source.Dirs = append(source.Dirs, dir[1]+dir[2]+dir[3])
-			}
+			source.cgo(s.restOfLine())
 		case word == "define":
-			d.define(&s, source)
+			d.define(&s, source, in)
 		default:
 			s.line()
 		}
@@ -54,32 +59,39 @@ func (d *Decls) preprocess(src string, source *Source) (code Code) {
 	return code
 }
 
-// A conditional is an #if that has not ended yet.
-type conditional struct {
-	dead    bool // the current arm is not read
-	settled bool // nor is any later one
+func (s *Source) include(line string, in *arm) {
+	match := includeName().FindStringSubmatch(line)
+	if match == nil {
+		return
+	}
+	name := match[2]
+	s.Includes, s.includedIn[name] = append(s.Includes, name), append(s.includedIn[name], in)
+	if match[1] == `"` {
+		s.Quoted = append(s.Quoted, name)
+	}
 }
 
-// enter returns the conditional in the arm that a directive starts.
-func (c conditional) enter(word string, cond []string) conditional {
-	bare := strings.Trim(strings.Join(cond, ""), "()")
-	never := !strings.HasSuffix(word, "ndef") && neverInC(cond)
-	return conditional{dead: c.settled || never, settled: c.settled || bare == "1"}
+func (s *Source) cgo(line string) {
+	s.Cgo = append(s.Cgo, line)
+	for _, dir := range includeDir().FindAllStringSubmatch(line, -1) {
+		s.Dirs = append(s.Dirs, dir[1]+dir[2]+dir[3])
+	}
 }
 
 var (
 	includeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*([<"])([^>"]+)`) })
 	includeDir  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\s(?:-I\s*"([^"]+)"|"-I([^"]+)"|-I\s*(\S+))`)
+		const flag = `-(?:I|isystem|iquote)`
+		return regexp.MustCompile(`\s(?:` + flag + `\s*"([^"]+)"|"` + flag + `([^"]+)"|` + flag + `\s*(\S+))`)
 	})
 )
 
-func (d *Decls) define(s *scanner, source *Source) {
+func (d *Decls) define(s *scanner, source *Source, in *arm) {
 	name := s.next()
 	if name == "\n" {
 		return
 	}
-	m := &macro{source: source, takesArgs: strings.HasPrefix(s.src[s.pos:], "(")}
+	m := &macro{source: source, in: in, takesArgs: strings.HasPrefix(s.src[s.pos:], "(")}
 	if m.body = s.line(); m.takesArgs {
 		end := Closing(m.body, 0)
 		for _, param := range Split(m.body[1:end]) {
@@ -93,16 +105,10 @@ func (d *Decls) define(s *scanner, source *Source) {
 	} else if IsIdent(name) && len(m.body) > 0 {
 		d.addConst(name, &Const{expr: m.body})
 	}
+	if in != nil && !m.takesArgs && slices.Equal(in.condition, []string{"!", "defined", name}) {
+		in.isGuard = len(m.body) == 0 || m.body[0] == "1"
+	}
 	if IsIdent(name) && !keywords[name] {
 		d.macros[name] = append(d.macros[name], m)
 	}
-}
-
-// neverInC reports whether an #if condition is known to be false for cgo.
-func neverInC(cond []string) bool {
-	if slices.Contains(cond, "||") {
-		return false
-	}
-	words := slices.DeleteFunc(slices.Clone(cond), func(t string) bool { return t == "defined" || t == "(" || t == ")" })
-	return len(words) > 0 && (words[0] == "__cplusplus" || (words[0] == "0" || words[0] == "false") && (len(words) == 1 || words[1] == "&&"))
 }

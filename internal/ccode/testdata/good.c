@@ -1,7 +1,7 @@
 // Copyright 2026 The Example Authors.
 #include "macros.h"
 
-void by_macro(void) { CHECK(hipInit(0)); PASS(hipInit(0)); UNSEEN(hipInit(0)); assert(hipInit(0) == 0); }
+void by_macro(void) { CHECK(hipInit(0)); UNSEEN(hipInit(0)); assert(hipInit(0) == 0); }
 
 void cast(void) { (void)hipInit(0); }
 
