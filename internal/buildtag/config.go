@@ -12,7 +12,13 @@ type Config struct {
 	OS, Arch string
 	Cgo      bool
 	Tags     []string
+
+	// Toolchain holds the tags that the go command sets: its compiler, releases and
+	// experiments, and the processor's features. Nil stands for those of this program.
+	Toolchain []string
 }
+
+var ownToolchain = slices.Concat([]string{"gc"}, build.Default.ReleaseTags, build.Default.ToolTags)
 
 func (c Config) String() string {
 	s := c.OS + "/" + c.Arch
@@ -29,15 +35,29 @@ var alsoIs = map[string]string{"android": "linux", "ios": "darwin", "illumos": "
 
 func (c Config) has(tag string) bool {
 	switch tag {
-	case c.OS, c.Arch, "gc":
+	case c.OS, c.Arch:
 		return true
 	case "cgo":
 		return c.Cgo
 	case "unix":
 		return slices.Contains(unixes, c.OS)
 	}
-	return slices.Contains(c.Tags, tag) || slices.Contains(build.Default.ReleaseTags, tag) ||
-		slices.Contains(build.Default.ToolTags, tag) || alsoIs[c.OS] == tag
+	return slices.Contains(c.Tags, tag) || slices.Contains(c.toolchain(), tag) || alsoIs[c.OS] == tag
+}
+
+func (c Config) toolchain() []string {
+	if c.Toolchain == nil {
+		return ownToolchain
+	}
+	return c.Toolchain
+}
+
+// toolchainFor returns the toolchain's tags for a processor. Another one lacks features such as amd64.v3.
+func (c Config) toolchainFor(arch string) []string {
+	if arch == c.Arch {
+		return c.Toolchain
+	}
+	return slices.DeleteFunc(slices.Clone(c.toolchain()), func(tag string) bool { return strings.HasPrefix(tag, c.Arch+".") })
 }
 
 // Nearest returns the configuration closest to c that meets a condition. It
@@ -54,9 +74,11 @@ func (c Config) Nearest(x constraint.Expr) (Config, bool) {
 	}
 	sets := subsets(slices.DeleteFunc(helpful(x, true), func(tag string) bool { return tag != "cgo" && (c.has(tag) || isFixed(tag)) }))
 	for _, arch := range tryArch {
+		toolchain := c.toolchainFor(arch)
 		for _, os := range tryOS {
 			for _, set := range sets {
-				try := Config{OS: os, Arch: arch, Cgo: c.Cgo != slices.Contains(set, "cgo"), Tags: slices.Concat(c.Tags, set)}
+				try := Config{OS: os, Arch: arch, Tags: slices.Concat(c.Tags, set), Toolchain: toolchain}
+				try.Cgo = c.Cgo != slices.Contains(set, "cgo")
 				if try.Builds(x) {
 					try.Tags = slices.DeleteFunc(try.Tags, func(tag string) bool { return tag == "cgo" })
 					return try, true
@@ -71,7 +93,7 @@ func (c Config) Nearest(x constraint.Expr) (Config, bool) {
 func isFixed(tag string) bool {
 	stem, _, _ := strings.Cut(tag, ".")
 	return slices.Contains(systems, tag) || slices.Contains(arches, stem) ||
-		slices.Contains([]string{"ignore", "unix", "gccgo", "go1", "goexperiment"}, stem)
+		slices.Contains([]string{"ignore", "unix", "gc", "gccgo", "go1", "goexperiment"}, stem)
 }
 
 // helpful returns cgo and the tags that are not negated, sorted.

@@ -26,6 +26,7 @@ var versions = map[string][]string{
 		"module example.test/m\n\ngo 1.22\n\nrequire example.test/dep v0.0.0\n\nreplace example.test/dep => ./_dep\n",
 		"module example.test/m\n\ngo 1.17\n\nrequire example.test/dep v0.0.0\n\nreplace example.test/dep => ./_dep\n",
 		"module example.test/m\n\ngo 1.22\n\nrequire example.test/dep v0.0.0\n\nreplace example.test/dep => ./_fork\n",
+		"module example.test/m\n\ngo 1.25\n\nrequire example.test/dep v0.0.0\n\nreplace example.test/dep => ./_dep\n\nignore ./user\n",
 	},
 	"_dep/go.mod":  {"module example.test/dep\n\ngo 1.17\n"},
 	"_fork/go.mod": {"module example.test/dep\n\ngo 1.17\n", ""},

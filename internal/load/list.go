@@ -23,7 +23,7 @@ func (s *space) ask(ctx context.Context, imports []string) {
 		return slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, imp)
 	}))
 	s.listErr, s.Unsteady = cmp.Or(s.listErr, err), s.Unsteady || err != nil || s.kind == bareTree ||
-		strings.Contains(s.env.GOFLAGS, "-modfile") || strings.Contains(s.env.GOFLAGS, "-overlay")
+		strings.Contains(s.env.GOFLAGS, "-modfile")
 	s.noteModuleFiles()
 	for pkg := range packages.Postorder(pkgs) {
 		switch {

@@ -11,19 +11,15 @@ package load
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/buildtag"
@@ -62,8 +58,6 @@ type Tree struct {
 	lastID  int
 }
 
-type goEnv struct{ GOROOT, GOOS, GOARCH, GOMOD, GOWORK, GOFLAGS, GOVERSION, GOMODCACHE, GOPATH, GO111MODULE string }
-
 // New returns the tree of a request, of which nothing has been read yet.
 func New(ctx context.Context, r Request) (*Tree, error) {
 	if r.Progress == nil {
@@ -100,28 +94,6 @@ func (t *Tree) Open(ctx context.Context) error {
 		t.spaces[key].resolveAll(ctx)
 	}
 	return ctx.Err()
-}
-
-func (t *Tree) readEnv(ctx context.Context) error {
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOFLAGS", "GOVERSION", "GOMODCACHE", "GOPATH", "GO111MODULE")
-	cmd.Dir = t.Dir
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return fmt.Errorf("go env: %s", strings.TrimSpace(string(exit.Stderr)))
-	} else if err != nil {
-		return fmt.Errorf("the go command is needed to find packages: %w", err)
-	}
-	if err := json.Unmarshal(out, &t.env); err != nil {
-		return fmt.Errorf("go env: %w", err)
-	}
-	// The go command switches cgo off when it finds no C compiler. We need none.
-	t.base = buildtag.Config{OS: t.env.GOOS, Arch: t.env.GOARCH, Cgo: t.Tags == nil || os.Getenv("CGO_ENABLED") != "0", Tags: t.Tags}
-	for flag := range strings.FieldsSeq(t.env.GOFLAGS) {
-		if list, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok && t.Tags == nil {
-			t.base.Tags = strings.Split(list, ",")
-		}
-	}
-	return nil
 }
 
 // Covers reports whether findings in a file are wanted.

@@ -102,7 +102,7 @@ func (g *gapFinder) noteNestedModules() {
 	slices.Sort(t.nested)
 	for _, root := range slices.Compact(t.nested) {
 		before := len(g.Partly)
-		_ = t.walk(root, func(path string, hasGo, _ bool) (bool, error) {
+		_ = t.walk(root, ignoreList{}, func(path string, hasGo, _ bool) (bool, error) {
 			if hasGo && !t.Covers(filepath.Join(path, "*")) && t.mayUseGPU(path) {
 				g.Partly[path] = true
 			}

@@ -124,8 +124,12 @@ func (t *Tree) addDirs(pattern string) error {
 	if err != nil {
 		return err
 	}
+	ignore := t.ignoreListAt(top)
+	if wild && ignore.has(top) {
+		return errors.New("the ignore directive of go.mod leaves it out; name its packages without the dots")
+	}
 	found := false
-	err = t.walk(top, func(path string, hasGo, hasMod bool) (bool, error) {
+	err = t.walk(top, ignore, func(path string, hasGo, hasMod bool) (bool, error) {
 		if hasMod && path != top && inModule != nil && !slices.Contains(t.workspace(), path) {
 			t.nested = append(t.nested, path)
 			return false, nil
@@ -147,25 +151,38 @@ func (t *Tree) addDirs(pattern string) error {
 
 // walk visits a directory and, while visit says so, those below it that the go
 // command would.
-func (t *Tree) walk(path string, visit func(path string, hasGo, hasMod bool) (bool, error)) error {
+func (t *Tree) walk(path string, ignore ignoreList, visit func(path string, hasGo, hasMod bool) (bool, error)) error {
 	entries, err := t.Log.ReadDir(path)
 	if err != nil {
 		return err
 	}
-	ignored := func(name string) bool { return name[0] == '.' || name[0] == '_' }
-	deeper, err := visit(path,
-		slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-			return !e.IsDir() && strings.HasSuffix(e.Name(), ".go") && !ignored(e.Name())
-		}),
-		slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "go.mod" }))
+	isHidden := func(name string) bool { return name[0] == '.' || name[0] == '_' }
+	hasGo := slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return !e.IsDir() && strings.HasSuffix(e.Name(), ".go") && !isHidden(e.Name())
+	})
+	hasMod := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "go.mod" })
+	if deeper, err := visit(path, hasGo, hasMod); err != nil || !deeper {
+		return err
+	}
+	if hasMod {
+		ignore = t.ignoreListAt(path)
+	}
 	for _, e := range entries {
-		if name := e.Name(); err == nil && deeper && e.IsDir() && !ignored(name) && name != "testdata" && name != "vendor" {
-			if err = t.walk(filepath.Join(path, name), visit); errors.Is(err, fs.ErrPermission) {
-				err = fmt.Errorf("cannot read the directory %s", filepath.Join(path, name))
-			}
+		name := e.Name()
+		if !e.IsDir() || isHidden(name) || name == "testdata" || name == "vendor" {
+			continue
+		}
+		below := filepath.Join(path, name)
+		if ignore.has(below) {
+			continue
+		}
+		if err := t.walk(below, ignore, visit); errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("cannot read the directory %s", below)
+		} else if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // addListed adds the packages that the go command finds for a pattern.

@@ -44,6 +44,9 @@ func FromPass(pass *analysis.Pass, importsGPU bool) (*Package, error) {
 		return nil, nil
 	}
 	if p.C != nil {
+		if err := RefuseOverlay(os.Getenv("GOFLAGS")); err != nil {
+			return nil, err
+		}
 		p.checkAgain(pass, files)
 	}
 	return p, nil
@@ -82,10 +85,14 @@ func (p *Package) addOriginal(file *ast.File) error {
 	if err != nil {
 		return fmt.Errorf("reading the original of a cgo file: %w", err)
 	}
-	if file, err = parser.ParseFile(p.Fset, path, text, parser.ParseComments|parser.SkipObjectResolution); err != nil {
+	original, err := parser.ParseFile(p.Fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
+	if err != nil {
 		return err
 	}
-	p.AddFile(file).text = text
+	if !isMadeFrom(p.Types, file, original) {
+		return fmt.Errorf("cannot check %s: cgo has compiled another text than the one on disk, as under -overlay", path)
+	}
+	p.AddFile(original).text = text
 	return nil
 }
 
