@@ -2,8 +2,11 @@ package cli
 
 import (
 	"flag"
+	"fmt"
+	"os"
 	"strings"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/gpucheck/gpucheck/internal/fix"
@@ -22,5 +25,24 @@ func Vet() {
 	flag.BoolVar(&config.Blank, "blank", false, "also report a status that is assigned to _")
 	flag.Var(ruleList{&config.Disable}, "disable", "the `rules` to switch off, with commas between")
 	flag.Var(ruleList{&config.Only}, "only", "the `rules` to keep on, with commas between")
-	unitchecker.Main(suite.Analyzers(config)...)
+	analyzers := suite.Analyzers(config)
+	exitOnError(analyzers[0].Requires) // which all the rules share
+	unitchecker.Main(analyzers...)
+}
+
+// exitOnError has some analyzers, and those that they require, end the run with their error.
+// go vet would only say that a prerequisite has failed, and of a dependency nothing at all.
+func exitOnError(analyzers []*analysis.Analyzer) {
+	for _, a := range analyzers {
+		run := a.Run
+		a.Run = func(pass *analysis.Pass) (any, error) {
+			result, err := run(pass)
+			if err != nil {
+				fmt.Fprintln(os.Stderr, "gpucheck:", err)
+				os.Exit(exitTrouble)
+			}
+			return result, nil
+		}
+		exitOnError(a.Requires)
+	}
 }

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -16,7 +17,8 @@ const rewrittenByCgo = `package gpu
 // #define NAME "a" "b"
 // #define NOTHING ((void *)0)
 // int count, (*hook)(void);
-// static int hipDeviceSynchronize(void) { return 1; }
+// typedef int hipError_t;
+// static hipError_t hipDeviceSynchronize(void) { return 1; }
 import "C"
 import "unsafe"
 
@@ -42,20 +44,34 @@ func TestVetUnderAnOverlay(t *testing.T) {
 	}
 	dir := Write(t, map[string]string{
 		"gpu/g.go": rewrittenByCgo, "_new/g.go": rewrittenByCgo + "\nfunc f() { C.hipDeviceSynchronize() }\n",
-		"app/a.go": "package app\n", "_new/a.go": "package app\n\nimport \"example.test/m/gpu\"\n\nfunc f() { gpu.Wait() }\n",
-		"cgo.json": `{"Replace": {"gpu/g.go": "_new/g.go"}}`, "go.json": `{"Replace": {"app/a.go": "_new/a.go"}}`,
+		"app/a.go": "package app\n\nimport _ \"example.test/m/gpu\"\n", "_new/a.go": "package app\n\nimport \"example.test/m/gpu\"\n\nfunc f() { gpu.Wait() }\n",
+		"gpu/parser.go": "//line parser.y:2\npackage gpu\n\nimport \"C\"\n",
+		"cgo.json":      `{"Replace": {"gpu/g.go": "_new/g.go"}}`, "go.json": `{"Replace": {"app/a.go": "_new/a.go"}}`,
 	})
-	for _, c := range []struct{ goflags, flag, want string }{
-		{"-overlay=go.json", "-a=false", "GOFLAGS has -overlay=go.json"},
-		{"", "-overlay=", ""},
-		{"", "-overlay=go.json", "the status of gpu.Wait is not checked"},
-		{"", "-overlay=cgo.json", "cgo has compiled another text than the one on disk"},
+	for _, c := range []struct{ goflags, args, want string }{
+		{"-overlay=go.json", "./...", "GOFLAGS has -overlay=go.json"},
+		{"-overlay=cgo.json", "./app", "cgo has compiled another text than the one on disk"},
+		{"", "./...", ""},
+		{"", "-trimpath ./...", ""},
+		{"", "-overlay=go.json ./...", "the status of gpu.Wait is not checked"},
+		{"", "-overlay=cgo.json ./...", "cgo has compiled another text than the one on disk"},
 	} {
 		t.Setenv("GOFLAGS", c.goflags)
-		vet := exec.CommandContext(t.Context(), "go", "vet", "-vettool="+tool, c.flag, "./...")
+		vet := exec.CommandContext(t.Context(), "go", append([]string{"vet", "-vettool=" + tool}, strings.Fields(c.args)...)...)
 		vet.Dir = dir
 		if out, err := vet.CombinedOutput(); !strings.Contains(string(out), c.want) || (err == nil) != (c.want == "") {
 			t.Errorf("%+v: %v\n%s", c, err, out)
 		}
+	}
+
+	// The go command now has cgo's output for the old place in its cache.
+	moved := filepath.Join(t.TempDir(), "moved")
+	if err := os.Rename(dir, moved); err != nil {
+		t.Fatal(err)
+	}
+	vet := exec.CommandContext(t.Context(), "go", "vet", "-vettool="+tool, "-trimpath", "-blank", "./...")
+	vet.Dir = moved
+	if out, err := vet.CombinedOutput(); err != nil {
+		t.Errorf("after a move: %v\n%s", err, out)
 	}
 }

@@ -1,11 +1,14 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/types"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,11 +80,18 @@ func (p *Package) addOriginal(file *ast.File) error {
 		p.AddFile(file)
 		return nil
 	}
-	path := p.Fset.Position(file.Package).Filename // from the //line directive
-	if path == tok.Name() {
+	path := p.originalOf(file)
+	if path == "" {
 		return nil
 	}
 	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		// Under -trimpath, cgo's output may be cached from a copy of the package that is gone.
+		// go vet runs its tool in the package's directory.
+		if path, err = filepath.Abs(filepath.Base(path)); err == nil {
+			text, err = os.ReadFile(path)
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("reading the original of a cgo file: %w", err)
 	}
@@ -94,6 +104,19 @@ func (p *Package) addOriginal(file *ast.File) error {
 	}
 	p.AddFile(original).text = text
 	return nil
+}
+
+// originalOf returns the path in the first //line directive of cgo's output, or "".
+// Later ones may be the original's own.
+func (p *Package) originalOf(file *ast.File) string {
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			if comment.Pos() < file.Package && strings.HasPrefix(comment.Text, "//line ") {
+				return p.Fset.Position(comment.End() + 1).Filename
+			}
+		}
+	}
+	return ""
 }
 
 // byCgo reports whether cgo has written a file. Its list of dynamic imports has
