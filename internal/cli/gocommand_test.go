@@ -125,3 +125,30 @@ func TestConstraintsInAllConfigurations(t *testing.T) {
 	})
 	expect(t, Run(t, dir), 1, "v3/a.go", "arm/a.go", "calm/a.go", "3 findings", "two and 1 more: not fully checked: build constraints exclude a.go")
 }
+
+func TestPartOfATreeWithoutGoMod(t *testing.T) {
+	offline(t)
+	dir := Write(t, map[string]string{
+		"go.mod": "", "proj/gpu/g.go": cgo("gpu", wrapper), "proj/cmd/app/a.go": user(`"other.test/proj/gpu"`, "gpu.Wait()"),
+		"clone/.git/HEAD": "ref", "clone/gpu/g.go": cgo("gpu", wrapper), "clone/app/a.go": user(`"other.test/lib/gpu"`, "gpu.Wait()"),
+		"old/gpu/g.go": cgo("gpu", wrapper), "old/app/a.go": user(`"../gpu"`, "gpu.Wait()"),
+	})
+	for _, c := range [][2]string{
+		{"proj", "./cmd/app"}, {"proj", "./cmd/..."}, {"proj", "cmd/app/a.go"}, {"proj/cmd/app", "."}, {".", "./proj/cmd/app"},
+		{"clone", "./app"}, {"clone/app", "."}, {"proj", "../clone/app"}, {"old", "./app"}, {"old", "./..."},
+	} {
+		expect(t, Run(t, filepath.Join(dir, c[0]), "-strict", c[1]), 1, "a.go:6:2: the status of gpu.Wait", "1 finding ")
+	}
+}
+
+func TestNamesakeInATreeWithoutGoMod(t *testing.T) {
+	offline(t)
+	dir := Write(t, map[string]string{
+		"go.mod": "", "gpu/g.go": cgo("gpu", wrapper), "app/a.go": user(`"another.test/gpu"`, "gpu.Wait()"),
+		"one/a.go": user(`"our.test/gpu"`, "_ = gpu.Wait()"), "two/a.go": user(`"our.test/gpu"`, "_ = gpu.Wait()"),
+		"far/a.go": user(`"../absent"`, "absent.Wait()"),
+	})
+	expect(t, Run(t, dir, "./app"), 2, "cannot find another.test/gpu", "0 findings")
+	expect(t, Run(t, dir, "./far"), 2, "cannot find absent", "0 findings")
+	expect(t, Run(t, filepath.Join(dir, "app")), 2, "cannot find another.test/gpu", "0 findings")
+}

@@ -65,6 +65,7 @@ func (f *file) readHead() {
 	f.condition = buildtag.Of(f.path, head)
 	for _, spec := range head.Imports {
 		if path, err := strconv.Unquote(spec.Path.Value); err == nil {
+			path = f.dir.importKey(path)
 			f.imports = append(f.imports, path)
 			if spec.Name != nil && spec.Name.Name == "_" {
 				f.blank = append(f.blank, path)

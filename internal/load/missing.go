@@ -59,6 +59,8 @@ func (s *shortfall) missing(in *space, imp string) string {
 	module, remedy := in.required(imp), "run go mod download"
 	own := slices.ContainsFunc(in.modules, func(m *packages.Module) bool { return within(imp, m.Path) })
 	switch {
+	case filepath.IsAbs(imp): // see importKey
+		module, remedy = in.Rel(imp), "generate or restore it"
 	case in.listErr != nil:
 		module = ""
 	case module != "" && in.vendor != "":

@@ -188,10 +188,10 @@ func (n *Node) check(files []*ast.File, c *preamble.C, info *types.Info, report 
 	config := types.Config{
 		Sizes: types.SizesFor("gc", "amd64"), IgnoreFuncBodies: info == nil, Error: report,
 		Importer: source.Importer(func(path string) (*types.Package, error) {
-			if imports[path] == nil {
-				return nil, errors.New("not found")
+			if pkg := imports[n.dir.importKey(path)]; pkg != nil {
+				return pkg, nil
 			}
-			return imports[path], nil
+			return nil, errors.New("not found")
 		}),
 	}
 	pkg, _ := config.Check(n.Path, n.dir.space.fset, files, info)

@@ -125,6 +125,8 @@ func (s *space) link(d *dir) []string {
 			ours := d.root || d.seed || d.module != nil && d.module.Main
 			if found := s.onDisk(imp, d); found != nil {
 				s.byImport[imp] = found
+			} else if filepath.IsAbs(imp) {
+				s.byImport[imp] = nil
 			} else if vendored := s.vendored(imp, d); vendored != "" && (ours || s.base.Builds(f.condition)) {
 				s.byImport[imp] = s.dir(vendored, &packages.Module{Path: imp, Dir: vendored})
 			} else if module.CheckImportPath(imp) == nil && ours && f.buildable() {
@@ -139,6 +141,9 @@ func (s *space) link(d *dir) []string {
 // onDisk finds a package of the standard library, of a main module, or of the
 // importer's own module.
 func (s *space) onDisk(imp string, importer *dir) *dir {
+	if filepath.IsAbs(imp) && len(s.GoFiles(imp)) > 0 { // see importKey
+		return s.dir(imp, importer.module)
+	}
 	for _, m := range append(slices.Clip(s.modules), importer.module) {
 		if m == nil || m.Dir == "" {
 			continue
@@ -180,32 +185,6 @@ func (s *space) vendored(imp string, importer *dir) string {
 		}
 	}
 	return ""
-}
-
-// guessModule gives a tree without go.mod the import path by which its own
-// packages most often import each other.
-func (s *space) guessModule(dirs []*dir) {
-	votes := map[string]int{"tree": 0}
-	for _, d := range dirs {
-		for _, f := range d.files {
-			for _, imp := range f.imports {
-				for prefix := imp; prefix != "." && prefix != "/" && !source.IsStandard(imp); prefix = path.Dir(prefix) {
-					if rest := imp[len(prefix):]; rest != "" && s.dirs[filepath.Join(s.root, rest)] != nil ||
-						path.Base(prefix) == filepath.Base(s.root) && s.Log.IsDir(filepath.Join(s.root, rest)) {
-						votes[prefix]++
-					}
-				}
-			}
-		}
-	}
-	best := slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return votes[a] - votes[b] })
-	m := &packages.Module{Path: best, Dir: s.root, Main: true}
-	s.modules = []*packages.Module{m}
-	for _, d := range dirs {
-		if rel, err := filepath.Rel(s.root, d.path); err == nil && filepath.IsLocal(rel) {
-			d.module, d.importPath = m, path.Join(best, filepath.ToSlash(rel))
-		}
-	}
 }
 
 // markReach works out which directories can reach GPU code.
