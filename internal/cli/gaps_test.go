@@ -177,3 +177,23 @@ func TestFunctionsThatTheCatalogueLacks(t *testing.T) {
 		}
 	}
 }
+
+func TestFileThatLacksItsImportOfC(t *testing.T) {
+	const lacks = "package a\n\nfunc f() { C.clFinish(nil) }\n"
+	for _, files := range []map[string]string{
+		{"a.go": lacks},
+		{"a_test.go": lacks},
+		{"a_windows.go": lacks, "b.go": "package a\n"},
+		{"a.go": lacks, "b.go": cgo("a", "")},
+	} {
+		expect(t, Run(t, Write(t, files), "-strict"), 2, "not fully checked", ".go:3: undefined: C")
+	}
+	for _, text := range []string{
+		lacks + "\nvar C interface{ clFinish(*int) }\n",
+		"package a\n\n// f is like C.clFinish.\nfunc f() {}\n",
+		"package a\n\nfunc f() { C.puts(nil) }\n",
+		"//go:build ignore\n\npackage a\n\nfunc f() { C.puts(nil) }\n",
+	} {
+		expect(t, Run(t, Write(t, map[string]string{"a.go": text}), "-strict"), 0)
+	}
+}

@@ -56,7 +56,7 @@ func hasStatusType(compiled *types.Package) bool {
 }
 
 func file(file *ast.File) bool {
-	found := false
+	found, importsC := false, preamble.Imported(file)
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
 			found = found || strings.HasPrefix(strings.TrimLeft(comment.Text, "/* \t"), directive)
@@ -66,6 +66,9 @@ func file(file *ast.File) bool {
 		switch n := n.(type) {
 		case *ast.BasicLit:
 			found = found || n.Kind == token.STRING && catalog.Mentioned(n.Value)
+		case *ast.SelectorExpr:
+			// C.clFinish in a file that lacks its import does not compile, and must not pass for harmless.
+			found = found || !importsC && catalog.Mentioned(preamble.Name(n))
 		case *ast.ValueSpec:
 			found = found || slices.ContainsFunc(n.Names, func(id *ast.Ident) bool { return catalog.Mentioned(id.Name) })
 		}
