@@ -126,7 +126,8 @@ func (a *analyser) Collect(n *load.Node) {
 func (a *analyser) report(gaps *load.Gaps) *keptReport {
 	r := &keptReport{Gaps: *gaps, Findings: slices.Collect(maps.Values(a.found)), Blanks: slices.Collect(maps.Values(a.blanks))}
 	for _, note := range restore(slices.Collect(maps.Values(a.notes)), a.tree.Disk) {
-		r.Gaps.Notes = append(r.Gaps.Notes, fmt.Sprintf("%s:%d: %s", a.tree.Rel(note.Path), note.Start.Line, note.Message))
+		text := fmt.Sprintf("%s:%d: %s", a.tree.Rel(note.Path), note.Start.Line, note.Message)
+		r.Gaps.Notes = append(r.Gaps.Notes, load.NewNote(text))
 		r.Gaps.Partly[filepath.Dir(note.Path)] = true
 	}
 	for _, n := range a.calls {

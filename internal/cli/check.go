@@ -31,6 +31,7 @@ type checkRun struct {
 	request       load.Request
 	fix, diff     bool
 	strict        bool
+	fullNotes     bool
 	format        string
 	failOn        string
 	baseline      string
@@ -88,6 +89,7 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 	flags.BoolVar(&r.fix, "fix", false, "")
 	flags.BoolVar(&r.diff, "diff", false, "")
 	flags.BoolVar(&r.strict, "strict", false, "")
+	flags.BoolVar(&r.fullNotes, "full-notes", false, "")
 	flags.BoolVar(&r.options.Blank, "blank", false, "")
 	flags.Var(ruleList{&r.options.Disable}, "disable", "")
 	flags.Var(ruleList{&r.options.Only}, "only", "")
@@ -177,7 +179,7 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 	if err != nil {
 		return 0, err
 	}
-	for _, line := range slices.Concat(found.Notes, r.staleNotes(found), found.Fatal) {
+	for _, line := range slices.Concat(r.lines(found.Notes), r.staleNotes(found), found.Fatal) {
 		r.say(line)
 	}
 	if r.known != nil {
@@ -205,8 +207,21 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 	return exitClean, nil
 }
 
+// lines returns notes as they are shown.
+func (r *checkRun) lines(notes []load.Note) []string {
+	var lines []string
+	for _, note := range notes {
+		if r.fullNotes || note.Short == note.Full {
+			lines = append(lines, note.Full)
+		} else {
+			lines = append(lines, note.Short+" (-full-notes lists them all)")
+		}
+	}
+	return lines
+}
+
 // fixNotes says why findings are left without their fix, and how to do with fewer helpers.
-func (r *checkRun) fixNotes(fixed *apply.Outcome) []string {
+func (r *checkRun) fixNotes(fixed *apply.Outcome) []load.Note {
 	var reasons []string
 	places := map[string][]string{}
 	for _, f := range fixed.Left.Findings {
@@ -215,22 +230,19 @@ func (r *checkRun) fixNotes(fixed *apply.Outcome) []string {
 		}
 		places[f.Withheld] = append(places[f.Withheld], fmt.Sprintf("%s:%d", r.show(f.Path), f.Start.Line))
 	}
-	var notes []string
+	var notes []load.Note
 	for _, reason := range reasons {
-		where := places[reason][0]
-		if n := len(places[reason]); n > 1 {
-			where += fmt.Sprintf(" and %d more", n-1)
-		}
-		notes = append(notes, where+": not fixed: "+reason)
+		notes = append(notes, load.ListNote("", places[reason], ": not fixed: "+reason))
 	}
 	if fixed.Helpers > 1 && r.options.Helper == "" {
-		notes = append(notes, fmt.Sprintf("the check helper is written %d times; with -helper DIR, the module shares one", fixed.Helpers))
+		const text = "the check helper is written %d times; with -helper DIR, the module shares one"
+		notes = append(notes, load.NewNote(fmt.Sprintf(text, fixed.Helpers)))
 	}
 	return notes
 }
 
 func (r *checkRun) print(found *check.Report) error {
-	run := report.Run{Report: found, Dir: r.Dir, Show: r.show, Version: r.version()}
+	run := report.Run{Report: found, Notes: r.lines(found.Notes), Dir: r.Dir, Show: r.show, Version: r.version()}
 	switch r.format {
 	case "json":
 		return report.JSON(r.Stdout, run)

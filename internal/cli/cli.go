@@ -213,6 +213,7 @@ Flags:
   -fail-on error        exit 0 if there are only warnings
   -blank                also report a status that is assigned to _
   -strict               exit 2 if any package is not fully checked
+  -full-notes           list everything in a note, in place of "and 3 more"
   -tags LIST            check only these build tags; the default is every configuration
   -baseline FILE        report only the findings that FILE lacks
   -write-baseline FILE  record the findings in FILE

@@ -32,7 +32,7 @@ func TestMissingBindingIsNoPass(t *testing.T) {
 		"c/c.go": user(`"example.test/m/a"`, "app.F()"), "tools/t.go": "package tools\n\nimport _ \"other.test/tool\"\n",
 	})
 	out := Run(t, dir, "-write-baseline", "known.json")
-	expect(t, out, 2, "a and 2 more: not fully checked: cannot find other.test/lib (", "run go mod download other.test/lib\n", "no GPU call was seen", "; 3 packages not fully checked")
+	expect(t, out, 2, "a and 2 more: not fully checked: cannot find other.test/lib (", "run go mod download other.test/lib (-full-notes", "no GPU call was seen", "; 3 packages not fully checked")
 	if _, err := os.Stat(filepath.Join(dir, "known.json")); err == nil || strings.Count(out.Stderr, "\n") != 3 {
 		t.Errorf("a baseline is written, or a cause has several lines:\n%s", out.Stderr)
 	}
@@ -196,4 +196,26 @@ func TestFileThatLacksItsImportOfC(t *testing.T) {
 	} {
 		expect(t, Run(t, Write(t, map[string]string{"a.go": text}), "-strict"), 0)
 	}
+}
+
+func TestFullNotes(t *testing.T) {
+	calls := cgo("a", "func f() { C.clFlush(nil); C.clNextYear(); C.clYearAfter(); C.clNextYear() }")
+	dir, cache := Write(t, map[string]string{"a/a.go": calls, "b/a.go": calls, "c d/a.go": calls}), t.TempDir()
+	const short = "a and 2 more: not fully checked: the catalogue lacks C.clNextYear and 1 more (-full-notes lists them all)"
+	const full = "a, b, c d: not fully checked: the catalogue lacks C.clNextYear, C.clYearAfter"
+	expect(t, RunCached(t, cache, dir), 1, short+"\n")
+	expect(t, RunCached(t, cache, dir, "-full-notes"), 1, full+"\n")
+	for _, format := range []string{"json", "sarif"} {
+		expect(t, Run(t, dir, "-format", format), 1, short+`"`)
+		expect(t, Run(t, dir, "-format", format, "-full-notes"), 1, full+`"`)
+	}
+	Put(t, dir, "a/a.go", cgo("a", "func f() { C.clNextYear() }"))
+	expect(t, Run(t, dir, "./a"), 0, "a: not fully checked: the catalogue lacks C.clNextYear\n")
+}
+
+func TestFullNotesOnFixes(t *testing.T) {
+	const generated = "// This file is generated; do not edit.\n\n"
+	dir := Write(t, map[string]string{"a.go": generated + cgo("a", "func f() {\n\tC.clFlush(nil)\n\tC.clFinish(nil)\n}")})
+	expect(t, Run(t, dir, "-diff"), 1, "a.go:9 and 1 more: not fixed: the file is generated", "(-full-notes lists them all)\n")
+	expect(t, Run(t, dir, "-diff", "-full-notes"), 1, "a.go:9, a.go:10: not fixed: the file is generated")
 }

@@ -18,7 +18,7 @@ import (
 
 // Gaps says what could not be checked, as plain data.
 type Gaps struct {
-	Notes      []string // one line a cause
+	Notes      []Note   // one line a cause
 	Fatal      []string // why the run has not done its job
 	Unresolved bool     // some imports cannot be found
 	TypeErrors map[TypeError]int
@@ -108,8 +108,8 @@ func (g *gapFinder) finish() *Gaps {
 			}
 		}
 	}
-	var causes []string
-	places := map[string][]string{}
+	var causes []Note
+	places := map[Note][]string{}
 	lacks := newShortfall()
 	broken := 0
 	for _, d := range t.roots {
@@ -119,7 +119,7 @@ func (g *gapFinder) finish() *Gaps {
 				g.Fatal = append(g.Fatal, g.describe(d.files[i]))
 				break
 			}
-			found = append(found, "it does not parse, and shows no sign of GPU code ("+g.describe(d.files[i])+")")
+			found = append(found, NewNote("it does not parse, and shows no sign of GPU code ("+g.describe(d.files[i])+")"))
 		}
 		for _, cause := range found {
 			if places[cause] == nil {
@@ -129,7 +129,7 @@ func (g *gapFinder) finish() *Gaps {
 		}
 	}
 	for _, cause := range causes {
-		g.Notes = append(g.Notes, some(places[cause])+": not fully checked: "+cause)
+		g.Notes = append(g.Notes, ListNote("", distinct(places[cause]), ": not fully checked: ").followedBy(cause))
 	}
 	g.Unresolved = len(lacks.modules) > 0
 	g.noteNestedModules()
@@ -147,22 +147,23 @@ func (g *gapFinder) finish() *Gaps {
 }
 
 // causesIn says what keeps a root's own files from being checked.
-func (g *gapFinder) causesIn(d *dir) []string {
-	var causes, unbuilt []string
+func (g *gapFinder) causesIn(d *dir) []Note {
+	var causes []Note
+	var unbuilt []string
 	for _, f := range d.files {
 		typeError, covered := g.covered[f]
 		if typeError != "" && len(causes) == 0 && !slices.ContainsFunc(d.files, func(f *file) bool { return f.err != nil }) {
-			causes = append(causes, "it has type errors ("+typeError+")"+d.newerGo())
+			causes = append(causes, NewNote("it has type errors ("+typeError+")"+d.newerGo()))
 		}
 		if d.testsReach && !covered && f.err == nil && (f.mentions || f.cgo() || f.importsGPU()) && g.tree.Covers(f.path) {
 			unbuilt = append(unbuilt, filepath.Base(f.path))
 		}
 	}
 	if names := g.unknown[d]; len(names) > 0 {
-		causes = append(causes, "the catalogue lacks C."+some(names))
+		causes = append(causes, ListNote("the catalogue lacks ", inC(names), ""))
 	}
 	if len(unbuilt) > 0 {
-		causes = append(causes, "build constraints exclude "+some(unbuilt))
+		causes = append(causes, ListNote("build constraints exclude ", unbuilt, ""))
 	}
 	return causes
 }
@@ -179,13 +180,13 @@ func (d *dir) newerGo() string {
 	return fmt.Sprintf("; gpucheck was built with %s, so if this is %s code, rebuild gpucheck with that release", ours, theirs)
 }
 
-// some names the first of a list, and counts the rest.
-func some(list []string) string {
-	slices.Sort(list)
-	if list = slices.Compact(list); len(list) > 1 {
-		return fmt.Sprintf("%s and %d more", list[0], len(list)-1)
+// inC returns the names of some C functions as Go code writes them, each once.
+func inC(names []string) []string {
+	names = distinct(names)
+	for i, name := range names {
+		names[i] = "C." + name
 	}
-	return list[0]
+	return names
 }
 
 func (g *gapFinder) describe(f *file) string {

@@ -14,21 +14,21 @@ import (
 // A shortfall finds the packages and headers that a directory needs, itself or
 // through its imports, and that are not there. Any of them may have GPU code.
 type shortfall struct {
-	causes  map[*dir][]string
+	causes  map[*dir][]Note
 	modules map[string]string // the cause for each missing module
 }
 
 func newShortfall() *shortfall {
-	return &shortfall{causes: map[*dir][]string{}, modules: map[string]string{}}
+	return &shortfall{causes: map[*dir][]Note{}, modules: map[string]string{}}
 }
 
 // of returns what a root and its tests lack.
-func (s *shortfall) of(d *dir) []string { return s.collect(d, true) }
+func (s *shortfall) of(d *dir) []Note { return s.collect(d, true) }
 
-func (s *shortfall) collect(d *dir, tests bool) []string {
-	var causes []string
+func (s *shortfall) collect(d *dir, tests bool) []Note {
+	var causes []Note
 	if len(d.absent) > 0 && (d.root || d.reaches || d.module != nil && d.module.Main) {
-		causes = append(causes, "cannot read the header "+some(d.absent)+", so the C functions that it declares are unknown")
+		causes = append(causes, ListNote("cannot read the header ", distinct(d.absent), ", so the C functions that it declares are unknown"))
 	}
 	for _, f := range d.files {
 		for _, imp := range f.imports {
@@ -38,7 +38,7 @@ func (s *shortfall) collect(d *dir, tests bool) []string {
 			}
 			if to == nil {
 				if f.buildable() {
-					causes = append(causes, s.missing(d.space, imp))
+					causes = append(causes, NewNote(s.missing(d.space, imp)))
 				}
 				continue
 			}
@@ -49,7 +49,7 @@ func (s *shortfall) collect(d *dir, tests bool) []string {
 			causes = append(causes, s.causes[to]...)
 		}
 	}
-	slices.Sort(causes)
+	slices.SortFunc(causes, compareNotes)
 	return slices.Compact(causes)
 }
 
@@ -111,7 +111,8 @@ func (g *gapFinder) noteNestedModules() {
 			return true, nil
 		})
 		if len(g.Partly) > before {
-			g.Notes = append(g.Notes, fmt.Sprintf("%s: not checked: it is a module of its own; name ./%[1]s/... to check it", t.Rel(root)))
+			const text = "%s: not checked: it is a module of its own; name ./%[1]s/... to check it"
+			g.Notes = append(g.Notes, NewNote(fmt.Sprintf(text, t.Rel(root))))
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 // A Run is what there is to write.
 type Run struct {
 	*check.Report
+	Notes   []string                 // those of the Report, as they are shown
 	Dir     string                   // the working directory
 	Show    func(path string) string // makes a path relative to it
 	Version string
