@@ -109,14 +109,14 @@ func (c *Checker) Run(ctx context.Context, overlay map[string][]byte) (*Report, 
 // Collect implements load.Analyser. Of two findings at one place, the first stays.
 func (a *analyser) Collect(n *load.Node) {
 	o := a.stateOf(n).outcome
-	for at, n := range o.Calls {
-		if a.tree.Covers(at.Path) {
-			a.calls[at] = max(a.calls[at], n)
+	for at, count := range o.Calls {
+		if n.Covers(at.Path) {
+			a.calls[at] = max(a.calls[at], count)
 		}
 	}
 	for i, into := range []map[place]keptFinding{a.found, a.blanks, a.notes} {
 		for _, f := range [][]keptFinding{o.Findings, o.Blanks, o.Notes}[i] {
-			if _, known := into[f.place()]; !known && a.tree.Covers(f.Path) {
+			if _, known := into[f.place()]; !known && n.Covers(f.Path) {
 				into[f.place()] = f
 			}
 		}

@@ -40,9 +40,11 @@ var versions = map[string][]string{
 	"include/shim.h": {
 		"static int shim(void) { return clFinish(0); }\n", "static int shim(void) { return 0; }\n", "int shim(void);\n", "",
 	},
-	"gpu/shim.c":   {"", "int shim(void) { clFlush(0); return clFinish(0); }\n", "/* Copyright 2020 Other Inc. */\nvoid f(void) { clFlush(0); }\n"},
-	"LICENSE":      {"", "Copyright 2024 Us", "Copyright 2024 Other"},
-	"gpu/queue.go": {"package gpu\n\nimport \"example.test/dep\"\n\nfunc Queue() dep.Queue { return dep.Queue{} }\n"},
+	"include/body.c":  {"", "int shim(void) { clFlush(0); return clFinish(0); }\n", "int shim(void) { return 0; }\n"},
+	"include/COPYING": {"", "Another's"},
+	"gpu/shim.c":      {"", "int shim(void) { clFlush(0); return clFinish(0); }\n", "/* Copyright 2020 Other Inc. */\nvoid f(void) { clFlush(0); }\n"},
+	"LICENSE":         {"", "Copyright 2024 Us", "Copyright 2024 Other"},
+	"gpu/queue.go":    {"package gpu\n\nimport \"example.test/dep\"\n\nfunc Queue() dep.Queue { return dep.Queue{} }\n"},
 	"gpu/real.go": {
 		"//go:build cl\n\npackage gpu\n\n// #cgo CFLAGS: -I../include\n// #include \"shim.h\"\nimport \"C\"\nimport \"errors\"\n\nfunc Wait() error {\n" + failing("C.shim()"),
 		"//go:build cl\n\n" + cgo("gpu", "import \"errors\"\n\nfunc Wait() error {\n"+failing("C.clFinish(nil)")),

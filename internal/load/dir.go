@@ -28,7 +28,7 @@ type dir struct {
 	files                    []*file
 	linked, listed, finished bool
 	text, outline            disk.Sum // of its files under all tags, and of what importers can see of them
-	absent                   []string // the headers of its shims that cannot be read
+	inC                      preamble.Gaps
 
 	seed, testSeed      bool // it has GPU code of its own, or its tests have
 	reaches, testsReach bool // that, or it imports such code
@@ -37,7 +37,7 @@ type dir struct {
 // read reads the heads of the directory's files, and the whole of those that may
 // have GPU code.
 func (d *dir) read() {
-	d.files, d.absent, d.listed, d.finished = nil, nil, true, false
+	d.files, d.inC, d.listed, d.finished = nil, preamble.Gaps{}, true, false
 	for _, path := range d.space.GoFiles(d.path) {
 		f := &file{dir: d, path: path, test: strings.HasSuffix(path, "_test.go")}
 		if d.root || !f.test {
@@ -97,7 +97,7 @@ func (d *dir) usesGPU(tests bool) bool {
 		c = preamble.ReadAlways(nil, d.path, d.space.Log)
 	}
 	if c != nil {
-		d.absent = append(d.absent, c.Absent()...)
+		d.inC.Add(gapsInC(c, d.space.fset))
 	}
 	return relevance.Files(nil, c, nil)
 }

@@ -3,7 +3,9 @@ package load
 import (
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/scanner"
+	"go/token"
 	"go/types"
 	"go/version"
 	"io/fs"
@@ -13,6 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/buildtag"
+	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -24,6 +28,7 @@ type Gaps struct {
 	TypeErrors map[TypeError]int
 	Partly     map[string]bool // the directories that are not fully checked
 	Roots      []Root
+	Shims      []string // the paths of the C files in other directories that are checked with the Roots
 }
 
 // A Root is a directory that was asked for.
@@ -38,8 +43,10 @@ type TypeError struct{ Path, Func, Message string }
 
 // Problems is what the analysis of a node has lacked, as plain data.
 type Problems struct {
-	Errors          []PlacedError
-	Unknown, Absent []string // C functions; headers
+	Errors  []PlacedError
+	Unknown []string // the C functions that the catalogue lacks
+	InC     preamble.Gaps
+	Shims   []string // the paths of the C files in other directories that have been checked with it
 }
 
 // A PlacedError is a type error with its place.
@@ -56,9 +63,24 @@ func ProblemsOf(src *source.Package, errs []types.Error) (p Problems) {
 		p.Errors = append(p.Errors, PlacedError{TypeError{pos.Filename, src.FileAt(err.Pos).FuncName(err.Pos), message}, pos.Line, pos.Column})
 	}
 	if src.C != nil {
-		p.Unknown, p.Absent = src.C.Unknown(), src.C.Absent()
+		p.Unknown, p.InC = src.C.Unknown(), gapsInC(src.C, src.Fset)
+		for _, unit := range src.C.Units {
+			if unit.Path != "" && filepath.Dir(unit.Path) != src.Dir() {
+				p.Shims = append(p.Shims, unit.Path)
+			}
+		}
 	}
 	return p
+}
+
+// gapsInC judges each file on Linux, or on the nearest system that it is for, so that the
+// result is the same in every configuration.
+func gapsInC(c *preamble.C, fset *token.FileSet) preamble.Gaps {
+	return c.Gaps(func(file *ast.File) preamble.Build {
+		condition := buildtag.Of(fset.File(file.FileStart).Name(), file)
+		config, _ := buildtag.Config{OS: "linux", Arch: "amd64", Cgo: true}.Nearest(condition)
+		return config.Builds
+	})
 }
 
 // A gapFinder collects the gaps of a run.
@@ -77,8 +99,11 @@ func newGaps(t *Tree) *gapFinder {
 
 // add records what an analysed node lacks.
 func (g *gapFinder) add(n *Node) {
-	if n.dir.absent = append(n.dir.absent, n.result.Absent...); !n.root {
+	if n.dir.inC.Add(n.result.InC); !n.root {
 		return
+	}
+	if n.dir.whole {
+		g.Shims = distinct(append(g.Shims, n.result.Shims...))
 	}
 	first := map[string]string{}
 	for _, err := range slices.Backward(n.result.Errors) {
@@ -160,7 +185,7 @@ func (g *gapFinder) causesIn(d *dir) []Note {
 		}
 	}
 	if names := g.unknown[d]; len(names) > 0 {
-		causes = append(causes, ListNote("the catalogue lacks ", inC(names), ""))
+		causes = append(causes, ListNote("the catalogue lacks ", cNames(names), ""))
 	}
 	if len(unbuilt) > 0 {
 		causes = append(causes, ListNote("build constraints exclude ", unbuilt, ""))
@@ -180,8 +205,8 @@ func (d *dir) newerGo() string {
 	return fmt.Sprintf("; gpucheck was built with %s, so if this is %s code, rebuild gpucheck with that release", ours, theirs)
 }
 
-// inC returns the names of some C functions as Go code writes them, each once.
-func inC(names []string) []string {
+// cNames returns the names of some C functions as Go code writes them, each once.
+func cNames(names []string) []string {
 	names = distinct(names)
 	for i, name := range names {
 		names[i] = "C." + name
@@ -201,6 +226,9 @@ func (g *gapFinder) describe(f *file) string {
 
 // Checked reports whether a finding in a file would have been reported.
 func (g *Gaps) Checked(path string) bool {
+	if slices.Contains(g.Shims, path) {
+		return true
+	}
 	wanted, _ := os.Stat(filepath.Dir(path))
 	for _, root := range g.Roots {
 		if have, err := os.Stat(root.Path); err == nil && os.SameFile(have, wanted) {

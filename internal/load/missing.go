@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
 )
 
@@ -27,8 +28,8 @@ func (s *shortfall) of(d *dir) []Note { return s.collect(d, true) }
 
 func (s *shortfall) collect(d *dir, tests bool) []Note {
 	var causes []Note
-	if len(d.absent) > 0 && (d.root || d.reaches || d.module != nil && d.module.Main) {
-		causes = append(causes, ListNote("cannot read the header ", distinct(d.absent), ", so the C functions that it declares are unknown"))
+	if d.root || d.reaches || d.module != nil && d.module.Main {
+		causes = notesOnC(d.inC)
 	}
 	for _, f := range d.files {
 		for _, imp := range f.imports {
@@ -51,6 +52,20 @@ func (s *shortfall) collect(d *dir, tests bool) []Note {
 	}
 	slices.SortFunc(causes, compareNotes)
 	return slices.Compact(causes)
+}
+
+func notesOnC(gaps preamble.Gaps) []Note {
+	var notes []Note
+	add := func(before string, items []string, after string) {
+		if len(items) > 0 {
+			notes = append(notes, ListNote(before, distinct(items), after))
+		}
+	}
+	add("cannot read the header ", gaps.Headers, ", so the C functions that it declares are unknown")
+	add("cannot read ", gaps.Sources, ", so the C functions that it defines are unknown")
+	add("cannot find the body of ", cNames(gaps.Bodies), ", whose result may be a GPU status; "+
+		"put its source beside its header, or declare it with its API's status type")
+	return notes
 }
 
 // missing says why an import cannot be found and what to do, in the same words

@@ -85,6 +85,12 @@ func (n *Node) IsAsNewAs(other *Node) bool { return n.firstUse == other.firstUse
 // IsRoot reports whether the node's findings are wanted.
 func (n *Node) IsRoot() bool { return n.root }
 
+// Covers reports whether the findings that the node's analysis has in a file are wanted. The
+// C files that it takes from other directories go with its own.
+func (n *Node) Covers(path string) bool {
+	return n.dir.space.Covers(path) || n.dir.whole && preamble.IsCFile(path)
+}
+
 // Parses reports whether the files are free of syntax errors, as far as they have been read.
 func (n *Node) Parses() bool {
 	return !slices.ContainsFunc(n.files, func(f *file) bool { return f.err != nil })

@@ -2,7 +2,6 @@ package preamble
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,36 +16,41 @@ func IsCFile(name string) bool {
 	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".m", ".h", ".hh", ".hpp", ".hxx", ".cuh"}, filepath.Ext(name))
 }
 
-// localDirs returns the include directories that come with the checkout.
-func (c *C) localDirs() []string {
-	dirs := []string{c.dir}
-	for _, dir := range c.dirs {
-		if !filepath.IsAbs(dir) {
-			dirs = append(dirs, filepath.Join(c.dir, strings.TrimPrefix(dir, "${SRCDIR}")))
+// isSourceFile reports whether a file's name is that of C code which is not a header.
+func isSourceFile(name string) bool {
+	return IsCFile(name) && !slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".cuh"}, filepath.Ext(name))
+}
+
+// An input is a preamble or a file that has been read.
+type input struct {
+	*csyntax.Source
+	path        string // "" for a preamble
+	mentionsGPU bool
+
+	found      map[string]*input // those of its Includes that are in the checkout
+	unreadable []string          // those that should be, and are not to be had
+	all        []string          // the names of all that it includes, directly or not
+}
+
+// parse adds the declarations of a text.
+func (c *C) parse(path, text string) *input {
+	in := &input{Source: c.decls.Read(text), path: path, mentionsGPU: Mentions(text), found: map[string]*input{}}
+	for name, called := range c.used {
+		if called && c.homes[name] == nil && c.decls.Funcs[name] != nil {
+			c.homes[name] = in
 		}
 	}
-	return dirs
+	return in
 }
 
-// Variables lists those of the environment that say where headers are.
-var Variables = []string{"CPATH", "CGO_CFLAGS", "CGO_CPPFLAGS"}
-
-// systemDirs returns the other include directories that a C compiler is likely to have.
-func (c *C) systemDirs() []string {
-	return slices.Concat(slices.DeleteFunc(slices.Clone(c.dirs), func(dir string) bool { return !filepath.IsAbs(dir) }),
-		filepath.SplitList(os.Getenv("CPATH")), csyntax.New().Read("#cgo "+os.Getenv("CGO_CFLAGS")+" "+os.Getenv("CGO_CPPFLAGS")).Dirs,
-		[]string{"/opt/rocm/include", "/usr/local/cuda/include", "/usr/local/include", "/usr/include"})
-}
-
-// follow reads what a source includes, if that is beside it or elsewhere in the
-// checkout. It returns the names of all that is included, directly or not.
-func (c *C) follow(source *csyntax.Source, beside string) []string {
-	all := slices.Clone(source.Includes)
-	for _, name := range source.Includes {
-		found, refused := false, false
-		for _, dir := range append([]string{beside}, c.localDirs()...) {
+// follow reads what an input includes, if that is beside it or elsewhere in the checkout.
+func (c *C) follow(in *input, beside string) {
+	all := slices.Clone(in.Includes)
+	for _, name := range in.Includes {
+		refused := false
+		for _, dir := range append([]string{beside}, c.localDirs...) {
 			file := filepath.Join(dir, name)
-			if _, done := c.read[file]; !done {
+			if c.read[file] == nil {
 				src, err := c.log.ReadFile(file)
 				if err != nil {
 					kind, _ := c.log.Stat(file)
@@ -55,47 +59,78 @@ func (c *C) follow(source *csyntax.Source, beside string) []string {
 				}
 				c.add(file, string(src))
 			}
-			all, found = append(all, c.read[file]...), true
+			in.found[name], all = c.read[file], append(all, c.read[file].all...)
 			break
 		}
-		if !found && (refused || slices.Contains(source.Quoted, name)) {
-			c.unreadable = append(c.unreadable, name)
+		if in.found[name] == nil && (refused || slices.Contains(in.Quoted, name)) {
+			in.unreadable = append(in.unreadable, name)
 		}
 	}
 	slices.Sort(all)
-	return slices.Compact(all)
+	in.all = slices.Compact(all)
 }
 
+// add reads a file, and what it includes.
 func (c *C) add(file, src string) {
-	source := c.decls.Read(src)
-	if filepath.Dir(file) == c.dir {
-		c.Units = append(c.Units, &Unit{Source: source, Text: src, Path: file})
+	in, dir := c.parse(file, src), filepath.Dir(file)
+	if dir == c.dir || len(in.Functions()) > 0 && c.isProjects(file) {
+		c.Units = append(c.Units, &Unit{Source: in.Source, Text: src, Path: file})
 	}
-	c.read[file] = nil // for a cycle
-	c.read[file] = c.follow(source, filepath.Dir(file))
+	c.read[file] = in
+	c.follow(in, dir)
 }
 
-// readSources reads the package's C files, which hold the bodies of shims. One
-// without a GPU name may still call a function of another.
+// readSources reads the C files that hold the bodies of shims. It passes over them all if
+// there is no sign of GPUs. One without a GPU name may still call a function of another.
 func (c *C) readSources() {
-	entries, _ := c.log.ReadDir(c.dir)
-	texts := map[string]string{}
-	relevant := slices.ContainsFunc(c.Units, func(u *Unit) bool { return Mentions(u.Text) })
-	for _, entry := range entries {
-		file := filepath.Join(c.dir, entry.Name())
-		if _, done := c.read[file]; !done && IsCFile(file) && !strings.ContainsAny(entry.Name()[:1], "._") {
-			src, err := c.log.ReadFile(file)
-			if err != nil && !entry.IsDir() {
-				c.unreadable = append(c.unreadable, entry.Name())
+	own, unreadable := c.textsIn(c.dir, IsCFile)
+	c.unreadable = slices.DeleteFunc(unreadable, func(name string) bool { return !isSourceFile(name) })
+	addOwn := func(wanted func(text string) bool) {
+		for _, file := range slices.Sorted(maps.Keys(own)) {
+			if c.read[file] == nil && wanted(own[file]) {
+				c.add(file, own[file])
 			}
-			texts[file], relevant = string(src), relevant || Mentions(string(src))
 		}
 	}
-	for _, file := range slices.Sorted(maps.Keys(texts)) {
-		if _, done := c.read[file]; !done && relevant {
-			c.add(file, texts[file])
+	if !c.concernsGPU(own) {
+		// A file that includes one of another directory may lead to GPU code there.
+		addOwn(func(text string) bool { return strings.Contains(text, `include "../`) })
+		if !c.concernsGPU(c.libraryTexts()) {
+			return
 		}
 	}
+	addOwn(func(string) bool { return true })
+	c.readBodies()
+}
+
+// concernsGPU reports whether there is a sign of GPUs in what has been read, or in some texts.
+func (c *C) concernsGPU(texts map[string]string) bool {
+	inputs := slices.AppendSeq(slices.Collect(maps.Values(c.preambles)), maps.Values(c.read))
+	return slices.ContainsFunc(inputs, func(in *input) bool { return in.mentionsGPU }) ||
+		slices.ContainsFunc(slices.Collect(maps.Values(texts)), Mentions) || len(c.lackingBodies()) > 0
+}
+
+// textsIn returns the wanted files of a directory that have not been read yet, by path,
+// and the names of those that cannot be.
+func (c *C) textsIn(dir string, wanted func(name string) bool) (texts map[string]string, unreadable []string) {
+	entries, _ := c.log.ReadDir(dir)
+	texts = map[string]string{}
+	for _, entry := range entries {
+		name := entry.Name()
+		if !wanted(name) || entry.IsDir() || strings.ContainsAny(name[:1], "._") {
+			continue
+		}
+		file := filepath.Join(dir, name)
+		if c.read[file] != nil {
+			continue
+		}
+		if src, err := c.log.ReadFile(file); err == nil {
+			texts[file] = string(src)
+		} else {
+			unreadable = append(unreadable, name)
+		}
+	}
+	return texts, unreadable
 }
 
 // Mentions reports whether C text names a GPU API, or launches a kernel.
@@ -110,35 +145,14 @@ func (c *C) readSDK() {
 		for _, header := range catalog.ByPrefix(name).Headers {
 			for _, dir := range c.systemDirs() {
 				file := filepath.Join(dir, header)
-				if _, done := c.read[file]; done {
+				if c.read[file] != nil {
 					break
 				}
 				if src, err := c.log.ReadFile(file); err == nil {
-					c.read[file] = nil
-					c.decls.Read(string(src))
+					c.read[file] = &input{Source: c.decls.Read(string(src)), path: file}
 					break
 				}
 			}
 		}
 	}
 }
-
-// Absent returns the project's own headers and C files that cannot be read, if the
-// Go code calls a function that nothing else declares.
-func (c *C) Absent() []string {
-	undeclared := false
-	for name, called := range c.used {
-		undeclared = undeclared || called && catalog.ByPrefix(name) == nil && c.kind(name) == "" && c.function(name) == nil && !slices.Contains(fromCgo, name)
-	}
-	if !undeclared || slices.ContainsFunc(c.Units, func(u *Unit) bool { return strings.Contains(u.Text, "pkg-config:") }) {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(c.unreadable), func(name string) bool {
-		return catalog.ByHeader(name) != nil || slices.ContainsFunc(c.systemDirs(), func(dir string) bool {
-			return c.log.Exists(filepath.Join(dir, name))
-		}) || name == "_cgo_export.h"
-	})
-}
-
-// fromCgo holds the functions that cgo provides, and those that go with them.
-var fromCgo = strings.Fields("CString CBytes GoString GoStringN GoBytes malloc calloc realloc free memcpy memset strlen bool")

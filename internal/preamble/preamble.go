@@ -18,17 +18,20 @@ import (
 
 // C is the C side of one Go package.
 type C struct {
-	// Units holds the preambles, and the C files in the directory that have to do with GPUs.
+	// Units holds the preambles, the C files in the directory that have to do with GPUs,
+	// and the project's files elsewhere that hold the bodies of its functions.
 	Units []*Unit
 
 	dir        string
 	log        *disk.Log
 	decls      *csyntax.Decls
-	used       map[string]bool // the names after "C.", and whether each is called
-	dirs       []string        // the -I directories
-	read       map[string][]string
-	unreadable []string // included, and not to be had
-	includes   map[*ast.File][]string
+	used       map[string]bool   // the names after "C.", and whether each is called
+	dirs       []string          // the -I directories
+	localDirs  []string          // those that come with the checkout, after dir
+	read       map[string]*input // by path
+	preambles  map[*ast.File]*input
+	homes      map[string]*input // that first declares each of the called functions
+	unreadable []string          // the names of such C files in the directory
 	own        map[*ast.File]string
 
 	pointers map[string]*catalog.Func // variables that dlsym fills
@@ -37,7 +40,7 @@ type C struct {
 	reports  map[string]Report
 }
 
-// A Unit is a text of C in the package's directory.
+// A Unit is a text of C that belongs to the package.
 type Unit struct {
 	*csyntax.Source
 	Text string
@@ -63,18 +66,22 @@ func Read(files []*ast.File, dir string, log *disk.Log) *C {
 // which loads their library at run time.
 func ReadAlways(files []*ast.File, dir string, log *disk.Log) *C {
 	c := &C{
-		dir: dir, log: log, decls: csyntax.New(), used: map[string]bool{}, read: map[string][]string{},
-		includes: map[*ast.File][]string{}, own: map[*ast.File]string{},
+		dir: dir, log: log, decls: csyntax.New(), used: map[string]bool{}, read: map[string]*input{},
+		preambles: map[*ast.File]*input{}, homes: map[string]*input{}, own: map[*ast.File]string{},
 	}
 	files = slices.DeleteFunc(slices.Clone(files), func(file *ast.File) bool { return !Imported(file) })
 	for _, file := range files {
-		c.own[file] = text(file)
-		source := c.decls.Read(c.own[file])
-		c.Units, c.dirs = append(c.Units, &Unit{Source: source, Text: c.own[file], File: file}), append(c.dirs, source.Dirs...)
-		c.noteUses(file)
+		noteUses(file, c.used)
 	}
-	for _, unit := range c.Units[:len(files)] {
-		c.includes[unit.File] = c.follow(unit.Source, dir)
+	for _, file := range files {
+		c.own[file] = text(file)
+		in := c.parse("", c.own[file])
+		c.preambles[file], c.dirs = in, append(c.dirs, in.Dirs...)
+		c.Units = append(c.Units, &Unit{Source: in.Source, Text: c.own[file], File: file})
+	}
+	c.localDirs = c.findLocalDirs()
+	for _, file := range files {
+		c.follow(c.preambles[file], dir)
 	}
 	c.readSources()
 	c.readSDK()
@@ -128,16 +135,17 @@ func Name(e ast.Expr) string {
 	return ""
 }
 
-func (c *C) noteUses(file *ast.File) {
+// noteUses adds the names that a file has after "C.", and whether each is called.
+func noteUses(file *ast.File, used map[string]bool) {
 	ast.Inspect(file, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.CallExpr:
 			if name := Name(n.Fun); name != "" {
-				c.used[name] = true
+				used[name] = true
 			}
 		case *ast.SelectorExpr:
-			if name := Name(n); name != "" && !c.used[name] {
-				c.used[name] = false
+			if name := Name(n); name != "" && !used[name] {
+				used[name] = false
 			}
 		}
 		return true
@@ -176,7 +184,8 @@ const oldestOpenCLCodes = -63
 
 // Includes reports whether a file includes a header of a family.
 func (c *C) Includes(file *ast.File, f *catalog.Family) bool {
-	return slices.ContainsFunc(c.includes[file], func(include string) bool { return catalog.ByHeader(include) == f })
+	in := c.preambles[file]
+	return in != nil && slices.ContainsFunc(in.all, func(include string) bool { return catalog.ByHeader(include) == f })
 }
 
 // Value returns the value of an integer constant.

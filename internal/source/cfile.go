@@ -3,6 +3,8 @@ package source
 import (
 	"go/ast"
 	"go/token"
+	"path/filepath"
+	"slices"
 	"sort"
 	"strings"
 
@@ -53,6 +55,12 @@ func (t *CText) Pos(offset int) token.Pos {
 
 // IsC reports whether the file is a C file.
 func (f *File) IsC() bool { return f.Syntax.Name == nil }
+
+// IsCompiled reports whether the go command compiles a C file with the package, and so
+// notices a change in it.
+func (f *File) IsCompiled() bool {
+	return filepath.Dir(f.Path) == f.pkg.Dir() && !slices.Contains([]string{".cu", ".cuh", ".hip"}, filepath.Ext(f.Path))
+}
 
 // A CNode is a range of C code.
 type CNode struct {

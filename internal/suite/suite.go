@@ -9,7 +9,6 @@ import (
 	"go/ast"
 	"go/token"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -197,7 +196,7 @@ func Analyzers(config *Config) []*analysis.Analyzer {
 // canShow reports whether a driver takes a finding in a file. Of C files, go vet takes
 // those that the go command compiles: it would not notice a change in another.
 func (config *Config) canShow(file *source.File) bool {
-	return !file.IsC() || config.Driver == fix.Vet && !slices.Contains([]string{".cu", ".cuh", ".hip"}, filepath.Ext(file.Path))
+	return !file.IsC() || config.Driver == fix.Vet && file.IsCompiled()
 }
 
 // DocURL returns the address of a rule's page.
