@@ -219,3 +219,16 @@ func TestFullNotesOnFixes(t *testing.T) {
 	expect(t, Run(t, dir, "-diff"), 1, "a.go:9 and 1 more: not fixed: the file is generated", "(-full-notes lists them all)\n")
 	expect(t, Run(t, dir, "-diff", "-full-notes"), 1, "a.go:9, a.go:10: not fixed: the file is generated")
 }
+
+func TestTypeErrorsOfOurOwnMaking(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"gpu/g.go":   cgo("gpu", "import \"example.test/m/data\"\n\nvar pair [2]int = data.Pair\n\n"+wrapper),
+		"data/d.go":  "package data\n\ntype T int\n\nvar Pair = [...]int{1, 2}\n",
+		"paint/p.go": "package paint\n\nimport \"example.test/m/data\"\n\nfunc Fill(data.T) {}\n",
+		"data/x_test.go": "package data_test\n\nimport (\n\t\"example.test/m/data\"\n\t\"example.test/m/gpu\"\n\t\"example.test/m/paint\"\n)\n\n" +
+			"func f() { paint.Fill(data.T(gpu.Wait())) }\n",
+	})
+	expect(t, Run(t, dir, "-strict"), 0)
+	Put(t, dir, "data/y_test.go", "package data_test\n\nimport \"example.test/m/data\"\n\nvar s string = data.T(1)\n")
+	expect(t, Run(t, dir, "-strict"), 2, "y_test.go:5: cannot use")
+}

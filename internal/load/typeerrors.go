@@ -98,7 +98,7 @@ func isApproximate(p *source.Package, root ast.Node, path []ast.Node) bool {
 		if e, ok := n.(ast.Expr); ok {
 			id, _ := e.(*ast.Ident)
 			_, isPackage := p.Info.Uses[id].(*types.PkgName)
-			found = found || preamble.Name(e) != "" || id != nil && !isPackage && isInexact(p.TypeOf(id), 0)
+			found = found || preamble.Name(e) != "" || id != nil && !isPackage && isInexact(p, p.TypeOf(id), 0)
 		}
 		return !found
 	}
@@ -118,12 +118,18 @@ func isApproximate(p *source.Package, root ast.Node, path []ast.Node) bool {
 }
 
 // isInexact reports whether a type is, or is built from, one of C or a missing one.
-func isInexact(t types.Type, depth int) bool {
+func isInexact(p *source.Package, t types.Type, depth int) bool {
 	const maxDepth = 4
 	if t == nil || depth > maxDepth {
 		return false
 	}
 	if !syntax.Known(t) || preamble.TypeName(t) != "" || t.Underlying() == types.Typ[types.UnsafePointer] {
+		return true
+	}
+	if array, ok := t.Underlying().(*types.Array); ok && array.Len() == 0 {
+		return true // as [...]T{a, b} is in a skeleton
+	}
+	if isOfAnotherCopy(p, t) {
 		return true
 	}
 	var parts []types.Type
@@ -146,5 +152,16 @@ func isInexact(t types.Type, depth int) bool {
 	case *types.Interface:
 		parts = slices.Collect(t.EmbeddedTypes())
 	}
-	return slices.ContainsFunc(parts, func(part types.Type) bool { return isInexact(part, depth+1) })
+	return slices.ContainsFunc(parts, func(part types.Type) bool { return isInexact(p, part, depth+1) })
+}
+
+// isOfAnotherCopy reports whether an external test meets a type of the tested package through
+// one of that package's importers. The go command would compile those again for the test.
+func isOfAnotherCopy(p *source.Package, t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || named.Obj().Pkg() == nil {
+		return false
+	}
+	pkg := named.Obj().Pkg()
+	return pkg.Path()+"_test" == p.Types.Path() && !slices.Contains(p.Types.Imports(), pkg)
 }
