@@ -56,13 +56,14 @@ func neverInC(cond []string) bool {
 // another that is out of sight.
 func (d *Decls) AlwaysDefined(name string, source *Source, at int) bool {
 	defines := map[*arm]bool{} // whether each path through the arm has a definition
+	lacksIt := func(a *arm) bool { return !a.dead && !defines[a] }
 	for _, m := range d.macros[name] {
 		for in := m.in; ; in = in.of.outer {
 			if in == nil || m.source == source && in.From <= at && at < in.To {
 				return true
 			}
 			defines[in] = true
-			canBeMissed := !in.of.settled || slices.ContainsFunc(in.of.arms, func(a *arm) bool { return !a.dead && !defines[a] })
+			canBeMissed := !in.of.settled || slices.ContainsFunc(in.of.arms, lacksIt)
 			if canBeMissed && !in.isGuard {
 				break
 			}

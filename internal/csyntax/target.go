@@ -3,6 +3,7 @@ package csyntax
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A Truth says whether something holds.
@@ -31,7 +32,7 @@ func (d *Decls) Target(predefined func(macro string) Truth) *Target {
 // MayNeed reports whether a source may fail to compile without one of its Includes.
 func (t *Target) MayNeed(source *Source, header string) bool {
 	return slices.ContainsFunc(source.includedIn[header], func(in *arm) bool {
-		isOptional := in != nil && slices.Contains(in.condition, "__has_include") && slices.Contains(in.condition, `"`+header+`"`)
+		isOptional := in != nil && strings.Contains(strings.Join(in.condition, ""), `__has_include("`+header+`")`)
 		return !isOptional && t.mayTake(in)
 	})
 }
@@ -42,9 +43,10 @@ func (t *Target) MayInclude(source *Source, header string) bool {
 }
 
 func (t *Target) mayTake(a *arm) bool {
+	isSure := func(a *arm) bool { return t.holds(a.condition, 0) == Yes }
 	for ; a != nil; a = a.of.outer {
 		earlier := a.of.arms[:slices.Index(a.of.arms, a)]
-		if t.holds(a.condition, 0) == No || slices.ContainsFunc(earlier, func(a *arm) bool { return t.holds(a.condition, 0) == Yes }) {
+		if t.holds(a.condition, 0) == No || slices.ContainsFunc(earlier, isSure) {
 			return false
 		}
 	}

@@ -17,7 +17,8 @@ func flagsOfEnvironment() string { return os.Getenv("CGO_CFLAGS") + " " + os.Get
 
 // absoluteDirs returns the include directories that flags and the environment name in full.
 func (c *C) absoluteDirs() []string {
-	dirs := slices.Concat(c.dirs, filepath.SplitList(os.Getenv("CPATH")), csyntax.New().Read("#cgo "+flagsOfEnvironment()).Dirs)
+	fromFlags := csyntax.New().Read("#cgo " + flagsOfEnvironment()).Dirs
+	dirs := slices.Concat(c.dirs, filepath.SplitList(os.Getenv("CPATH")), fromFlags)
 	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 

@@ -2,6 +2,7 @@ package preamble
 
 import (
 	"go/ast"
+	"go/build/constraint"
 	"go/parser"
 	"go/token"
 	"math/rand/v2"
@@ -11,7 +12,8 @@ import (
 
 var pieces = strings.Fields(`typedef enum struct static extern "C" int void cl_int hipError_t return f g p q
 	clFinish clCreateBuffer hipInit hipMalloc(&p,4) hipMalloc(p,4) hipFree( dlsym "hipFree" " ' ( ( ) ) { { } } [ ] ; ; , = == * & -> . ? : - << 0 1 0x \ // #define #if #ifdef
-	#else #endif #include <a.h> #cgo -I __cplusplus errcode_ret M(x) ## # ... goto if exit`)
+	#else #endif #include <a.h> #cgo -I __cplusplus errcode_ret M(x) ## # ... goto if exit
+	#elif defined ! || && "b.h" _WIN32 LDFLAGS: -L -D`)
 
 // soup returns C-like text, the same for the same seed.
 func soup(seed uint64) string {
@@ -39,6 +41,7 @@ func read(t *testing.T, dir, text string) {
 	c := Read([]*ast.File{parse("a.go", "int sound(void) { return hipSetDevice(0); }"), parse("b.go", text)}, dir, nil)
 	c.Package(nil)
 	c.Transfer("f")
+	c.Gaps(func(*ast.File) Build { return func(constraint.Expr) bool { return true } })
 	if r := c.Report("sound"); !strings.Contains(text, "hipSetDevice") && (len(r.Returns) != 1 || r.Returns[0].Name != "hipSetDevice") {
 		t.Errorf("beside %q, a shim has the report %+v", text, r)
 	}

@@ -109,7 +109,8 @@ var tagOfMacro = map[string]string{
 }
 
 // likelyPrefixes holds how the names of the macros start that some compilers and systems define.
-var likelyPrefixes = strings.Fields("__GNUC __clang __STDC __unix __LP64 __GLIBC _POSIX TARGET_OS_ CL_VERSION_ VK_VERSION_ CUDA_VERSION CUDART_VERSION")
+var likelyPrefixes = strings.Fields(`__GNUC __clang __STDC __unix __LP64 __GLIBC _POSIX TARGET_OS_
+	CL_VERSION_ VK_VERSION_ CUDA_VERSION CUDART_VERSION`)
 
 // predefined returns what a build's compiler and flags say of a macro.
 func (c *C) predefined(build Build) func(macro string) csyntax.Truth {
@@ -128,7 +129,7 @@ func (c *C) predefined(build Build) func(macro string) csyntax.Truth {
 			flags += " " + list
 		}
 	}
-	words := strings.FieldsFunc(strings.ReplaceAll(flags, "-D ", "-D"), func(r rune) bool { return strings.ContainsRune(" \t\r=\"'", r) })
+	words := strings.Fields(strings.NewReplacer("-D ", "-D", "=", " ", `"`, " ", "'", " ").Replace(flags))
 	return func(macro string) csyntax.Truth {
 		isLikely := slices.ContainsFunc(likelyPrefixes, func(prefix string) bool { return strings.HasPrefix(macro, prefix) })
 		switch tag := tagOfMacro[macro]; {

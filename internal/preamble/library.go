@@ -111,7 +111,8 @@ func (c *C) linkerFlags() []string {
 }
 
 // runtimes holds the linker flags that show a library to use a GPU.
-var runtimes = strings.Fields("-lOpenCL OpenCL -lcuda -lcudart -lcudart_static -lamdhip64 -lhsa-runtime64 -lvulkan -lvulkan-1 -lze_loader -lnvidia-ml")
+var runtimes = strings.Fields(`-lOpenCL OpenCL -lcuda -lcudart -lcudart_static -lnvidia-ml
+	-lamdhip64 -lhsa-runtime64 -lvulkan -lvulkan-1 -lze_loader`)
 
 // lackingBodies returns the project's functions that the Go code calls, whose bodies have not
 // been read, and whose integer results may be GPU statuses.
