@@ -105,10 +105,9 @@ func (f *function) callAt(toks []string, i int) *call {
 	if i+1 >= len(toks) || toks[i+1] != "(" || !csyntax.IsIdent(toks[i]) || slices.Contains(f.Params, toks[i]) {
 		return nil
 	}
-	// Of two definitions, only one has been read for what it gives. A function
-	// that merely has the type of a status may be one that checks it.
+	// A function that merely has the type of a status may be one that checks it.
 	r := f.c.ReportInC(toks[i])
-	if !r.Any() || len(f.defined[toks[i]]) > 1 || len(f.defined[toks[i]]) > 0 && catalog.LookupFunc(r.Funcs()[0].Name) == nil {
+	if !r.Any() || f.isOverloaded(toks[i]) || len(f.defined[toks[i]]) > 0 && catalog.LookupFunc(r.Funcs()[0].Name) == nil {
 		return nil
 	}
 	if _, declared := f.c.Decls().Funcs[toks[i]]; declared && catalog.ByPrefix(r.Funcs()[0].Name) == nil {
@@ -119,6 +118,19 @@ func (f *function) callAt(toks []string, i int) *call {
 		return nil
 	}
 	return &call{Report: r, name: toks[i], args: csyntax.Split(toks[i+2 : end]), end: end + 1}
+}
+
+// isOverloaded reports whether a name has several definitions, other than in the arms of
+// one #if. Only one of them has been read for what it gives.
+func (f *function) isOverloaded(name string) bool {
+	defs := f.defined[name]
+	for i := 1; i < len(defs); i++ {
+		previous, def := defs[i-1], defs[i]
+		if def.Source != previous.Source || !def.Source.Forks(previous.Span.To, def.Span.From) {
+			return true
+		}
+	}
+	return false
 }
 
 // wholeCall returns the call that is all of an expression, or nil.

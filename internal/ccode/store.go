@@ -63,9 +63,19 @@ func (f *function) checkStore(s *csyntax.Stmt, below []*csyntax.Stmt, p path) {
 	message := fmt.Sprintf("the status of %s is stored in %s and ", st.name, st.variable)
 	if by := f.overwrite(st.variable, below); by != nil && !f.Source.Forks(s.Code.At[0], by.Code.At[len(by.Code.At)-1]) {
 		f.report(s, st.name, Fault{Kind: Unread, Message: message + fmt.Sprintf("overwritten on line %d before it is read", f.text.File.Line(f.text.Pos(by.Code.At[0])))})
-	} else if !use.read {
+	} else if !use.read || p.loop == nil && f.isLastMention(st.variable, s) {
 		f.report(s, st.name, Fault{Kind: Unread, Message: message + "never read"})
 	}
+}
+
+// isLastMention reports whether nothing can read a variable after a statement that is in no
+// loop: the text below does not name it, and no goto leads back.
+func (f *function) isLastMention(variable string, s *csyntax.Stmt) bool {
+	if !f.useOf(variable).local || f.hidden || len(f.mentions["goto"]) > 0 {
+		return false
+	}
+	mentions := f.mentions[variable]
+	return mentions[len(mentions)-1].stmt == s
 }
 
 // overwrite returns the statement of a list that is sure to assign to a variable

@@ -139,7 +139,19 @@ func TestFunctionTooLarge(t *testing.T) {
 		tests.WriteString("if " + name + " != 0 { println() }\n")
 	}
 	dir := Write(t, map[string]string{"a.go": cgo("a", "func huge() {\nC.clFlush(nil)\n"+defs.String()+tests.String()+"}\n"+drop)})
-	expect(t, Run(t, dir), 1, "a.go:6: huge is too large to analyse", "the status of C.clFinish is not checked", "1 finding ")
+	expect(t, Run(t, dir), 1, "a.go:6: huge is too large to analyse", "is not checked by unread",
+		"a.go:7:1: the status of C.clFlush is not checked", "the status of C.clFinish is not checked", "2 findings ")
+}
+
+func TestOneRuleOverTheLimitLeavesTheOthers(t *testing.T) {
+	var body, all strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&body, "var p%d *C.void\nif st := C.hipMalloc(&p%[1]d, 4); st != 0 {\nreturn nil, st\n}\n", i)
+		fmt.Fprintf(&all, "p%d, ", i)
+	}
+	dir := Write(t, map[string]string{"a.go": cgo("a", "func many() ([]*C.void, C.hipError_t) {\n"+body.String()+
+		"C.hipInit(0)\nreturn []*C.void{"+all.String()+"}, 0\n}\nfunc f() { many() }")})
+	expect(t, Run(t, dir), 1, "is not checked by leak;", "the status of C.hipInit is not checked", "the status of many is not checked")
 }
 
 func TestLongChainsAreWithinTheLimit(t *testing.T) {

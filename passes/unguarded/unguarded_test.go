@@ -21,7 +21,7 @@ var (
 	Stop  = func() int32 { return int32(C.nvmlShutdown()) }
 )
 
-func Work() { _ = C.nvmlDeviceSetPersistenceMode(nil, 0) }
+func Work() int32 { return int32(C.nvmlDeviceSetPersistenceMode(nil, 0)) }
 `
 	const program = `package app
 
@@ -32,7 +32,6 @@ func run() {
 	if lib.Start() != 0 {
 		panic("no driver")
 	}
-	lib.Work()
 }
 `
 	const mock = `package app
@@ -40,10 +39,8 @@ func run() {
 import "example.test/m/lib"
 
 func mocked() {
-	restore := lib.Stop
-	lib.Stop = func() int32 { return 0 }
+	lib.Stop = lib.Work
 	run()
-	lib.Stop = restore
 }
 `
 	dir := corpustest.Write(t, map[string]string{"lib/lib.go": lib, "app/app.go": program, "app/app_test.go": mock})

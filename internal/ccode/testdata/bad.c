@@ -61,3 +61,20 @@ void loaded(void *lib) {
 #endif
 	/* want `lacks its reason` */ //gpucheck:ignore unchecked
 }
+
+int last_is_not_read(void *p) {
+	hipError_t e = hipMemset(p, 0, 4);
+	if (e) return e;
+	e = hipStreamSynchronize(0); // want `stored in e and never read`
+	return 0;
+}
+
+#ifdef WITHOUT_GPU
+static int wait_for_all(void) { return 0; }
+#else
+static int wait_for_all(void) { return hipDeviceSynchronize(); }
+#endif
+
+void calls_the_real_one(void) {
+	wait_for_all(); // want `the status of wait_for_all is not checked`
+}

@@ -135,3 +135,19 @@ int assigned_in_an_arm(void) {
 	hipInit(0);
 	return st;
 }
+
+int read_on_the_next_turn(void) {
+	hipError_t e = hipSuccess;
+	while (!e) {
+		e = hipStreamSynchronize(0);
+	}
+	return 1;
+}
+
+int read_after_a_jump(void) {
+	hipError_t e = hipSuccess;
+again:
+	if (e) return e;
+	e = hipStreamSynchronize(0);
+	goto again;
+}
