@@ -6,7 +6,8 @@
 //
 // GPU memory has no garbage collector, and calls often fail because it is short. The
 // rule reports a return on a failure that neither releases nor hands over a GPU
-// resource, though another path does. It follows wrappers, and lists that a loop fills.
+// resource, though another path does. It follows wrappers, C shims, and lists that a
+// loop fills.
 //
 // It is silent if the process exits or panics, and in `main` itself; if a finalizer, a
 // `defer`, the receiver or a callee may have the resource; if its context or pool is

@@ -8,6 +8,11 @@
 // branch, and `== OK` with no else for a call that does work. It reports a poll that
 // never ends on failure or takes failure as done, of OpenCL's execution status too.
 //
+// It also reports, once, a function that turns statuses into errors and returns nil for
+// the failures that it does not name: a switch without a default, or a look-up in a map.
+// Some caller must take that nil for success. One that tests the status too does not, and
+// one that drops the error has that finding first.
+//
 // It is silent when the status is used on that path, or a later call would show the
 // failure; for a query whose outputs are used only on success; for a probe that returns
 // a bool; for a second try; when the success branch leaves a trace, such as a flag; with
@@ -31,8 +36,8 @@
 // # What the fix changes
 //
 // It adds an else or a default for the other codes, or changes `&&` to `||` where the
-// branch's return skips nothing that must be done. A poll, an empty branch and a
-// missing else get no fix, since only their author knows what should happen.
+// branch's return skips nothing that must be done. A poll, an empty branch, a converter
+// and a missing else get no fix, since only their author knows what should happen.
 package partial
 
 import _ "embed"

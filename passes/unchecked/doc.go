@@ -10,9 +10,10 @@
 // The rule reports a bare call, a call under `go` or `defer`, a cgo call of which
 // only errno is kept, and a nil `errcode_ret` whose handle is neither tested nor
 // handed to the caller. `clLinkProgram` can fail and still return a program, so
-// any nil `errcode_ret` is reported there. With the `blank` option it also reports
-// `_ = f()` and `v, _ := f()`. In the package's C code it reports a bare call, and
-// a kernel launch whose last error nobody reads.
+// any nil `errcode_ret` is reported there. So is a pointer variable that is always nil,
+// unless the handle is tested. With the `blank` option it also reports `_ = f()`,
+// `v, _ := f()`, and a variable that goes only to `_`. In the package's C code it reports
+// a bare call, and a kernel launch whose last error nobody reads.
 //
 // It is silent on a path that is already failing, for the result of a helper that
 // panics or exits, for functions that turn a code into a name, for a function

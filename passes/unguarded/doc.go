@@ -5,14 +5,18 @@
 // The output of a GPU call is used though the call may have failed.
 //
 // A call that fails leaves its outputs nil, zero or as they were. Before the test, the
-// rule reports an output that is indexed, dereferenced or divided by, that sizes an
-// allocation, or that is a nil receiver, under `defer` too. After a failure branch that
-// falls through, it reports any use. It also reports a shutdown that is deferred before
-// its init has succeeded.
+// rule reports an output that is indexed, dereferenced, called or divided by, that sizes
+// an allocation, or that is a nil receiver, under `defer` too. After a failure branch that
+// falls through, it reports any use that takes the output for a real one. If the status is
+// assigned to `_`, it reports a crash on a nil output. It also reports a shutdown that is
+// deferred before its init has succeeded.
 //
 // It is silent if the output is returned with its status, logged, released, tested or
-// given a default; if it goes to another GPU call and the test comes later; if the
-// branch keeps the failure in a variable, and the use cannot crash; and in test files.
+// given a default; if another result of the call guards it; if it is nil and only stored
+// or passed on; if it goes to another GPU call and the test comes later; and in test files.
+// It is silent on a use that cannot crash if the branch keeps the failure in a variable, says
+// that it goes on, or logs at a debug level. A branch does not fall through if it calls
+// something that may end the program.
 //
 // # Example
 //

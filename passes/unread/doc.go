@@ -9,10 +9,10 @@
 // status is lost on some path.
 //
 // A status in a field or a global is reported if it is overwritten before anything
-// could read it, and one in C code if it is plainly overwritten. The rule is silent
-// when the status escapes (it is returned, sent, passed on or shared with a
-// closure), when the call's handle is tested instead, and when one failure replaces
-// another.
+// could read it, and one in C code if it is plainly overwritten or never read. The
+// rule is silent when the status escapes (it is returned, sent, passed on or shared with
+// a closure), when the call's handle or its other status is tested instead, and when one
+// failure replaces another.
 //
 // # Example
 //
