@@ -57,6 +57,9 @@ func (f *function) dropInMacro(s *csyntax.Stmt) *drop {
 // dropsIn returns the calls that a macro's expansion drops, and whether the rest of it
 // may notice a failure.
 func (f *function) dropsIn(code csyntax.Code) (drops []*drop, mayCheck bool) {
+	if n := len(code.Toks); n > 2 && code.Toks[1] == "{" && len(unparen(code.Toks)) == n-2 { // ({ x; })
+		code = code.Slice(1, n-1)
+	}
 	csyntax.Walk(csyntax.Statements(code), func(s *csyntax.Stmt) {
 		for _, operand := range csyntax.Split(unparen(s.Code.Toks)) {
 			if d := f.dropIn(operand); d != nil && s.Kind == csyntax.Simple {

@@ -28,6 +28,7 @@ func TestMacroThatPassesACallOn(t *testing.T) {
 		"#define TRACE(x) x;",
 		"#define TRACE(...) __VA_ARGS__",
 		"#define TRACE(x) { x; }",
+		"#define TRACE(x) ({ puts(#x); x; })",
 		"#define TRACE(x) (puts(#x), (x))",
 		"#define TRACE(x) do { if (verbose) puts(#x); x; } while (0)",
 		"#define PASS(x) x\n#define TRACE(x) PASS(x)",
@@ -72,6 +73,7 @@ func TestMacrosInOtherPlaces(t *testing.T) {
 	const either = "#ifdef NDEBUG\n" + passes + "#else\n" + checks + "#endif\n"
 	for _, c := range []struct{ macros, statements, want string }{
 		{passes, "TRACE(clReleaseCommandQueue(q));", "(cleanup)"},
+		{passes, "TRACE(TRACE(clFinish(q)));", "clFinish is not checked"},
 		{passes, "if (clFlush(q)) { TRACE(clFinish(q)); }", ""},
 		{passes, "if (TRACE(clFinish(q))) abort();", ""},
 		{passes, "cl_int st = clFlush(q); TRACE(clFinish(q));", "stored in st and never read"},

@@ -78,10 +78,11 @@ func (d *Decls) Definitions(name string) int { return len(d.macros[name]) }
 
 type expander struct {
 	*Decls
-	source *Source
-	keep   func(string) bool
-	active []string // a macro is not expanded inside itself
-	budget int
+	source  *Source
+	keep    func(string) bool
+	active  []string // a macro is not expanded inside itself
+	budget  int
+	nesting int // of expandNested
 
 	chosen map[string]*macro // the definitions to use; nil but for Expansions
 	called []string          // the macros that Expansions chooses for
@@ -119,6 +120,7 @@ func (e *expander) expand(in Code) (out Code) {
 			out.add(name, at)
 			continue
 		}
+		e.expandNested(name, args)
 		text := e.substitute(m, args)
 		if len(text.Toks) == 1 && !m.takesArgs {
 			text.At[0] = at // it is only another name
@@ -133,6 +135,17 @@ func (e *expander) expand(in Code) (out Code) {
 		e.active = e.active[:len(e.active)-1]
 	}
 	return out
+}
+
+// expandNested expands the arguments of a macro that have the same macro in them, as in M(M(x)).
+func (e *expander) expandNested(name string, args []Code) {
+	for i, arg := range args {
+		if slices.Contains(arg.Toks, name) && e.nesting < maxMacroDepth {
+			e.nesting++
+			args[i] = e.expand(arg)
+			e.nesting--
+		}
+	}
 }
 
 func (m *macro) arguments(list Code) []Code {

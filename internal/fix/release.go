@@ -149,6 +149,9 @@ func (pl *planner) makeRelease(d *duties, at *flow.Stmt, held *resource.Resource
 	if operand == "" || held.Kind == resource.Lock || pl.spell.Lookup(at, held.Loc.Root().Name) != held.Loc.Root().Var {
 		return ""
 	}
+	if held.Bare && held.OwnWays {
+		return ""
+	}
 	if held.Bare {
 		if call := pl.releaseInC(at, held, operand); call != "" {
 			return call

@@ -35,7 +35,7 @@ func MayStop(name string) bool {
 
 // NamesFatalLevel reports whether a constant is named like a level of logging that ends the program.
 func NamesFatalLevel(name string) bool {
-	return hasWord(name, "level") && hasWord(name, "fatal", "panic")
+	return hasWord(name, "fatal", "panic") && !hasWord(name, "non", "no", "not", "err")
 }
 
 // Whispers reports whether a logging function, as written, is one for what is not worth

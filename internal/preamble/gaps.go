@@ -81,7 +81,7 @@ func (c *C) absentHeaders(preamble *input, build Build) []string {
 				optional = append(optional, name)
 			case !target.MayInclude(in.Source, name):
 			case next == nil:
-				hasSystemHeader = true
+				hasSystemHeader = hasSystemHeader || mayDeclareOthers(name)
 			case !seen[next]:
 				seen[next], todo = true, append(todo, next)
 			}
@@ -91,6 +91,11 @@ func (c *C) absentHeaders(preamble *input, build Build) []string {
 		return optional
 	}
 	return needed
+}
+
+// mayDeclareOthers reports whether a header of the system may have functions that the catalogue lacks.
+func mayDeclareOthers(header string) bool {
+	return catalog.ByHeader(header) == nil && !slices.Contains([]string{"stdint.h", "stddef.h", "stdbool.h"}, header)
 }
 
 // comesFromOutside reports whether a header is one of an SDK, of the system or of cgo.

@@ -47,6 +47,7 @@ func (c *C) shim(fn *csyntax.Func, known *catalog.Func) Report {
 		case t == "(" && (s.toks[i-1] == "exit" || s.toks[i-1] == "abort"):
 			// It deals with that failure itself.
 			for _, name := range tested {
+				s.result.Writes = slices.DeleteFunc(s.result.Writes, func(fn *catalog.Func) bool { return slices.Contains(s.holding[name], fn) })
 				delete(s.holding, name)
 			}
 			stops = true
@@ -150,9 +151,8 @@ func initializer(toks []string) []string {
 func (s *shimReader) store(name string, from []*catalog.Func, throughPointer bool) {
 	if param := slices.Index(s.fn.Params, name); throughPointer && param >= 0 && len(from) > 0 {
 		s.result.Writes, s.result.Param = append(s.result.Writes, from...), param
-	} else {
-		s.holding[name] = distinct(append(s.holding[name], from...))
 	}
+	s.holding[name] = distinct(append(s.holding[name], from...))
 }
 
 // errcode looks at the call whose arguments start at open.

@@ -15,6 +15,12 @@ type Transfer struct {
 	Releases []Release
 	Borrows  []int // it only uses these
 	Reads    []int // it does not write through these
+
+	works bool // it does more than release and wait
+
+	// HasOwnWays is set if it does more than pass on one GPU call, or has other definitions.
+	// The API's release may then be the wrong one for what it acquires.
+	HasOwnWays bool
 }
 
 // A Release is a parameter that a function releases.
@@ -25,7 +31,7 @@ type Release struct {
 
 // TransferOf returns the Transfer of a function of the catalogue.
 func TransferOf(fn *catalog.Func) Transfer {
-	t := Transfer{Acquires: fn.Acquires()}
+	t := Transfer{Acquires: fn.Acquires(), works: fn.Role()&^(catalog.Release|catalog.Wait|catalog.NamesCode) != 0}
 	if param := fn.Released(); param >= 0 {
 		t.Releases = []Release{{param, fn}}
 	}
@@ -48,27 +54,33 @@ func (c *C) transfer(name string, callers []string) Transfer {
 	}
 	r := transferReader{shimReader: c.reader(c.real(c.decls.Funcs[name]))}
 	r.findCalls(append(callers, name))
-	var t Transfer
+	t := Transfer{HasOwnWays: len(c.decls.Funcs[name].Others) > 0 || r.hasOwnWays()}
+	for _, call := range r.apiCalls {
+		t.works, t.HasOwnWays = t.works || call.works, t.HasOwnWays || call.HasOwnWays
+		for _, release := range call.Releases {
+			if param := r.paramIn(call.argument(release.Param)); param >= 0 {
+				t.Releases = append(t.Releases, Release{param, release.By})
+			}
+		}
+		for _, a := range call.Acquires {
+			if out, ok := r.wayOut(call, a); ok && r.isOnlySource(call, out) {
+				t.Acquires = append(t.Acquires, out)
+			}
+		}
+	}
 	for i, param := range r.fn.Params {
 		uses := r.usesOf(param)
-		if !slices.ContainsFunc(uses, r.mayKeep) {
+		isReleased := slices.ContainsFunc(t.Releases, func(release Release) bool { return release.Param == i })
+		if !slices.ContainsFunc(uses, r.mayKeep) && (!isReleased || !t.works) {
 			t.Borrows = append(t.Borrows, i)
 		}
 		if r.fn.Types[i].Const || !slices.ContainsFunc(uses, r.mayWrite) {
 			t.Reads = append(t.Reads, i)
 		}
 	}
-	for _, call := range r.apiCalls {
-		for _, release := range call.Releases {
-			if param := r.paramIn(call.argument(release.Param)); param >= 0 && !r.acquiresInto(param) {
-				t.Releases = append(t.Releases, Release{param, release.By})
-			}
-		}
-		for _, a := range call.Acquires {
-			if out, ok := r.wayOut(call, a); ok && !slices.Contains(t.Acquires, out) {
-				t.Acquires = append(t.Acquires, out)
-			}
-		}
+	if t.works {
+		// It takes the resource over, but is no release that a fix could repeat elsewhere.
+		t.Releases = nil
 	}
 	return t
 }
@@ -213,90 +225,4 @@ func (r *transferReader) paramIn(toks []string) int {
 		return -1
 	}
 	return slices.Index(r.fn.Params, toks[0])
-}
-
-// acquiresInto reports whether the function acquires into or on a parameter, so that
-// its release of it only undoes that.
-func (r *transferReader) acquiresInto(param int) bool {
-	return slices.ContainsFunc(r.apiCalls, func(call apiCall) bool {
-		return slices.ContainsFunc(call.Acquires, func(a catalog.Acquisition) bool {
-			return operand(call.argument(a.Param)) == r.fn.Params[param]
-		})
-	})
-}
-
-// wayOut returns how a resource that a call acquires gets to the function's caller, if
-// it does so and goes nowhere else.
-func (r *transferReader) wayOut(call apiCall, a catalog.Acquisition) (catalog.Acquisition, bool) {
-	if a.Param < 0 {
-		return r.destination(r.startOfCasts(call.name), a)
-	}
-	arg := withoutCasts(call.argument(a.Param))
-	if param := r.paramIn(arg); param >= 0 { // hipMalloc(p, n)
-		a.Param = param
-		return a, !a.ByValue && !slices.ContainsFunc(r.usesOf(r.fn.Params[param]), r.mayKeep)
-	}
-	if len(arg) != 2 || arg[0] != "&" || a.ByValue {
-		return a, false
-	}
-	return r.wayOutOf(arg[1], a) // hipMalloc(&p, n)
-}
-
-// startOfCasts returns where the casts before a token start.
-func (r *transferReader) startOfCasts(token int) int {
-	for r.at(token-1) == ")" {
-		open := token - 1
-		for open > 0 && r.toks[open] != "(" {
-			open--
-		}
-		if r.at(open-1) != "return" && r.at(open-1) != "=" {
-			break
-		}
-		token = open
-	}
-	return token
-}
-
-// destination returns how the value that starts at a token gets to the caller.
-func (r *transferReader) destination(value int, a catalog.Acquisition) (catalog.Acquisition, bool) {
-	if out, ok := r.leaves(value, a); ok || r.at(value-1) != "=" {
-		return out, ok
-	}
-	return r.wayOutOf(r.at(value-2), a)
-}
-
-// leaves returns how the caller gets the value that starts at a token, in "return v" or "*out = v".
-func (r *transferReader) leaves(value int, a catalog.Acquisition) (catalog.Acquisition, bool) {
-	if r.at(value-1) == "return" {
-		a.Param = -1
-		return a, true
-	}
-	a.Param = slices.Index(r.fn.Params, r.at(value-2))
-	return a, r.at(value-1) == "=" && r.at(value-3) == "*" && a.Param >= 0
-}
-
-// wayOutOf is wayOut for a resource in a variable, which must be a local one.
-func (r *transferReader) wayOutOf(variable string, a catalog.Acquisition) (out catalog.Acquisition, found bool) {
-	uses := r.usesOf(variable)
-	if len(uses) == 0 || !r.isLocalDeclaration(uses[0]) {
-		return a, false
-	}
-	for _, use := range uses {
-		if way, ok := r.leaves(r.startOfCasts(use), a); ok && r.at(use+1) == ";" {
-			out, found = way, true
-		} else if r.mayKeep(use) {
-			return a, false
-		}
-	}
-	return out, found
-}
-
-// isLocalDeclaration reports whether a use is that in "T v" or "T *v", and v is not static.
-func (r *transferReader) isLocalDeclaration(use int) bool {
-	start := use
-	for r.at(start-1) == "*" || csyntax.IsIdent(r.at(start-1)) {
-		start--
-	}
-	head := r.toks[start:use]
-	return len(head) > 0 && csyntax.IsIdent(head[0]) && r.startsDeclaration(use) && !slices.Contains(head, "static") && head[0] != "return"
 }

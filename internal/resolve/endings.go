@@ -64,15 +64,18 @@ func (p *Package) Ending(call *ast.CallExpr) Ending {
 	return ending
 }
 
-// endingOfChain returns the ending of a message whose level is chosen earlier in a chain of
-// calls, as in log.Fatal().Err(err).Msg("no GPU").
+// endingOfChain returns the ending of a message whose level is an argument, or is chosen
+// earlier in a chain of calls, as in log.Fatal().Err(err).Msg("no GPU").
 func (p *Package) endingOfChain(call *ast.CallExpr) Ending {
+	if slices.ContainsFunc(call.Args, p.isFatalLevel) {
+		return MayStop
+	}
 	for link := previousLink(call); link != nil; link = previousLink(link) {
 		path, _ := p.Imported(link)
 		switch name := syntax.CalleeName(link); {
 		case slices.Contains(loggers, path) && (name == "Fatal" || name == "Panic"):
 			return Aborts
-		case heuristic.MayStop(name) || slices.ContainsFunc(link.Args, isFatalLevel):
+		case heuristic.MayStop(name) || slices.ContainsFunc(link.Args, p.isFatalLevel):
 			return MayStop
 		}
 	}
@@ -89,9 +92,12 @@ func previousLink(call *ast.CallExpr) *ast.CallExpr {
 	return link
 }
 
-func isFatalLevel(arg ast.Expr) bool {
-	name, ok := arg.(*ast.SelectorExpr)
-	return ok && heuristic.NamesFatalLevel(name.Sel.Name)
+func (p *Package) isFatalLevel(arg ast.Expr) bool {
+	if c, ok := p.Object(arg).(*types.Const); ok {
+		return !syntax.ImplementsError(c.Type()) && p.KnownConst(c) == nil && heuristic.NamesFatalLevel(c.Name())
+	}
+	name, ok := arg.(*ast.SelectorExpr) // of a missing package
+	return ok && p.Object(arg) == nil && heuristic.NamesFatalLevel(name.Sel.Name)
 }
 
 // MayEnd reports whether a call that is a statement could fail to come back. It is false

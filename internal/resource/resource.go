@@ -43,6 +43,9 @@ type Acquisition struct {
 	// value is what that function takes, and not a struct around it.
 	Release string
 	Bare    bool
+
+	// OwnWays is set if a shim of the project may need another release than that.
+	OwnWays bool
 }
 
 // A Way says how a caller gets at an acquired resource.
@@ -69,7 +72,7 @@ const (
 func (s *Summary) addAcquisition(a Acquisition) {
 	for i, old := range s.Acquires {
 		if old.Way == a.Way && old.Index == a.Index && old != a {
-			a.Kind, a.Bare = min(a.Kind, old.Kind), false
+			a.Kind, a.Bare, a.OwnWays = min(a.Kind, old.Kind), false, a.OwnWays || old.OwnWays
 		}
 		if old.Way == 0 || old.Way == a.Way && old.Index == a.Index {
 			s.Acquires[i] = a
@@ -206,7 +209,7 @@ func onlyRelease(funcs []*catalog.Func) bool {
 // addTransfer adds what a C function acquires and releases. A call has shift arguments before the function's.
 func (s *Summary) addTransfer(t preamble.Transfer, shift int) {
 	for _, a := range t.Acquires {
-		made := Acquisition{Way: Through, Index: 1 + shift + a.Param, Release: a.Release.Name, Bare: true}
+		made := Acquisition{Way: Through, Index: 1 + shift + a.Param, Release: a.Release.Name, Bare: true, OwnWays: t.HasOwnWays}
 		if a.Param < 0 {
 			made.Way, made.Index = AsResult, 0
 		} else if a.ByValue {
@@ -302,7 +305,7 @@ func (f *Func) summarize() Summary {
 		if r.Kind == Lock {
 			continue
 		}
-		a := Acquisition{Kind: r.Kind, Release: r.Release}
+		a := Acquisition{Kind: r.Kind, Release: r.Release, OwnWays: r.OwnWays}
 		if i := slices.Index(params, r.home.rootVar()); i >= 0 && r.home.root != nil && !r.onValue && f.isHeldOnSuccess(r) {
 			// alloc(p *unsafe.Pointer), or a method that fills in a field
 			a.Way, a.Index, a.Bare = Through, i, r.Bare && r.home.path == ""

@@ -38,6 +38,12 @@ func (f *Func) Cause(op *flow.Op) Value {
 	return Value{}
 }
 
+// IsOnAnyFailure reports whether an op is on the branch for all failures of a status, and not for some codes.
+func (f *Func) IsOnAnyFailure(op *flow.Op) bool {
+	failure := f.stateAt(op).failure
+	return failure != nil && failure.general
+}
+
 // branch returns the state after an edge, or false if an assumption rules it out.
 func (f *Func) branch(s state, e *flow.Edge) (state, bool) {
 	if e.Cond == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
@@ -61,6 +62,22 @@ func (p *Package) CallsIn(at *flow.Stmt) []*Call { return p.byStmt[at] }
 // IsPlainDrop reports whether the call's status is lost whatever the flow of its function is.
 func (c *Call) IsPlainDrop() bool { return c.Use <= Blank && !c.Derived && !c.At.InBranch }
 
+// CallsOf returns the calls of a function in the package.
+func (p *Package) CallsOf(callee *resolve.Callee) []*flow.Op {
+	var calls []*flow.Op
+	for _, fn := range p.Funcs {
+		if fn.Outer != nil || !slices.Contains(fn.decl.Callee.DependsOn(), callee) {
+			continue
+		}
+		for _, op := range fn.graph.Ops {
+			if op.Kind != flow.RunDefer && fn.callees[op.Index] == callee {
+				calls = append(calls, op)
+			}
+		}
+	}
+	return calls
+}
+
 // AlreadyFailing reports whether the call is on a path that has failed.
 func (c *Call) AlreadyFailing() bool { return c.Func.AlreadyFailing(c.Op, c.Releases()) }
 
@@ -101,7 +118,9 @@ func (f *Func) noteCall(op *flow.Op) {
 	var lhs []ast.Expr
 	switch user := op.User.(type) {
 	case *ast.ExprStmt:
-		f.noteResult(op, user.X, nil)
+		if !f.goesOutInstead(op) {
+			f.noteResult(op, user.X, nil)
+		}
 	case *ast.GoStmt, *ast.DeferStmt:
 		f.noteResult(op, op.AsCall(), nil)
 	case *ast.AssignStmt, *ast.ValueSpec:
@@ -160,8 +179,9 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		if c.Derived = made == nil || !syntax.Contains(call, made); c.Derived {
 			made = call
 		}
-		if isKept := i < len(lhs) && !syntax.IsBlank(lhs[i]); c.Derived && value.doubtful && !isKept {
-			continue // the status is still where it was, and the call may be there to record it
+		isCopy := value.doubtful && (c.Derived || value.State == Inspected)
+		if isKept := i < len(lhs) && !syntax.IsBlank(lhs[i]); isCopy && !isKept {
+			continue // the call may be there to record the status
 		}
 		c.SetName(made)
 		switch {
@@ -255,11 +275,19 @@ func (c *Call) SetName(made *ast.CallExpr) {
 	}
 }
 
+// goesOutInstead reports whether a call drops a status that it also writes to a variable.
+func (f *Func) goesOutInstead(op *flow.Op) bool {
+	call := op.AsCall()
+	s := f.Summary(call)
+	isSame := s.Out.IsStatus() && s.Out.asError() == s.Results[0].asError()
+	return isSame && syntax.IsNode[*ast.ExprStmt](op.User) && s.OutArg < len(call.Args) && f.p.Addressed(call.Args[s.OutArg]) != nil
+}
+
 // noteOut records a call that writes its status through a pointer.
 func (f *Func) noteOut(op *flow.Op, lhs []ast.Expr) {
 	call := op.AsCall()
 	s := f.Summary(call)
-	if !s.Out.IsStatus() || s.OutArg >= len(call.Args) || s.ReturnsStatus() {
+	if !s.Out.IsStatus() || s.OutArg >= len(call.Args) || s.ReturnsStatus() && !f.goesOutInstead(op) {
 		return
 	}
 	c := &Call{

@@ -138,7 +138,7 @@ func (f *Func) eval(e ast.Expr, result int) Value {
 			return unknown
 		}
 		value := f.ValueAt(op, op.Loc)
-		if isField := op.Loc.Parent != nil; isField && value == unknown && f.p.KindOf(op.Loc.Type) == Error {
+		if isComposite := op.Loc.Parent != nil || op.Loc.Children != nil; isComposite && value == unknown && f.p.KindOf(op.Loc.Type) == Error {
 			return value.join(f.traceVariable(op.Loc).as(Error))
 		}
 		return value
@@ -294,6 +294,9 @@ func (f *Func) passedOn(call *ast.CallExpr, r Result) Value {
 		part := f.eval(arg.expr, arg.result)
 		if !part.carries() && f.takesFunc(call, i) {
 			part = fresh(call, f.callback(arg.expr).Origin)
+		}
+		if !part.carries() && kind == Error {
+			part = f.byType(arg.expr)
 		}
 		if part.mayBeStatus() {
 			value = value.join(part.as(kind))

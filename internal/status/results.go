@@ -77,7 +77,10 @@ func (f *Func) strictFlags(returns []*flow.Op, i int) Params {
 }
 
 // returned holds the values that a function gives to one of its results.
-type returned struct{ sure, doubtful Value }
+type returned struct {
+	sure, doubtful Value
+	boxesSuccess   bool // see Origin.Boxed
+}
 
 func (r *returned) add(value Value) {
 	if value.doubtful {
@@ -93,6 +96,7 @@ func (f *Func) returnedBy(returns []*flow.Op, i int) (all returned) {
 	isError := f.p.KindOf(v.Type()) == Error
 	for _, op := range returns {
 		value := f.Returned(op, i)
+		all.boxesSuccess = all.boxesSuccess || value.Boxed
 		isChecked := f.fatal[value.Call] && !isError && value.State != Failed
 		if !value.State.MayFail() || value.kept || isChecked {
 			continue
@@ -127,6 +131,7 @@ func (f *Func) result(i int, all returned, does catalog.Role) Result {
 		return r
 	}
 	r.Origin = value.Origin
+	r.Boxed = r.Boxed || all.boxesSuccess
 	r.Inexact, r.Roles = r.Inexact || value.Other, f.purpose(r.Roles, does)
 	if kind == Error {
 		r.Normal, r.Tolerated = f.unhandled(r.Normal), f.unhandled(r.Tolerated)

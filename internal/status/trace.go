@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -80,6 +81,21 @@ func (f *Func) trace(e ast.Expr, result int) Value {
 		}
 	}
 	return f.partsOf(f.p.Bare(e)).inDoubt()
+}
+
+// byType returns the value of a variable whose type holds only statuses, though no call
+// here has set it: a field, or an element of a list that C has filled. For any other
+// expression it returns the zero Value.
+func (f *Func) byType(e ast.Expr) Value {
+	loc := f.graph.LocOf(e)
+	if loc == nil || f.assumed != nil || f.p.FamilyOfType(loc.Type) == nil {
+		return Value{}
+	}
+	origin := Origin{Kind: Code, FamilyID: f.p.FamilyOfType(loc.Type).ID, Roles: catalog.Work}
+	if value := f.eval(f.p.Bare(e), 0); value.Other {
+		return Value{Origin: origin, State: Untested}.inDoubt()
+	}
+	return Value{}
 }
 
 // signOf returns the statuses that a result of a call tells of, though it is none.

@@ -19,39 +19,67 @@ import (
 // throughUnseen returns the statuses that an error may get from the arguments of its
 // call, in ways that the callee's summary cannot show. It may return the zero Value.
 func (f *Func) throughUnseen(call *ast.CallExpr, result int) Value {
-	callee, results := f.Callee(call), f.p.Results(call)
-	mayBeError := f.p.Signature(call) == nil || result < len(results) && f.p.KindOf(results[result]) == Error
-	if !mayBeError || f.assumed != nil || callee.IsNative() || preamble.Name(call.Fun) != "" || f.p.Builtin(call) != "" {
+	if f.assumed != nil || !f.mayGiveError(call, result) {
 		return Value{}
 	}
-	followed, from := f.p.followedParams(callee), f.Summary(call).Result(result).From
+	followed, from := f.p.followedParams(f.Callee(call)), f.Summary(call).Result(result).From
 	var found Value
 	for i, arg := range f.arguments(call) {
 		if arg.expr == nil || followed.Has(i) && !from.Has(i) {
 			continue
 		}
 		part := f.callback(arg.expr)
-		if !part.mayBeStatus() && !f.isStandard(call) {
+		if !part.mayBeStatus() {
+			if f.isStandard(call) || f.takesAnything(call, i) && !from.Has(i) {
+				continue // it prints or encodes what it is given
+			}
 			part = f.eval(arg.expr, arg.result)
 		}
-		switch {
-		case part.mayBeStatus() && from.Has(i): // passedOn has it
-		case part.mayBeStatus() && (len(results) <= 1 || !f.p.Prints(call)):
-			found = found.join(handedTo(call, part))
-		case !f.isStandard(call):
-			found = found.join(handedTo(call, f.hiddenIn(call, i, arg)))
+		if !part.mayBeStatus() {
+			part = f.hiddenIn(call, i, arg)
+		} else if from.Has(i) {
+			continue // passedOn has it
 		}
+		found = found.join(handedTo(call, part))
 	}
 	return found.as(Error)
 }
 
-// handedTo returns what a call makes of a status that it is given. One that no
-// variable has is now the call's alone. Of any other, the result is only a doubtful copy.
+// mayGiveError reports whether a call is of Go code, and one of its results may be an error.
+func (f *Func) mayGiveError(call *ast.CallExpr, result int) bool {
+	if f.Callee(call).IsNative() || preamble.Name(call.Fun) != "" || f.p.Builtin(call) != "" {
+		return false
+	}
+	results := f.p.Results(call)
+	return f.p.Signature(call) == nil || result < len(results) && f.p.KindOf(results[result]) == Error
+}
+
+// takesAnything reports whether one of syntax.Params is of the type any, or a list of such.
+func (f *Func) takesAnything(call *ast.CallExpr, i int) bool {
+	sig := f.p.Signature(call)
+	if sig == nil || i == 0 || sig.Params().Len() == 0 {
+		return false
+	}
+	if i >= sig.Params().Len() && sig.Variadic() {
+		return f.p.Prints(call)
+	}
+	param, ok := syntax.Under[*types.Interface](sig.Params().At(min(i, sig.Params().Len()) - 1).Type())
+	return ok && param.Empty()
+}
+
+// isForeignMethod reports whether a call is of a method whose body is out of sight. One
+// that is given a text is taken to write it somewhere.
+func (f *Func) isForeignMethod(call *ast.CallExpr) bool {
+	return f.p.Arguments(call)[0] != nil && !f.p.InSight(f.Callee(call))
+}
+
+// handedTo returns what a call makes of a status that it is given. A code that no
+// variable has is now the call's alone. Of any other status, the result is only a doubtful copy.
 func handedTo(call *ast.CallExpr, part Value) Value {
 	switch {
 	case part.IsStatus() && part.Call == nil:
 		part.Call, part.State = call, Untested
-	case part.Call == nil || !syntax.Contains(call, part.Call):
+	case part.Call == nil || !syntax.Contains(call, part.Call) || part.Kind == Error:
 		return part.inDoubt()
 	}
 	part.doubtful = true
@@ -67,10 +95,12 @@ func (f *Func) hiddenIn(call *ast.CallExpr, i int, arg argument) Value {
 			return Value{Origin: raised, State: Untested}
 		}
 	case len(f.p.Results(call)) > 1: // it has other work than to make an error
-	case i == 0 && len(call.Args) == 0, i > 0 && mayDescribe(f.p.Bare(arg.expr), t): // group.Wait(), fromText(name(st))
-		if loc := f.graph.LocOf(arg.expr); i > 0 || loc != nil && loc.Root().Var.Kind() == types.LocalVar {
-			return f.trace(arg.expr, arg.result)
+	case i == 0: // group.Wait()
+		if loc := f.graph.LocOf(arg.expr); len(call.Args) == 0 && loc != nil && loc.Root().Var.Kind() == types.LocalVar {
+			return f.trace(arg.expr, 0)
 		}
+	case mayDescribe(f.p.Bare(arg.expr), t) && (syntax.IsInteger(t) || !f.isForeignMethod(call)): // fromText(name(st))
+		return f.trace(arg.expr, arg.result)
 	}
 	return Value{}
 }
@@ -87,7 +117,7 @@ func mayDescribe(e ast.Expr, t types.Type) bool {
 	case *types.Slice:
 		return syntax.IsError(under.Elem())
 	case *types.Basic:
-		return under.Info()&(types.IsString|types.IsInteger|types.IsBoolean) != 0 || under.Kind() == types.UnsafePointer
+		return under.Info()&(types.IsString|types.IsInteger) != 0 || under.Kind() == types.UnsafePointer
 	}
 	return false
 }
@@ -142,6 +172,9 @@ func (f *Func) mayStandForFailure(e ast.Expr, general bool) bool {
 	}
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
 	if !ok || !general || f.isStandard(call) || len(f.p.Results(call)) > 1 {
+		return false
+	}
+	if len(call.Args) > 0 && f.isForeignMethod(call) {
 		return false
 	}
 	return !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {

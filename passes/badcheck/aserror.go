@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/rule"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/syntax"
@@ -49,20 +50,42 @@ func (c *checker) checkAsError(at *flow.Stmt) {
 // comparedWithCode reports whether an error is compared with a constant. Its
 // function then knows that it is never nil.
 func (c *checker) comparedWithCode(loc *flow.Loc) bool {
-	isConst := func(e ast.Expr) bool {
-		_, constant := c.Const(e)
-		return constant
-	}
 	return slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool {
-		switch user := op.User.(type) {
-		case *ast.BinaryExpr:
-			return isConst(user.X) || isConst(user.Y)
-		case *ast.CallExpr:
-			return c.IsCallOf(user, "errors", "Is") && slices.ContainsFunc(user.Args, isConst)
-		case *ast.SwitchStmt:
-			return true
+		return syntax.IsNode[*ast.SwitchStmt](op.User) || len(c.constantsMet(op)) > 0
+	})
+}
+
+// constantsMet returns the constants with which the value of an op is compared.
+func (c *checker) constantsMet(op *flow.Op) (met []resolve.Constant) {
+	var operands []ast.Expr
+	switch user := op.User.(type) {
+	case *ast.BinaryExpr:
+		operands = []ast.Expr{user.X, user.Y}
+	case *ast.CallExpr:
+		if c.IsCallOf(user, "errors", "Is") {
+			operands = user.Args
 		}
-		return false
+	}
+	for _, e := range operands {
+		if k, constant := c.Const(e); constant {
+			met = append(met, k)
+		}
+	}
+	return met
+}
+
+// callersExpectCode reports whether a caller compares the function's error with success.
+// It would take nil for a failure.
+func (c *checker) callersExpectCode() bool {
+	meetsSuccess := func(op *flow.Op) bool {
+		return slices.ContainsFunc(c.constantsMet(op), func(k resolve.Constant) bool { return k.Value == 0 })
+	}
+	return c.fn.Outer == nil && slices.ContainsFunc(c.CallsOf(c.fn.Decl().Callee), func(call *flow.Op) bool {
+		return meetsSuccess(call) || slices.ContainsFunc(c.CallsIn(call.Stmt), func(stored *status.Call) bool {
+			return stored.Store != nil && slices.ContainsFunc(stored.Store.Loc.Ops, func(read *flow.Op) bool {
+				return read.Kind == flow.Read && stored.Func.ValueAt(read, read.Loc).Call == call.Node && meetsSuccess(read)
+			})
+		})
 	})
 }
 
@@ -99,6 +122,7 @@ func (c *checker) checkConversion(op *flow.Op, e ast.Expr, result int) {
 	})
 	finding := c.report(at.Node, fmt.Sprintf("the %s of %s is used as an error while it may be success, which is not nil; return nil on success",
 		name, callName(value, e)))
+	finding.Doubt = op.Kind == flow.Return && c.callersExpectCode()
 	c.fixReturn(finding, at, e, value)
 }
 

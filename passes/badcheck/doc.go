@@ -21,7 +21,7 @@
 // and so reports success.
 //
 // A status whose type implements `error` is used as an `error` untested, so that
-// success is not nil.
+// success is not nil. It is silent if a caller compares that error with the success code.
 //
 // # Example
 //

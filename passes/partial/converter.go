@@ -54,26 +54,18 @@ func isReliedOn(p *infer.Package, c *status.Converter) bool {
 
 // callsOf returns the calls of a function in the package, outside its tests.
 func callsOf(p *infer.Package, callee *resolve.Callee) []*flow.Op {
-	var calls []*flow.Op
-	for _, fn := range p.Funcs {
-		if fn.Outer != nil || fn.File.IsTest() || !slices.Contains(fn.Decl().Callee.DependsOn(), callee) {
-			continue
-		}
-		for _, op := range fn.Graph.Ops {
-			if op.Kind != flow.RunDefer && op.AsCall() != nil && fn.Callee(op.AsCall()) == callee {
-				calls = append(calls, op)
-			}
-		}
-	}
-	return calls
+	return slices.DeleteFunc(p.CallsOf(callee), func(call *flow.Op) bool { return p.FuncAt(call.Stmt).File.IsTest() })
 }
 
-// isOnlyTest reports whether nothing but a call looks at the status in one of its arguments.
+// isOnlyTest reports whether a call alone decides what becomes of the status in one of its arguments.
 func isOnlyTest(fn *status.Func, call *flow.Op, args []ast.Expr, index int) bool {
 	if index >= len(args) {
 		return false
 	}
 	value := fn.Value(args[index])
+	if value.IsStatus() && value.State == status.Failed { // if st != OK { return convert(st) }
+		return syntax.IsNode[*ast.ReturnStmt](call.User) && fn.IsOnAnyFailure(call)
+	}
 	if !value.IsStatus() || value.State&^status.Success != status.Untested {
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/assume"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/infer"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/rule"
@@ -168,15 +169,16 @@ func (x *search) reads(at *flow.Stmt) bool {
 // mayStop reports whether a call on the failure's branch may not come back.
 func (x *search) mayStop(op *flow.Op) bool {
 	call := op.AsCall()
-	if _, isStmt := op.User.(*ast.ExprStmt); !isStmt || x.test == nil || !syntax.Contains(assume.Owner(x.test).Node, call) {
+	if x.test == nil || !syntax.Contains(assume.Owner(x.test).Node, call) {
 		return false
+	}
+	if _, isStmt := op.User.(*ast.ExprStmt); !isStmt {
+		return heuristic.MayStop(syntax.CalleeName(call)) // event := log.Fatal()
 	}
 	if x.p.Ending(call) != resolve.Returns || x.Func.Summary(call).Checks != 0 {
 		return true
 	}
-	// The summary of a function that deals with statuses would show it.
-	isKnown := x.p.FuncOf(x.Func.Callee(call)) != nil || x.Func.Summary(call).Does != 0
-	return !isKnown && x.use == nil && x.p.MayEnd(call)
+	return x.Func.Summary(call).Does == 0 && x.use == nil && x.p.MayEnd(call)
 }
 
 // isShutdown reports whether a deferred call shuts the init's library down, whatever has happened.

@@ -27,6 +27,9 @@ func (x *search) look(op *flow.Op, phase assume.Phase) bool {
 		return false // what holds it is replaced, or handed on
 	}
 	around := x.around(op)
+	if slices.ContainsFunc(around, x.isConstant) { // unsafe.Sizeof(*p)
+		return true
+	}
 	harm := x.harm(op, around)
 	switch {
 	case phase == assume.Missed:
@@ -40,6 +43,11 @@ func (x *search) look(op *flow.Op, phase assume.Phase) bool {
 		x.note(op, "is used", phase)
 	}
 	return true
+}
+
+func (x *search) isConstant(e ast.Expr) bool {
+	call, isCall := e.(*ast.CallExpr)
+	return x.p.Info.Types[e].Value != nil || isCall && x.p.IsCallOf(call, "unsafe", "Sizeof")
 }
 
 func (x *search) note(op *flow.Op, how string, phase assume.Phase) {
@@ -169,7 +177,7 @@ func (x *search) isTested(op *flow.Op, around []ast.Expr) bool {
 				return !x.out.Buffer || op.Loc != x.out.Loc
 			}
 		case *ast.CallExpr:
-			if builtin := x.p.Builtin(e); builtin == "max" || builtin == "min" || x.p.IsCallOf(e, "cmp", "Or") {
+			if builtin := x.p.Builtin(e); builtin == "len" && x.out.Nil || builtin == "max" || builtin == "min" || x.p.IsCallOf(e, "cmp", "Or") {
 				return true
 			} else if x.Func.Summary(e).Does != 0 {
 				return false

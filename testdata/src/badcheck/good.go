@@ -334,3 +334,13 @@ func reportedBesideTheFailure(m modes) error {
 	}
 	return nil
 }
+
+func codeAsError() error {
+	st := binding.Sync()
+	if st != binding.OK {
+		return st
+	}
+	return st
+}
+
+func callerExpectsTheCode() bool { return codeAsError() == binding.OK }

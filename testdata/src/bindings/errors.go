@@ -309,3 +309,40 @@ var _ runner = logged{backend.New()}
 func throughEmbedded(r runner) {
 	r.Run() // want `r.Run is not checked`
 }
+
+type batch struct{ results []C.hipError_t }
+
+func (b *batch) firstFailure() error {
+	for _, st := range b.results {
+		if err := ofComplaint(st); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func droppedBatch(b *batch) {
+	b.firstFailure() // want `b.firstFailure is not checked`
+}
+
+// These write what they are given, so their errors are about the writing.
+type client interface {
+	Encode(v any) error
+	Text(code int, text string) error
+	Record(err error) error
+}
+
+func encodes(c client) error { return c.Encode(C.hipInit(0)) }
+
+func answers(c client) error {
+	if err := owned.Sync(); err != nil {
+		return c.Text(500, err.Error())
+	}
+	return nil
+}
+
+func serves(c client) {
+	encodes(c)
+	answers(c)
+	c.Record(owned.Sync())
+}

@@ -3,6 +3,7 @@ package bindings
 /*
 #cgo CFLAGS: -D__HIP_PLATFORM_AMD__ -DCL_TARGET_OPENCL_VERSION=300
 #cgo LDFLAGS: -lamdhip64 -lOpenCL
+#include <stdlib.h>
 #include <CL/cl.h>
 #include <hip/hip_runtime_api.h>
 
@@ -29,6 +30,11 @@ static void give(void *p) { (void)hipFree(p); }
 static int wipe(void *p) { return hipMemset(p, 0, 4); }
 static void *kept;
 static int take_and_keep(void **out) { int code = hipMalloc(out, 4); kept = *out; return code; }
+static int taken;
+static int take_and_count(void **out) { taken++; return hipMalloc(out, 4); }
+static int finish(void *to, void *p) { int code = hipMemcpy(to, p, 4, hipMemcpyDeviceToHost); (void)hipFree(p); return code; }
+static int both_ways(int *code) { *code = hipInit(0); return *code; }
+static void or_abort(int *code) { int e = hipInit(0); *code = e; if (e) abort(); }
 static void keep(void *p) { kept = p; }
 */
 import "C"
@@ -123,4 +129,38 @@ func keptInC() (unsafe.Pointer, unsafe.Pointer, error) {
 		return nil, nil, errDevice
 	}
 	return p, q, nil
+}
+
+// Only the project knows how to give back what its shim has counted, so there is no fix.
+func leaksCounted() (unsafe.Pointer, error) {
+	var p unsafe.Pointer
+	if C.take_and_count(&p) != 0 {
+		return nil, errDevice
+	}
+	if C.wipe(p) != 0 {
+		return nil, errDevice // want `leaks p`
+	}
+	return p, nil
+}
+
+// The fix does not repeat a shim that works before it frees.
+func leaksBeforeWork(to unsafe.Pointer) C.int {
+	var p unsafe.Pointer
+	if C.hipMalloc(&p, 4) != C.hipSuccess {
+		return -1
+	}
+	if C.wipe(p) != 0 {
+		return -1 // want `leaks p`
+	}
+	return C.finish(to, p)
+}
+
+func statusIsNotOnlyInTheParameter() C.int {
+	var first, second, third, fourth C.int
+	C.or_abort(&first)
+	C.both_ways(&fourth) // want `stored in fourth and never read`
+	if C.both_ways(&third); third != 0 {
+		return third
+	}
+	return C.both_ways(&second)
 }

@@ -173,3 +173,12 @@ func ForOthers(st C.hipError_t) error { // want `ForOthers returns nil`
 func Drops() {
 	begin() // want `begin is not checked`
 }
+
+func afterATest(st C.hipError_t) error { return byCode[int(st)] } // want `afterATest returns nil`
+
+func TestsFirst() error {
+	if st := C.hipInit(0); st != C.hipSuccess {
+		return afterATest(st)
+	}
+	return nil
+}

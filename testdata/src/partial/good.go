@@ -208,3 +208,14 @@ func PicksOut() error {
 func unheard(st C.hipError_t) error { return byCode[int(st)] }
 
 func begin() error { return unheard(C.hipInit(0)) }
+
+func forNamedCodes(st C.hipError_t) error { return byCode[int(st)] }
+
+func NamesThemFirst() error {
+	switch st := C.hipInit(0); st {
+	case C.hipErrorInvalidValue, C.hipErrorOutOfMemory:
+		return forNamedCodes(st)
+	default:
+		return complete(st, 0)
+	}
+}

@@ -280,3 +280,50 @@ func eitherIsTested() (int, C.hipError_t, error) {
 	}
 	return first.Size + second.Size, st, nil
 }
+
+const levelFatal = 3
+
+func logAt(level int, text string) {
+	if log.Print(text); level >= 3 {
+		os.Exit(1)
+	}
+}
+
+func levelIsAnArgument() int {
+	b, err := owned.New(4)
+	if err != nil {
+		logAt(levelFatal, err.Error())
+	}
+	return b.Size
+}
+
+func levelIsInAVariable() int {
+	b, err := owned.New(4)
+	if err != nil {
+		line := plain.Fatal()
+		line.Cause(err).Say("no buffer")
+	}
+	return b.Size
+}
+
+func list() ([]int, error) {
+	n, err := owned.Count()
+	if err != nil {
+		return nil, err
+	}
+	return make([]int, n), nil
+}
+
+func lengthIsTested() int {
+	all, _ := list()
+	n := len(all)
+	if n == 0 {
+		return 0
+	}
+	return all[0]
+}
+
+func notEvaluated() uintptr {
+	b, _ := owned.New(4)
+	return unsafe.Sizeof(*b)
+}
