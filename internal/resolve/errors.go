@@ -52,6 +52,9 @@ func (p *Package) MakesError(e ast.Expr) bool {
 		}
 		return syntax.ImplementsError(p.TypeOf(e))
 	}
+	if c, ok := p.Object(e).(*types.Const); ok { // const ErrBusy = textError("busy")
+		return !MayHoldCode(c.Type()) && syntax.ImplementsError(c.Type())
+	}
 	// The command does not always know the type of another package's variable.
 	v, ok := p.Object(e).(*types.Var)
 	return ok && v.Kind() == types.PackageVar && !p.changed[v] && !syntax.IsInteger(v.Type()) &&

@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"math/bits"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
@@ -189,6 +191,9 @@ func (p *Package) Helper(fn *types.Func) Helper {
 	}
 	family := catalog.ByID(proof.FamilyID)
 	if callee != nil && callee.Decl != nil {
+		if blamesOneCall(callee.Decl.Node) {
+			return Helper{}
+		}
 		family = cmp.Or(p.FamilyOfType(param.Type()), p.passed[param].Family())
 		for _, obj := range callee.Decl.Uses {
 			if c, ok := obj.(*types.Const); ok && family == nil && p.KnownConst(c) != nil && p.KnownConst(c).IsCode {
@@ -201,6 +206,21 @@ func (p *Package) Helper(fn *types.Func) Helper {
 		return Helper{}
 	}
 	return Helper{family.ID, param, takesWords(fn.Signature()), stops}
+}
+
+// blamesOneCall reports whether a function's messages name a GPU call, and so would be wrong for any other.
+func blamesOneCall(fn ast.Node) bool {
+	isCall := func(word string) bool {
+		api := catalog.LookupFunc(word)
+		return api != nil && api.Role() != catalog.NamesCode
+	}
+	isSeparator := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for n := range ast.Preorder(fn) {
+		if text, ok := n.(*ast.BasicLit); ok && slices.ContainsFunc(strings.FieldsFunc(text.Value, isSeparator), isCall) {
+			return true
+		}
+	}
+	return false
 }
 
 // helperParam returns the parameter or receiver that holds the status, if a

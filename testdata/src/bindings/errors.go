@@ -188,6 +188,7 @@ func dropped(s *session) {
 	viaOwnNumber()                  // want `the status of viaOwnNumber is not checked`
 	onRequest(false)                // want `onRequest is not checked`
 	viaOnce()                       // want `viaOnce is not checked`
+	s.onThread(owned.Sync)          // want `s.onThread is not checked`
 	plain.Again(owned.Sync)         // want `plain.Again is not checked`
 	Translate(uint32(C.hipInit(0))) // want `C.hipInit is not checked`
 }

@@ -52,10 +52,16 @@ func current() error {
 func shared(c C.cl_context) (unsafe.Pointer, error) {
 	p := C.clSVMAlloc(c, C.CL_MEM_READ_WRITE, 4, 0)
 	if p == nil {
-		return nil, errDevice
+		return nil, errNoRoom
 	}
 	return p, nil
 }
+
+type textError string
+
+func (e textError) Error() string { return string(e) }
+
+const errNoRoom = textError("no room")
 
 func droppedShims(c C.cl_context) C.cl_mem {
 	C.start()      // want `C.start is not checked`

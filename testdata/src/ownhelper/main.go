@@ -55,3 +55,11 @@ func assure(st C.hipError_t) {
 		panic(st)
 	}
 }
+
+// This one comes first too, but its message is for one call only.
+func aboutInit(st C.hipError_t) error {
+	if st != C.hipSuccess {
+		return fmt.Errorf("hipInit failed: %d", st)
+	}
+	return nil
+}
