@@ -107,7 +107,10 @@ func (f *function) callAt(toks []string, i int) *call {
 	}
 	// A function that merely has the type of a status may be one that checks it.
 	r := f.c.ReportInC(toks[i])
-	if !r.Any() || f.isOverloaded(toks[i]) || len(f.defined[toks[i]]) > 0 && catalog.LookupFunc(r.Funcs()[0].Name) == nil {
+	if !r.Any() || f.isOverloaded(toks[i]) {
+		return nil
+	}
+	if isDefinedHere := len(f.defined[toks[i]]) > 0; isDefinedHere && catalog.LookupFunc(r.Funcs()[0].Name) == nil {
 		return nil
 	}
 	if _, declared := f.c.Decls().Funcs[toks[i]]; declared && catalog.ByPrefix(r.Funcs()[0].Name) == nil {

@@ -48,7 +48,12 @@ func neverInC(cond []string) bool {
 		return false
 	}
 	words := slices.DeleteFunc(slices.Clone(cond), func(t string) bool { return t == "defined" || t == "(" || t == ")" })
-	return len(words) > 0 && (words[0] == "__cplusplus" || (words[0] == "0" || words[0] == "false") && (len(words) == 1 || words[1] == "&&"))
+	if len(words) == 0 {
+		return false
+	}
+	startsFalse := words[0] == "0" || words[0] == "false"
+	firstDecides := len(words) == 1 || words[1] == "&&"
+	return words[0] == "__cplusplus" || startsFalse && firstDecides
 }
 
 // AlwaysDefined reports whether one of the definitions that have been read applies
@@ -59,7 +64,10 @@ func (d *Decls) AlwaysDefined(name string, source *Source, at int) bool {
 	lacksIt := func(a *arm) bool { return !a.dead && !defines[a] }
 	for _, m := range d.macros[name] {
 		for in := m.in; ; in = in.of.outer {
-			if in == nil || m.source == source && in.From <= at && at < in.To {
+			if in == nil {
+				return true
+			}
+			if isAroundUse := m.source == source && in.From <= at && at < in.To; isAroundUse {
 				return true
 			}
 			defines[in] = true

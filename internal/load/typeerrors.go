@@ -98,7 +98,8 @@ func isApproximate(p *source.Package, root ast.Node, path []ast.Node) bool {
 		if e, ok := n.(ast.Expr); ok {
 			id, _ := e.(*ast.Ident)
 			_, isPackage := p.Info.Uses[id].(*types.PkgName)
-			found = found || preamble.Name(e) != "" || id != nil && !isPackage && isInexact(p, p.TypeOf(id), 0)
+			mayHaveType := id != nil && !isPackage
+			found = found || preamble.Name(e) != "" || mayHaveType && isInexact(p, p.TypeOf(id), 0)
 		}
 		return !found
 	}

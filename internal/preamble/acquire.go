@@ -124,7 +124,9 @@ func (r *transferReader) hasOwnWays() bool {
 	for i, tok := range r.toks {
 		isCall := csyntax.IsIdent(tok) && r.at(i+1) == "(" && !slices.Contains([]string{"if", "return", "sizeof"}, tok)
 		counts := (tok == "+" || tok == "-") && (r.at(i+1) == tok || r.at(i+1) == "=")
-		if isCall && (len(r.apiCalls) != 1 || r.apiCalls[0].name != i) || counts || tok == "=" && !r.isOwn(r.at(i-1)) {
+		isTheGPUCall := len(r.apiCalls) == 1 && r.apiCalls[0].name == i
+		changesOthers := tok == "=" && !r.isOwn(r.at(i-1))
+		if isCall && !isTheGPUCall || counts || changesOthers {
 			return true
 		}
 	}

@@ -132,7 +132,8 @@ func (c *C) lackingBodies() []string {
 		}
 		takesGPUType := slices.ContainsFunc(fn.Types, func(t csyntax.Type) bool { return catalog.LookupType(t.Name) != "" })
 		inHeader := home.path != ""
-		if (takesGPUType || inHeader && home.isAboutGPUs() || linksGPU()) && (!inHeader || c.isProjects(home.path)) {
+		mayUseGPU := takesGPUType || inHeader && home.isAboutGPUs() || linksGPU()
+		if mayUseGPU && (!inHeader || c.isProjects(home.path)) {
 			names = append(names, name)
 		}
 	}

@@ -14,7 +14,9 @@ import (
 func (p *Package) Exits(call *ast.CallExpr) bool {
 	path, _ := p.Imported(call)
 	name := syntax.CalleeName(call)
-	return name == "Exit" && (path == "os" || path == "syscall") || slices.Contains(loggers, path) && strings.HasPrefix(name, "Fatal")
+	isExit := name == "Exit" && (path == "os" || path == "syscall")
+	isFatalLog := slices.Contains(loggers, path) && strings.HasPrefix(name, "Fatal")
+	return isExit || isFatalLog
 }
 
 // MayCatch reports whether a callee may recover from a panic, and return it as an error.

@@ -84,7 +84,9 @@ func (p *Package) symbolOf(e ast.Expr) *catalog.Func {
 	// a call. A check helper takes a name too, but returns no address.
 	results := p.Results(call)
 	prepares := len(results) > 0 && isPrepared(results[0])
-	if len(call.Args) > 3 && !prepares || len(results) > 0 && !holdsSymbol(results[0]) {
+	takesTooMuch := len(call.Args) > 3 && !prepares
+	returnsNoAddress := len(results) > 0 && !holdsSymbol(results[0])
+	if takesTooMuch || returnsNoAddress {
 		return nil
 	}
 	if sel, ok := call.Fun.(*ast.SelectorExpr); ok && len(call.Args) == 0 {

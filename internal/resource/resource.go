@@ -136,7 +136,10 @@ func (p *Package) Of(fn *status.Func) *Func {
 
 func (p *Package) analyze(c *resolve.Callee) Summary {
 	fn := p.FuncOf(c)
-	if fn == nil || fn.Type == nil || fn.Graph.Unsolved() || p.Package.SummaryOf(c).Does == 0 || c.Decl.File.IsTest() && isTestEntry(fn) {
+	if isUnknown := fn == nil || fn.Type == nil || fn.Graph.Unsolved(); isUnknown {
+		return Summary{}
+	}
+	if hasNoEffect := p.Package.SummaryOf(c).Does == 0; hasNoEffect || c.Decl.File.IsTest() && isTestEntry(fn) {
 		return Summary{}
 	}
 	return p.follow(fn).summarize()

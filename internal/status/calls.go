@@ -319,7 +319,9 @@ func (f *Func) isAlwaysNil(e ast.Expr) bool {
 	}
 	return !slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool {
 		_, declares := op.User.(*ast.ValueSpec)
-		storesNil := op.Kind == flow.Write && (declares && op.From == nil || op.From != nil && f.p.IsNil(f.p.Bare(op.From)))
+		startsAsZero := declares && op.From == nil
+		isGivenNil := op.From != nil && f.p.IsNil(f.p.Bare(op.From))
+		storesNil := op.Kind == flow.Write && (startsAsZero || isGivenNil)
 		return op.Kind != flow.Read && !storesNil
 	})
 }

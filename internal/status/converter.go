@@ -137,7 +137,8 @@ func (p *Package) mayChange(root ast.Node, table types.Object) bool {
 		if id, ok := n.(*ast.Ident); ok && p.Info.Uses[id] == table {
 			element, isIndexed := stack[len(stack)-1].(*ast.IndexExpr)
 			a, isAssignment := stack[max(len(stack)-2, 0)].(*ast.AssignStmt)
-			changes = changes || !isIndexed || isAssignment && a.Tok != token.DEFINE && slices.Contains(a.Lhs, ast.Expr(element))
+			setsElement := isAssignment && a.Tok != token.DEFINE && slices.Contains(a.Lhs, ast.Expr(element))
+			changes = changes || !isIndexed || setsElement
 		}
 		return !changes
 	})

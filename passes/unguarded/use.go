@@ -177,9 +177,13 @@ func (x *search) isTested(op *flow.Op, around []ast.Expr) bool {
 				return !x.out.Buffer || op.Loc != x.out.Loc
 			}
 		case *ast.CallExpr:
-			if builtin := x.p.Builtin(e); builtin == "len" && x.out.Nil || builtin == "max" || builtin == "min" || x.p.IsCallOf(e, "cmp", "Or") {
+			builtin := x.p.Builtin(e)
+			asksIfEmpty := builtin == "len" && x.out.Nil
+			hasFallback := builtin == "max" || builtin == "min" || x.p.IsCallOf(e, "cmp", "Or")
+			if asksIfEmpty || hasFallback {
 				return true
-			} else if x.Func.Summary(e).Does != 0 {
+			}
+			if x.Func.Summary(e).Does != 0 {
 				return false
 			}
 		}
