@@ -26,6 +26,9 @@ type Func struct {
 	Others []*Func
 }
 
+// Definitions returns the function and its Others.
+func (fn *Func) Definitions() []*Func { return append([]*Func{fn}, fn.Others...) }
+
 // A Type is the type of a parameter.
 type Type struct {
 	Name     string // the last word of the type that the pointers lead to
@@ -49,8 +52,9 @@ type Source struct {
 	Quoted   []string // those of them that are in quotes
 	Dirs     []string // the -I directories of #cgo lines
 	Comments []Span   // outside the arms that are switched off
+	Cgo      []string // the #cgo lines, without that word
 
-	directives
+	includedIn map[string][]*arm // where each header is included; nil is outside any #if
 
 	code Code
 	arms []int // the offsets of #if, #else and their kin

@@ -7,13 +7,6 @@ import (
 	"sync"
 )
 
-// directives holds what a source's directives say, beyond its includes and macros.
-type directives struct {
-	Cgo []string // the #cgo lines, without that word
-
-	includedIn map[string][]*arm // where each header is included; nil is outside any #if
-}
-
 // preprocess returns the tokens of src outside directives and dead #if arms.
 // It records the macros, and what the source refers to.
 func (d *Decls) preprocess(src string, source *Source) (code Code) {

@@ -77,12 +77,9 @@ func (r *transferReader) wayOutOf(variable string, a catalog.Acquisition) (out c
 
 // isLocalDeclaration reports whether a use is that in "T v" or "T *v", and v is not static.
 func (r *transferReader) isLocalDeclaration(use int) bool {
-	start := use
-	for r.at(start-1) == "*" || csyntax.IsIdent(r.at(start-1)) {
-		start--
-	}
-	head := r.toks[start:use]
-	return len(head) > 0 && csyntax.IsIdent(head[0]) && r.startsDeclaration(use) && !slices.Contains(head, "static") && head[0] != "return"
+	head := r.toks[r.startOfType(use):use]
+	hasType := len(head) > 0 && csyntax.IsIdent(head[0]) && head[0] != "return"
+	return hasType && r.startsDeclaration(use) && !slices.Contains(head, "static")
 }
 
 // isOnlySource reports whether the caller gets nothing but what a call acquires, or a null
@@ -105,8 +102,13 @@ func (r *transferReader) isOnlySource(call apiCall, out catalog.Acquisition) boo
 		}
 	}
 	for i, tok := range r.toks {
+		setsHolder := tok == "=" && isHolder(r.at(i-1))
+		returnsResource := tok == "return" && out.Param < 0
+		if !setsHolder && !returnsResource {
+			continue
+		}
 		end := i + slices.Index(r.toks[i:], ";")
-		if handsOut := tok == "=" && isHolder(r.at(i-1)) || tok == "return" && out.Param < 0; !handsOut || end <= i {
+		if end <= i {
 			continue
 		}
 		value := operand(r.toks[i+1 : end])

@@ -56,7 +56,10 @@ func (s *shimReader) isStatement(name int) bool {
 func (s *shimReader) returnsOwnCodes() bool {
 	var values [][]string
 	for i, tok := range s.toks {
-		if end := slices.Index(s.toks[i:], ";"); tok == "return" && end > 0 {
+		if tok != "return" {
+			continue
+		}
+		if end := slices.Index(s.toks[i:], ";"); end > 0 {
 			values = append(values, s.toks[i+1:i+end])
 		}
 	}

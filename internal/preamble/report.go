@@ -102,7 +102,7 @@ func (c *C) findReports() {
 	c.pointers = map[string]*catalog.Func{}
 	for _, name := range slices.Sorted(maps.Keys(c.decls.Funcs)) {
 		fn := c.decls.Funcs[name]
-		for _, def := range append([]*csyntax.Func{fn}, fn.Others...) {
+		for _, def := range fn.Definitions() {
 			bindSymbols(c.body(def).Toks, c.pointers)
 		}
 	}
@@ -153,7 +153,7 @@ func (c *C) real(fn *csyntax.Func) *csyntax.Func {
 	if len(fn.Others) == 0 {
 		return fn
 	}
-	for _, def := range append([]*csyntax.Func{fn}, fn.Others...) {
+	for _, def := range fn.Definitions() {
 		if len(c.reader(def).calls()) > 0 {
 			return def
 		}

@@ -181,10 +181,15 @@ func (r *transferReader) mayKeep(use int) bool {
 
 // startsDeclaration reports whether only words and stars stand before a use in its statement.
 func (r *transferReader) startsDeclaration(use int) bool {
-	for use--; r.at(use) == "*" || csyntax.IsIdent(r.at(use)); {
+	return slices.Contains([]string{"", ";", "{", "}"}, r.at(r.startOfType(use)-1))
+}
+
+// startOfType returns where the words and stars before a use start.
+func (r *transferReader) startOfType(use int) int {
+	for r.at(use-1) == "*" || csyntax.IsIdent(r.at(use-1)) {
 		use--
 	}
-	return slices.Contains([]string{"", ";", "{", "}"}, r.at(use))
+	return use
 }
 
 // mayWrite reports whether a use may write through its variable.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
@@ -185,7 +186,19 @@ func (p *Package) InSight(c *Callee) bool {
 		return c != nil
 	}
 	fn, ok := c.Object.(*types.Func)
-	return ok && !IsAbstract(fn) && (p.Elided[fn] || p.IsForeign(fn) && p.ReachesGPU(fn.Pkg()))
+	if !ok || IsAbstract(fn) {
+		return false
+	}
+	if p.Elided[fn] { // another configuration has analysed it
+		return true
+	}
+	return p.IsForeign(fn) && p.ReachesGPU(fn.Pkg())
+}
+
+// CallsStandard reports whether a call goes to the standard library.
+func (p *Package) CallsStandard(call *ast.CallExpr) bool {
+	path, _ := p.Imported(call)
+	return path != p.Types.Path() && source.IsStandard(path)
 }
 
 // MayName reports whether a call could lead to code of this package that names a

@@ -32,12 +32,12 @@ var loggers = []string{
 
 // Ending says whether a call comes back.
 func (p *Package) Ending(call *ast.CallExpr) Ending {
-	path, qualified := p.Imported(call)
+	path, _ := p.Imported(call)
 	name := syntax.CalleeName(call)
 	switch inC := preamble.Name(call.Fun); {
 	case p.Builtin(call) == "panic", inC == "abort":
 		return Aborts
-	case inC == "exit", qualified == "Exit" && (path == "os" || path == "syscall"):
+	case inC == "exit", p.isExit(call):
 		if c, ok := p.Const(firstOf(call.Args)); ok && c.Value != 0 {
 			return Aborts
 		}
@@ -62,6 +62,10 @@ func (p *Package) Ending(call *ast.CallExpr) Ending {
 		return MayStop
 	}
 	return ending
+}
+
+func (p *Package) isExit(call *ast.CallExpr) bool {
+	return p.IsCallOf(call, "os", "Exit") || p.IsCallOf(call, "syscall", "Exit")
 }
 
 // endingOfChain returns the ending of a message whose level is an argument, or is chosen
@@ -103,12 +107,11 @@ func (p *Package) isFatalLevel(arg ast.Expr) bool {
 // MayEnd reports whether a call that is a statement could fail to come back. It is false
 // only if its code shows that it does come back, or it has the form of a message.
 func (p *Package) MayEnd(call *ast.CallExpr) bool {
-	path, _ := p.Imported(call)
 	callee := p.Callee(call)
 	switch {
 	case p.Ending(call) != Returns:
 		return true
-	case callee.IsNative(), p.Builtin(call) != "", source.IsStandard(path) && path != p.Types.Path():
+	case callee.IsNative(), p.Builtin(call) != "", p.CallsStandard(call):
 		return false
 	case p.InSight(callee) && len(p.Results(call)) == 0:
 		return p.mayEnd(callee)
@@ -124,7 +127,8 @@ func (p *Package) mayEnd(c *Callee) bool {
 	}
 	return c.mayEnd.get(func() bool {
 		for n := range ast.Preorder(body) {
-			if s, ok := n.(*ast.ExprStmt); ok && syntax.CallOf(s) != nil && p.MayEnd(syntax.CallOf(s)) {
+			s, _ := n.(ast.Stmt)
+			if call := syntax.CallOf(s); call != nil && p.MayEnd(call) {
 				return true
 			}
 		}

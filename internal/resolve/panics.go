@@ -13,10 +13,8 @@ import (
 // call runs and nothing can recover. If that is unknown, it reports false.
 func (p *Package) Exits(call *ast.CallExpr) bool {
 	path, _ := p.Imported(call)
-	name := syntax.CalleeName(call)
-	isExit := name == "Exit" && (path == "os" || path == "syscall")
-	isFatalLog := slices.Contains(loggers, path) && strings.HasPrefix(name, "Fatal")
-	return isExit || isFatalLog
+	isFatalLog := slices.Contains(loggers, path) && strings.HasPrefix(syntax.CalleeName(call), "Fatal")
+	return p.isExit(call) || isFatalLog
 }
 
 // MayCatch reports whether a callee may recover from a panic, and return it as an error.

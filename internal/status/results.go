@@ -102,8 +102,11 @@ func (f *Func) returnedBy(returns []*flow.Op, i int) (all returned) {
 			continue
 		}
 		all.add(value)
-		if fromElsewhere := !value.carries() && value.State != Failed; isError && fromElsewhere && f.sentAway() != 0 {
-			all.add(Value{State: Untested, provenance: provenance{params: f.sentAway()}, doubtful: true})
+		if fromElsewhere := !value.carries() && value.State != Failed; !isError || !fromElsewhere {
+			continue
+		}
+		if callbacks := f.sentAway(); callbacks != 0 {
+			all.add(Value{State: Untested, provenance: provenance{params: callbacks}, doubtful: true})
 		}
 	}
 	for _, op := range f.graph.VarLoc(v).Ops {

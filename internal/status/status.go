@@ -118,7 +118,8 @@ func (p *Package) analyze(c *resolve.Callee) Summary {
 	}
 	var s Summary
 	for _, callee := range c.Decl.Callee.DependsOn() {
-		s.Does, s.Raises = s.Does|p.SummaryOf(callee).Does, s.Raises.join(p.SummaryOf(callee).Raises)
+		called := p.SummaryOf(callee)
+		s.Does, s.Raises = s.Does|called.Does, s.Raises.join(called.Raises)
 	}
 	return s
 }
@@ -158,9 +159,10 @@ func (p *Package) isRelevant(d *resolve.Decl) bool {
 	callees, raises := d.Callee.DependsOn(), false
 	for _, c := range callees {
 		s := p.SummaryOf(c)
-		if raises = raises || s.Raises.IsStatus(); s.Gives() || s.Sign.IsStatus() || s.Does&catalog.Release != 0 {
+		if s.Gives() || s.Sign.IsStatus() || s.Does&catalog.Release != 0 {
 			return true
 		}
+		raises = raises || s.Raises.IsStatus()
 	}
 	if raises && (p.MayCatch(d.Callee) || slices.ContainsFunc(callees, p.MayCatch)) {
 		return true

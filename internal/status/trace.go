@@ -88,14 +88,14 @@ func (f *Func) trace(e ast.Expr, result int) Value {
 // expression it returns the zero Value.
 func (f *Func) byType(e ast.Expr) Value {
 	loc := f.graph.LocOf(e)
-	if loc == nil || f.assumed != nil || f.p.FamilyOfType(loc.Type) == nil {
+	if loc == nil || f.assumed != nil {
 		return Value{}
 	}
-	origin := Origin{Kind: Code, FamilyID: f.p.FamilyOfType(loc.Type).ID, Roles: catalog.Work}
-	if value := f.eval(f.p.Bare(e), 0); value.Other {
-		return Value{Origin: origin, State: Untested}.inDoubt()
+	family := f.p.FamilyOfType(loc.Type)
+	if family == nil || !f.eval(f.p.Bare(e), 0).Other {
+		return Value{}
 	}
-	return Value{}
+	return Value{Origin: Origin{Kind: Code, FamilyID: family.ID, Roles: catalog.Work}, State: Untested}.inDoubt()
 }
 
 // signOf returns the statuses that a result of a call tells of, though it is none.

@@ -8,7 +8,6 @@ import (
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/resolve"
-	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
@@ -30,7 +29,7 @@ func (f *Func) throughUnseen(call *ast.CallExpr, result int) Value {
 		}
 		part := f.callback(arg.expr)
 		if !part.mayBeStatus() {
-			if f.isStandard(call) || f.takesAnything(call, i) && !from.Has(i) {
+			if f.p.CallsStandard(call) || f.takesAnything(call, i) && !from.Has(i) {
 				continue // it prints or encodes what it is given
 			}
 			part = f.eval(arg.expr, arg.result)
@@ -139,11 +138,6 @@ func (f *Func) callback(arg ast.Expr) Value {
 	return Value{Origin: origin, State: Untested}
 }
 
-func (f *Func) isStandard(call *ast.CallExpr) bool {
-	path, _ := f.p.Imported(call)
-	return path != f.p.Types.Path() && source.IsStandard(path)
-}
-
 // followedParams returns the parameters of which a callee's summary tells all. There are
 // none if its body is out of sight, or if other code may put another function in its place.
 func (p *Package) followedParams(c *resolve.Callee) Params {
@@ -171,7 +165,7 @@ func (f *Func) mayStandForFailure(e ast.Expr, general bool) bool {
 		return !loc.IsLocal()
 	}
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok || !general || f.isStandard(call) || len(f.p.Results(call)) > 1 {
+	if !ok || !general || f.p.CallsStandard(call) || len(f.p.Results(call)) > 1 {
 		return false
 	}
 	if len(call.Args) > 0 && f.isForeignMethod(call) {

@@ -129,13 +129,17 @@ func (c *checker) isStale(b branch, value status.Value, u use) bool {
 	if value.Other && !leftOver || b.value.Call != nil && readIn(b.value.Call) {
 		return false // a copy
 	}
-	// An untested status may be the main result, with the failure a lesser one.
 	if value.State == status.Success || leftOver {
 		return true
 	}
-	// So may one that is reported beside the failure.
-	besides := slices.ContainsFunc(b.list, func(at *flow.Stmt) bool { return c.readsFailure(b, at) })
-	return value.State&status.Failed == 0 && !u.returned && !besides && len(b.list) <= reach && !b.value.Releases()
+	// An untested status may be the main result, with the failure a lesser one.
+	mayBeMainResult := u.returned || b.value.Releases()
+	hasOwnFailure := value.State&status.Failed != 0
+	if mayBeMainResult || hasOwnFailure || len(b.list) > reach {
+		return false
+	}
+	// Nor is it taken for the failure if the branch reports that too.
+	return !slices.ContainsFunc(b.list, func(at *flow.Stmt) bool { return c.readsFailure(b, at) })
 }
 
 // isReadElsewhere reports whether a variable stays in use without one read.

@@ -85,6 +85,10 @@ func mayBeGPU(p *infer.Package, file *source.File, call *ast.CallExpr) bool {
 // inLargeFunction reports whether a directive is in code that is not checked.
 func inLargeFunction(p *infer.Package, d *comments.Placed) bool {
 	return slices.ContainsFunc(p.Funcs, func(fn *status.Func) bool {
-		return fn.Graph.WasTooLarge() && fn.File == p.FileAt(d.Comment.Pos()) && fn.File.Line(fn.Node.Pos()) <= d.To && d.From <= fn.File.Line(fn.Node.End())
+		if !fn.Graph.WasTooLarge() || fn.File != p.FileAt(d.Comment.Pos()) {
+			return false
+		}
+		first, last := fn.File.Line(fn.Node.Pos()), fn.File.Line(fn.Node.End())
+		return first <= d.To && d.From <= last
 	})
 }

@@ -154,8 +154,9 @@ func (x *search) isMatched(read *flow.Op) bool {
 		return false
 	}
 	_, _, other := x.p.Operands(e.X, e.Op, e.Y)
-	_, constant := x.p.Const(other)
-	return !constant && !x.p.IsNil(other) && x.p.Info.Types[other].Value == nil && x.p.Info.Types[e.X].Value == nil
+	_, isNumber := x.p.Const(other)
+	hasGoConstant := x.p.Info.Types[other].Value != nil || x.p.Info.Types[e.X].Value != nil
+	return !isNumber && !hasGoConstant && !x.p.IsNil(other)
 }
 
 func (x *search) isSetByTest(op *flow.Op) bool {
