@@ -1,4 +1,4 @@
-package fix_test
+package harm_test
 
 import (
 	"fmt"

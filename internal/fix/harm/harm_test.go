@@ -1,4 +1,6 @@
-package fix_test
+// Package harm_test runs programs before and after their fixes. It is slow, and so kept
+// apart from the tables of package fix.
+package harm_test
 
 import (
 	"encoding/json"
@@ -43,7 +45,7 @@ var _, _, _ = fmt.Sprint, log.Print, unsafe.Pointer(nil)
 func TestNoHarm(t *testing.T) {
 	sdktest.Headers(t, "hip/hip_runtime_api.h")
 	dir := Write(t, map[string]string{"go.mod": "module example.test/m\n\ngo 1.22\n"})
-	if err := os.CopyFS(dir, os.DirFS("testdata/harm")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS("testdata/program")); err != nil {
 		t.Fatal(err)
 	}
 	var texts, entries []string
