@@ -3,19 +3,24 @@
 //
 // A source is a list of declarations. The package clause, import "C" and the imports of
 // the standard packages that it names are added. A /* comment */ at its head is its C
-// code. The GPU APIs come from the catalogue, so no SDK is needed.
+// code. The GPU APIs come from the catalogue, so no SDK is needed. A source with a package
+// clause is taken as it is.
 package facttest
 
 import (
+	"cmp"
+	"errors"
 	"go/ast"
 	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -40,10 +45,17 @@ var importable = []string{
 
 // A Case is a package to analyse.
 type Case struct {
-	Source  string
-	Lib     string // the source of a package lib, which Source may name; it may be empty
-	Package string // the name of the package; "p" if empty
-	File    string // the name of its file; "p.go" if empty
+	Source    string
+	Lib       string // the source of a package lib, which Source may name; it may be empty
+	Package   string // the name of the package; "p" if empty
+	File      string // the name of its file; "p.go" if empty
+	GoVersion string // such as "1.21"; "1.22" if empty
+
+	// More holds the sources of the package's other files, by their names.
+	More map[string]string
+	// OnDisk holds the text of files that are not analysed, such as C files and those
+	// of other build configurations, by their paths from the package's directory.
+	OnDisk map[string]string
 }
 
 // Analyze analyses a source.
@@ -55,33 +67,54 @@ func Analyze(t testing.TB, source string) *infer.Package {
 // Analyze analyses the case. It fails the test if the Go code does not compile.
 func (c Case) Analyze(t testing.TB) *infer.Package {
 	t.Helper()
-	root := t.TempDir()
-	write(t, filepath.Join(root, "go.mod"), "module "+module+"\n\ngo 1.22\n")
-	var lib library
-	if c.Lib != "" {
-		lib.Package = analyze(t, root, Case{Source: c.Lib, Package: "lib"}, library{})
-	}
-	return analyze(t, root, c, lib)
+	return infer.Analyze(c.load(t))
 }
 
-func analyze(t testing.TB, root string, c Case, lib library) *infer.Package {
+// Compile only fails the test if the Go code does not compile.
+func (c Case) Compile(t testing.TB) {
 	t.Helper()
-	if c.Package == "" {
-		c.Package = "p"
+	c.load(t)
+}
+
+// load writes the case's module, and returns its package with what that imports.
+func (c Case) load(t testing.TB) (*source.Package, library) {
+	t.Helper()
+	root := t.TempDir()
+	c.Package, c.File, c.GoVersion = cmp.Or(c.Package, "p"), cmp.Or(c.File, "p.go"), cmp.Or(c.GoVersion, "1.22")
+	write(t, filepath.Join(root, "go.mod"), "module "+module+"\n\ngo "+c.GoVersion+"\n")
+	var lib library
+	if c.Lib != "" {
+		inLib := Case{Source: c.Lib, Package: "lib", File: "p.go", GoVersion: c.GoVersion}
+		lib.Package = infer.Analyze(inLib.typeCheck(t, root, library{}), library{})
 	}
-	if c.File == "" {
-		c.File = "p.go"
+	return c.typeCheck(t, root, lib), lib
+}
+
+func (c Case) typeCheck(t testing.TB, root string, lib library) *source.Package {
+	t.Helper()
+	dir := filepath.Join(root, c.Package)
+	for name, text := range c.OnDisk {
+		write(t, filepath.Join(dir, name), text)
 	}
-	name, text := filepath.Join(root, c.Package, c.File), complete(c.Package, c.Source)
-	write(t, name, text)
-	src := &source.Package{Fset: token.NewFileSet(), FS: source.Disk{}, GoVersion: "go1.22"}
-	file, err := parser.ParseFile(src.Fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
-	if err != nil {
-		t.Fatalf("%v\n%s", err, text)
+	src := &source.Package{Fset: token.NewFileSet(), FS: source.Disk{}, GoVersion: "go" + c.GoVersion}
+	var files []*ast.File
+	texts := map[string]string{} // by path
+	add := func(name, declarations string) {
+		name = filepath.Join(dir, name)
+		texts[name] = complete(c.Package, declarations)
+		write(t, name, texts[name])
+		file, err := parser.ParseFile(src.Fset, name, texts[name], parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatalf("%v\n%s", err, texts[name])
+		}
+		files = append(files, file)
+		src.AddFile(file)
 	}
-	files := []*ast.File{file}
-	src.AddFile(file)
-	src.Info, src.C = source.NewInfo(files), preamble.Read(files, filepath.Dir(name), nil)
+	add(c.File, c.Source)
+	for _, name := range slices.Sorted(maps.Keys(c.More)) {
+		add(name, c.More[name])
+	}
+	src.Info, src.C = source.NewInfo(files), preamble.Read(files, dir, nil)
 	config := types.Config{
 		Sizes: types.SizesFor("gc", "amd64"),
 		Importer: source.Importer(func(path string) (*types.Package, error) {
@@ -94,21 +127,28 @@ func analyze(t testing.TB, root string, c Case, lib library) *infer.Package {
 			return importStandard(path)
 		}),
 		Error: func(err error) {
-			if !isTolerated.MatchString(err.Error()) {
-				t.Errorf("%v\n%s", err, text)
+			var wrong types.Error
+			if errors.As(err, &wrong) && !isTolerated.MatchString(wrong.Msg) {
+				t.Errorf("%v\n%s", err, texts[src.Fset.Position(wrong.Pos).Filename])
 			}
 		},
 	}
 	src.Types, _ = config.Check(path.Join(module, c.Package), src.Fset, files, src.Info)
-	return infer.Analyze(src, lib)
+	return src
 }
 
 // isTolerated matches what short cases need not avoid, and the errors that the
 // stand-in for cgo's package causes in correct code.
 var isTolerated = regexp.MustCompile(`not used|not exported by package C|undefined: (C\.|missing)`)
 
+// isWholeFile matches a source that has its own package clause.
+var isWholeFile = regexp.MustCompile(`(?m)^package \w`)
+
 // complete returns the file of which a source is the declarations.
 func complete(pkg, source string) string {
+	if isWholeFile.MatchString(source) {
+		return source
+	}
 	head := "package " + pkg + "\n\n"
 	source = strings.TrimSpace(source)
 	if strings.HasPrefix(source, "/*") {
@@ -119,7 +159,8 @@ func complete(pkg, source string) string {
 		head += "import \"C\"\n"
 	}
 	for _, imported := range importable {
-		if regexp.MustCompile(`[^.\w]` + path.Base(imported) + `\.[A-Z]`).MatchString(source) {
+		name := path.Base(imported)
+		if strings.Contains(source, name+".") && regexp.MustCompile(`[^.\w]`+name+`\.[A-Z]`).MatchString(source) {
 			head += "import \"" + imported + "\"\n"
 		}
 	}
