@@ -139,10 +139,10 @@ func (c Case) typeCheck(t testing.TB, root string, lib library) *source.Package 
 
 // isTolerated matches what short cases need not avoid, and the errors that the
 // stand-in for cgo's package causes in correct code.
-var isTolerated = regexp.MustCompile(`not used|not exported by package C|undefined: (C\.|missing)`)
+var isTolerated = regexp.MustCompile(`not used|not exported by package C|undefined: (C\.|missing)|2 variables but C\.`)
 
 // isWholeFile matches a source that has its own package clause.
-var isWholeFile = regexp.MustCompile(`(?m)^package \w`)
+var isWholeFile = regexp.MustCompile(`(?m)^\s*package \w`)
 
 // complete returns the file of which a source is the declarations.
 func complete(pkg, source string) string {

@@ -13,6 +13,7 @@ func TestSkippedCalls(t *testing.T) {
 		func next() int { count++; return count }
 		func scaled(n int) int { count++; return n }
 		func save() error { count++; return nil }
+		func logf(format string) { count++ }
 		func size() int { var n C.size_t; must(C.hipMemGetInfo(&n, nil)); return int(n) }
 	`
 	in(declarations+inBody).decides(t, []row{
@@ -30,6 +31,7 @@ func TestSkippedCalls(t *testing.T) {
 		{"work(); if ok { notify() }", keeps},
 		{"work(); defer notify()", keeps},
 		{"work(); defer next()", keeps},
+		{`work(); logf("done")`, keeps},
 		{"work(); TRY; next()", keeps},
 		{"work(); TRY; _ = save()", keeps},
 		{"for range n { notify(); work() }", keeps},
@@ -226,6 +228,7 @@ func TestCodeThatLearnsOfTheFailure(t *testing.T) {
 		{count + "count = 1; if count == 0 { return nil }", "return err"},
 		{"C.hipMalloc(&p, 8); if p != nil { free(p) }", "return err"},
 		{create + "C.clReleaseMemObject(m)", "return err"},
+		{"l := C.clLinkProgram(nil, 0, nil, nil, 0, nil, nil, nil, nil); if l == nil { return nil }; C.clReleaseProgram(l)", "return err"},
 		{"C.clFinish(nil); " + getLog, "return err"},
 		{"C.hipMemset(p, 0, 8); use(q); return check(C.hipGetLastError())", "return err"},
 		{"C.hipMemset(p, 0, 8); use(q)", "return err"},

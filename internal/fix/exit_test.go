@@ -23,6 +23,10 @@ func TestHeldResources(t *testing.T) {
 		{"p = alloc(); free(p); work()", "return err"},
 		{"work(); p = alloc(); free(p)", "return err"},
 		{"work(); p = alloc(); defer free(p)", "return err"},
+		{"work(); if ok { free(p) }; p = alloc(); free(p)", "return err"},
+		{"p = alloc(); if p == nil { work() }; free(p)", "return err"},
+		{"slot := func() *buffer { return d }; slot().p = alloc(); work()", "return err"},
+		{"slot := func() *unsafe.Pointer { return &d.p }; must(C.hipMalloc(slot(), 8)); work()", "return err"},
 		{"work(); d.p = alloc(); free(d.p)", "return err"},
 		{`work(); s := C.CString("k"); C.free(unsafe.Pointer(s))`, "return err"},
 		{"C.hipMalloc(&p, 8); free(p)", "return err"},
@@ -32,6 +36,7 @@ func TestHeldResources(t *testing.T) {
 		{"p = alloc(); work()", "return err"},
 
 		// It cannot be told what there is to release.
+		{"p = alloc(); q = p; p = d.p; work(); TRY; d.q = q", keeps},
 		{"if ok { p = alloc() }; work(); if ok { free(p) }", keeps},
 		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; work(); for _, p := range all { free(p) }", keeps},
 		{"all := make([]unsafe.Pointer, n); for i := range all { C.hipMalloc(&all[i], 8) }; for _, p := range all { free(p) }", keeps},
@@ -63,6 +68,8 @@ func TestGivenResources(t *testing.T) {
 		{"work(); defer d.Close()", "d.Close(); return err"},
 		{"work(); TRY; d.Close()", "d.Close(); return err"},
 		{"if ok { work(); d.Close() }", "d.Close(); return err"},
+		{"if ok { work(); if err := check(C.hipFree(d.p)); err != nil { return err } }", "C.hipFree(d.p); return err"},
+		{"if err := work(); err != nil { free(d.p); return err }; work(); d.p = alloc()", "return err"},
 		{"work(); if ok { d.Close(); println(); return nil }; d.Close()", "d.Close(); return err"},
 		{"work(); if err := work(); err != nil { d.Close(); return err }", "d.Close(); return err"},
 		{"work(); if err := check(C.hipFree(d.p)); err != nil { return err }", "C.hipFree(d.p); return err"},
@@ -75,6 +82,7 @@ func TestGivenResources(t *testing.T) {
 		{"work(); if ok { d.Close() }; if n > 0 { d.Close() }", keeps},
 		{"work(); if ok { return nil }; d.Close()", keeps},
 		{"work(); if ok { use(d.p); return nil }; d.Close()", keeps},
+		{"if ok { d.Close(); work(); return nil }; d.Close()", "return err"},
 		{"work(); ok = ok && C.hipFree(d.p) == C.hipSuccess", keeps},
 		{"work(); for _, p := range d.all { free(p) }", keeps},
 		{"work(); free(d.p); d.q = nil", keeps},
@@ -82,6 +90,9 @@ func TestGivenResources(t *testing.T) {
 		{"work(); func() { free(d.p) }()", keeps},
 		// Others count on the new memory.
 		{"free(d.p); work(); d.p = alloc()", keeps},
+	})
+	in("func f(p unsafe.Pointer) error { ROW; return nil }").decides(t, []row{
+		{"work(); free(p); p = alloc(); free(p)", "free(p); return err"},
 	})
 }
 
@@ -105,6 +116,7 @@ func TestLocks(t *testing.T) {
 		{"runtime.LockOSThread(); work(); runtime.UnlockOSThread()", "runtime.UnlockOSThread(); return err"},
 		{"mu.Lock(); cond := sync.NewCond(mu); work(); mu.Unlock()", "mu.Unlock(); return err"},
 		{"work(); mu.Unlock()", "mu.Unlock(); return err"},
+		{"var s struct{ sync.Mutex; io.Closer }; s.Lock(); s.Close(); work(); s.Unlock()", "s.Unlock(); return err"},
 		{"work(); c.Close()", "_ = c.Close(); return err"},
 
 		{"mu.Lock(); defer mu.Unlock(); work()", "return err"},
@@ -113,6 +125,8 @@ func TestLocks(t *testing.T) {
 		{"work(); mu.Lock(); defer mu.Unlock()", "return err"},
 		{"runtime.LockOSThread(); work()", "return err"},
 		{"work(); runtime.LockOSThread()", "return err"},
+		{"work(); runtime.LockOSThread(); runtime.UnlockOSThread()", "return err"},
+		{"work(); runtime.LockOSThread(); defer func() { runtime.UnlockOSThread() }()", keeps},
 
 		{"if ok { mu.Lock() }; work(); if ok { mu.Unlock() }", logs},
 		// The caller expects the lock, but perhaps not with an error.
@@ -151,6 +165,8 @@ func TestDeferredReleases(t *testing.T) {
 	in(frame).decides(t, []row{
 		{"defer func() { if result != nil { b.Close() } }(); work()", "return nil, err"},
 		{"defer func() { if result == nil { return }; b.Close() }(); work()", "return nil, err"},
+		{"defer func() { if result != nil || n > 0 { b.Close() } }(); work()", "return nil, err"},
+		{"defer func() { if err := work(); err != nil { println(err) }; b.Close() }(); work()", "return nil, err"},
 		{"p := alloc(); defer func() { if result == nil { free(p) } }(); work(); if n > 0 { free(p); return b, failure(1) }", "free(p); b.Close(); return nil, err"},
 		{"var err error; " + onError + "work()", "err = err2; return nil, err"},
 		{"var err error; " + onError + "{ err := 1; work(); println(err) }", logs},
@@ -163,6 +179,10 @@ func TestDeferredReleases(t *testing.T) {
 		{"undo := true; defer func() { if undo { b.Close() } }(); work(); undo = false", "return nil, err"},
 		{"done := false; " + unless + "if n > 0 { done = true; return b, nil }; work(); done = true", "return nil, err"},
 		{"done := false; " + unless + "for range n { work() }; done = true", "return nil, err"},
+		{"done := false; " + unless + "work(); for range n { done = true }", "return nil, err"},
+
+		// The defer would release b a second time.
+		{"defer func() { if result != nil { b.Close() } }(); b.Close(); work()", logs},
 
 		// The flag's value is not known.
 		{"done := n > 0; " + unless + "work(); done = true", logs},

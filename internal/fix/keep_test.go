@@ -2,6 +2,7 @@ package fix_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -20,6 +21,8 @@ func TestKeepingTheFirstError(t *testing.T) {
 		{"if ok { return nil }; work(); notify(); return nil", declareFirst + "if ok { return nil }; " + keepFirst + "notify(); return firstErr"},
 		{"work(); notify(); return work()", declareFirst + keepFirst + "notify(); " + try + "; return firstErr"},
 		{"work(); return <-c", declareFirst + keepFirst + "if err := <-c; err != nil { return err }; return firstErr"},
+		{"var err error; work(); notify(); if e := work(); e != nil && err == nil { err = e }; return err",
+			"if err2 := work(); err2 != nil && err == nil { err = err2 }"},
 		{"var e error; work(); notify(); return e", declareFirst + "var e error; " + keepFirst + "notify(); if firstErr != nil { return firstErr }"},
 		{"firstErr := 1; work(); notify(); return nil", `var firstErr2 error; firstErr := 1
 			if err := work(); err != nil && firstErr2 == nil { firstErr2 = err }; notify(); return firstErr2`},
@@ -60,8 +63,10 @@ func TestNotKeepingTheFirstError(t *testing.T) {
 		{"func f() (*buffer, error) { p := alloc(); keep(p); work(); notify(); return nil, nil }", logs},
 		{"func f() (e error) { p := alloc(); defer func() { if e == nil { free(p) } }(); work(); notify(); return nil }", logs},
 		{"func f() error { var e error; p := alloc(); defer func() { if e != nil { free(p) } }(); work(); notify(); return nil }", logs},
+		{"func f() (e error) { p := alloc(); defer func() { if e != nil { free(p) } }(); work(); free(p); notify(); return nil }", logs},
 
 		{"func f() error { p := alloc(); keep(p); work(); notify(); return nil }", keeps},
+		{"func f() (e error) { p := alloc(); keep(p); work(); notify(); return }", keeps},
 		{"func f() (int, error) { p := alloc(); kept = p; work(); notify(); return 1, nil }", keeps},
 		{"func f() (int, error) { p := alloc(); work(); notify(); free(p); return 1, nil }", keeps},
 		{"func f() error { p := alloc(); defer func() { free(p) }(); work(); notify(); return nil }", keeps},
@@ -86,6 +91,7 @@ func TestExistingFirstError(t *testing.T) {
 
 		{"return 0, first", "firstErr"},
 		{"first = work(); return 0, first", "firstErr"},
+		{keepsOwn + "first, _ = work(), 1; return 0, first", "firstErr"},
 		{"if other == nil { first = work() }; return 0, first", "firstErr"},
 		{"if first != nil { first = work() }; return 0, first", "firstErr"},
 		{"if first == nil || ok { first = work() }; return 0, first", "firstErr"},
@@ -108,6 +114,7 @@ func TestTeardown(t *testing.T) {
 	tb.decides(t, []row{
 		{"C.hipFree(d.p)", "return err"},
 		{"C.hipFree(d.p); free(d.q)", keeps},
+		{"C.hipFree(d.p); println()", keeps},
 		{"C.hipFree(d.p); C.hipFree(d.q)", keeps + " | " + keeps},
 		{"C.hipFree(d.p); return check(C.hipFree(d.q))", keeps},
 		{"use(d.p); C.hipFree(d.p)", logs},
@@ -138,6 +145,7 @@ func TestSharedReleases(t *testing.T) {
 		{"work(); work(); if ok { work() }", thrice},
 		{"work(); work(); defer use(nil); work()", thrice},
 		{"for range 2 { work(); work(); work() }", thrice},
+		{"work(); work(); work(); notify()", keeps + " | " + keeps + " | " + keeps},
 		{"work(); work(); both()", thrice},
 		{"both(); work(); work()", thrice},
 		{"work(); work(); work(); goto end; end: println()", thrice},
@@ -147,6 +155,9 @@ func TestSharedReleases(t *testing.T) {
 		{"work(); work(); r := alloc(); work(); free(r)", alone + " | " + alone + " | free(r); " + alone},
 	})
 	in(inBody).decides(t, []row{
+		{"var e error; r := alloc(); defer func() { if e != nil { free(r) } }(); p = alloc(); q = alloc(); work(); work(); work(); free(p); free(q)",
+			strings.Repeat(" | free(q); free(p); e = err; return e", 3)[len(" | "):]},
+		{"work(); work(); work()", "return err | return err | return err"},
 		{"p = alloc(); work(); work(); work(); free(p)", "free(p); return err | free(p); return err | free(p); return err"},
 	})
 }

@@ -43,7 +43,12 @@ func TestThreadLocks(t *testing.T) {
 	both.rules = []string{"thread", "unchecked"}
 	both.rewrites(t, []row{
 		{"func f() { go func() { work(); serve(1) }() }", lock + `; gpuReport(work(), "work")`},
+		{"func f() { work(); go serve(1) }", `gpuReport(work(), "work"); go func() { ` + lock + "; serve(1) }()"},
 		{"func f() { go func() {run()}() }", `go func() { gpuReport(run(), "run") }() | withheld: the statement has another finding, whose fix comes first`},
+	})
+	both.editor = true
+	both.decides(t, []row{
+		{"func f() { go serve(1); defer work() }", "withheld: the check helper is about to change the file's imports; fix again after that | " + logs},
 	})
 }
 

@@ -38,6 +38,8 @@ func TestRepeatedReleases(t *testing.T) {
 		{"p = alloc(); work(); q = p; free(q)", "C.hipFree(p); return err"},
 		{"p = alloc(); if ok { q = p }; work(); free(q)", "C.hipFree(p); return err"},
 		{"p = alloc(); q = p; work(); free(q)", "free(q); return err"},
+		{"b := &buffer{}; p = alloc(); q = p; work(); b.p = p; b.Close()", "C.hipFree(p); return err"},
+		{"p = alloc(); all := []unsafe.Pointer{p}; work(); free(all[0])", "free(all[0]); return err"},
 		{"p = alloc(); undo := func() { free(p) }; work(); undo()", "free(p); return err"},
 		{"p = alloc(); undo := func() { free(p); notify() }; work(); undo()", keeps},
 		{"p = alloc(); { p := 1; work(); println(p) }; free(p)", keeps},
@@ -45,6 +47,9 @@ func TestRepeatedReleases(t *testing.T) {
 
 		// One call may release several things, and one thing may take several calls.
 		{"b := &buffer{}; b.p = alloc(); b.q = alloc(); work(); dropBoth(b)", "dropBoth(b); return err"},
+		{`b := &buffer{}; b.p = alloc(); b.q = alloc(); work()
+		  if ok { free(b.p); return nil }
+		  dropBoth(b)`, "dropBoth(b); return err"},
 		{"b := &buffer{}; b.p = alloc(); b.q = alloc(); work(); if ok { free(b.p); free(b.q); return nil }; dropBoth(b)", "free(b.q); free(b.p); return err"},
 		{"b := &buffer{}; b.p = alloc(); work(); b.q = alloc(); dropBoth(b)", "C.hipFree(b.p); return err"},
 		{"b := newBuffer(); work(); free(b.p); free(b.q)", "free(b.p); free(b.q); return err"},
@@ -63,23 +68,46 @@ func TestRepeatedReleases(t *testing.T) {
 // A release that the function has nowhere is written as a call of C, if the file can name it.
 func TestReleasesInC(t *testing.T) {
 	const shims = `/*
-		#cgo LDFLAGS: -lamdhip64
+		#include <hip/hiprtc.h>
 		#include <hip/hip_runtime_api.h>
 		hipError_t plain(void **p) { return hipMalloc(p, 8); }
 		hipError_t counted(void **p) { count++; note(); return hipMalloc(p, 8); }
 	*/`
-	in(shims+"func f() (func(), error) { ROW; work(); return func() { println(x) }, nil }").decides(t, []row{
+	const wrappers = `
+		func into(p *unsafe.Pointer) { must(C.hipMalloc(p, 8)) }
+		type box struct{ p unsafe.Pointer }
+		func (b *box) fill() { must(C.hipMalloc(&b.p, 8)) }
+		func boxed() *box { must(C.hipInit(0)); return &box{alloc()} }
+		func boxedByName() *box { must(C.hipInit(0)); p := alloc(); return &box{p} }
+		func either(onHost bool) *byte {
+			if onHost { var q unsafe.Pointer; must(C.hipHostMalloc(&q, 8, 0)); return (*byte)(q) }
+			return (*byte)(alloc())
+		}
+		type heap interface{ get() *byte }
+		type onDevice struct{}
+		func (onDevice) get() *byte { var p unsafe.Pointer; must(C.hipMalloc(&p, 8)); return (*byte)(p) }
+		type onHost struct{}
+		func (onHost) get() *byte { var p unsafe.Pointer; must(C.hipHostMalloc(&p, 8, 0)); return (*byte)(p) }
+		var heaps = []heap{onHost{}, onDevice{}}
+	`
+	in(shims+wrappers+"func f() (func(), error) { ROW; work(); return func() { println(x) }, nil }").decides(t, []row{
 		{"var x unsafe.Pointer; must(C.hipMalloc(&x, 8))", "C.hipFree(x); return nil, err"},
 		{"var x C.hipStream_t; must(C.hipStreamCreate(&x))", "C.hipStreamDestroy(x); return nil, err"},
 		{"var x *C.float; must(C.hipMalloc((*unsafe.Pointer)(unsafe.Pointer(&x)), 8))", "C.hipFree(unsafe.Pointer(x)); return nil, err"},
 		{"var x unsafe.Pointer; must(C.plain(&x))", "C.hipFree(x); return nil, err"},
+		{"var x unsafe.Pointer; into(&x)", "C.hipFree(x); return nil, err"},
+		{"var x C.hiprtcProgram; _ = C.hiprtcCreateProgram(&x, nil, nil, 0, nil, nil)", "C.hiprtcDestroyProgram(&x); return nil, err"},
 		{`C.free(unsafe.Pointer(nil)); x := C.CString("k")`, "C.free(unsafe.Pointer(x)); return nil, err"},
 
 		{`x := C.CString("k"); var _ unsafe.Pointer`, logs},
-		{`C.free(nil); x := C.CString("k")`, logs},
 		{"var x uintptr; must(C.hipMalloc((*unsafe.Pointer)(unsafe.Pointer(&x)), 8))", logs},
 		{"var x unsafe.Pointer; must(C.hipMemAddressReserve(&x, 8, 0, nil, 0))", logs},
 		{"var x unsafe.Pointer; must(C.counted(&x))", logs},
+		{"x := boxed()", logs},
+		{"x := boxedByName()", logs},
+		{"x := &box{}; x.fill()", logs},
+		{"x := either(true)", logs},
+		{"x := heaps[0].get()", logs},
 		{"x := new(unsafe.Pointer); must(C.hipMalloc(x, 8))", logs},
 		{"var x [2]unsafe.Pointer; must(C.hipMalloc(&x[0], 8))", logs},
 	})
@@ -96,6 +124,7 @@ func TestReleasesInGo(t *testing.T) {
 		{"func (t *tensor) drop() { free(t.p) }", "t.drop(); return nil, err"},
 		{"func (t *tensor) drop() error { return check(C.hipFree(t.p)) }", "_ = t.drop(); return nil, err"},
 		{"func (t *tensor) drop() { free(t.p); C.hipHostFree(t.q) }", "t.drop(); return nil, err"},
+		{"func (t *tensor) drop() { C.hipHostFree(t.q); free(t.p) }", "t.drop(); return nil, err"},
 		{"func drop(t *tensor) { free(t.p) }", "drop(t); return nil, err"},
 		{"func drop(t *tensor) { free(t.p) }; func (t *tensor) drop() { free(t.p) }", "t.drop(); return nil, err"},
 

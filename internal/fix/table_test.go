@@ -52,6 +52,7 @@ type table struct {
 	facttest.Case
 
 	rules     []string // those that report lost statuses, if empty
+	blank     bool     // statuses that are assigned to _ are lost too
 	editor    bool     // the driver is an editor, and not the command
 	noHelpers bool     // leave out the file of helpers
 	asWritten bool     // do not give each statement a line of its own first
@@ -162,7 +163,7 @@ type outcome struct {
 // fix plans and applies the fixes of a row. It fails the test if the result does not compile, or has lost its format.
 func (tb table) fix(t *testing.T, code string) outcome {
 	c := tb.caseOf(t, code)
-	config := suite.Config{Driver: fix.Command, Only: tb.rules}
+	config := suite.Config{Driver: fix.Command, Only: tb.rules, Blank: tb.blank}
 	if tb.editor {
 		config.Driver = fix.Editor
 	}
@@ -191,10 +192,12 @@ func (tb table) fix(t *testing.T, code string) outcome {
 // generatedHelpers stands in for the file that the command writes.
 const generatedHelpers = `
 func gpuReport(error, string) {}
+func gpuReport2(error, string) {}
 func hipCheck[T comparable](T, string) error { return nil }
 func hipMust[T comparable](T, string) {}
 func hipLog[T comparable](T, string) {}
 func clCheck[T comparable](T, string) error { return nil }
+func vkCheck[T comparable](T, string) error { return nil }
 func clLog[T comparable](T, string) {}
 func nvmlCheck[T comparable](T, string) error { return nil }
 func nvmlMust[T comparable](T, string) {}

@@ -80,6 +80,13 @@ func TestFailedAcquisitions(t *testing.T) {
 		{"st := C.hipMalloc(&p, 8); must(st); FAIL; free(p)", "p"},
 		{"p = alloc(); if q == nil { /*here*/ return nil, failure(1) }; free(p)", "p"},
 		{"p = alloc(); if p != nil { FAIL }; free(p)", "p"},
+		{"p = alloc(); if p == nil || ok { FAIL }; free(p)", "p"},
+		{"p = alloc(); var err error; if ok { err = work() } else { err = work() }; if err != nil { /*here*/ return nil, err }; free(p)", "p"},
+		{`st := C.hipMalloc(&p, 8); must(st)
+		  var other C.hipError_t
+		  if ok { other = C.hipInit(0) } else { other = C.hipInit(1) }
+		  if err := check(other); err != nil { /*here*/ return nil, err }
+		  free(p)`, "p"},
 		{"m := C.clCreateBuffer(nil, 0, 8, nil, nil); if m == nil { return nil, failure(1) }; FAIL; C.clReleaseMemObject(m)", "m"},
 		{`var st C.cl_int
 		  m := C.clCreateBuffer(nil, 0, 8, nil, &st)
@@ -87,19 +94,23 @@ func TestFailedAcquisitions(t *testing.T) {
 		  FAIL; C.clReleaseMemObject(m)`, "m"},
 
 		// A call that has failed has acquired nothing.
+		{"p, err := tryAlloc(); if err != nil { must(C.hipInit(0)); return nil, err }; free(p)", nothing},
+		{`var err error
+		  if ok { p, err = tryAlloc() } else { q, err = tryAlloc() }
+		  if err != nil { must(C.hipInit(0)); return nil, err }
+		  free(p); free(q)`, nothing},
 		{"p, err := tryAlloc(); if err != nil { return nil, err }; free(p)", nothing},
 		{"switch st := C.hipMalloc(&p, 8); st { case C.hipSuccess: default: return nil, failure(st) }; free(p)", nothing},
 		{"p = alloc(); if p == nil { return nil, failure(1) }; free(p)", nothing},
 		{"p, err := tryAlloc(); if err != nil || p == nil { return nil, failure(1) }; free(p)", nothing},
 		{"p, err := tryAlloc(); if err != nil { p, err = tryAlloc() }; if err != nil { return nil, err }; free(p)", nothing},
-		{"var err error; if ok { p, err = tryAlloc() } else { q, err = tryAlloc() }; if err != nil { return nil, err }; free(p); free(q)", nothing},
 		{`var st C.hipError_t
-		  if ok { st = C.hipMalloc(&p, 8) } else { st = C.hipMallocManaged(&p, 8, 1) }
+		  if ok { st = C.hipMalloc(&p, 8) } else { st = C.hipMallocManaged(&q, 8, 1) }
 		  if err := check(st); err != nil { return nil, err }
-		  free(p)`, nothing},
+		  free(p); free(q)`, nothing},
 
 		// It is not known to have succeeded.
-		{"p, err := tryAlloc(); if n < 0 { return nil, failure(1) }; if err != nil { return nil, err }; free(p)", nothing},
+		{"p, err := tryAlloc(); println(); if n < 0 { return nil, failure(1) }; if err != nil { return nil, err }; free(p)", nothing},
 		{"st := C.hipMalloc(&p, 8); if n < 0 { return nil, failure(1) }; must(st); free(p)", nothing},
 		{"p, err := tryAlloc(); if err == nil { err = work() }; if err != nil { return nil, err }; free(p)", nothing},
 	})
@@ -127,6 +138,7 @@ func TestDefers(t *testing.T) {
 		{"p = alloc(); FAIL; defer func() { free(p) }()", "p"},
 		{"p = alloc(); defer free(p); p = alloc(); FAIL; free(p)", "p"},
 		{"defer free(p); p = alloc(); FAIL; free(p)", "p"},
+		{"var b buffer; defer func(b buffer) { free(b.p) }(b); b.p = alloc(); FAIL; free(b.p)", "b.p"},
 		{"p = alloc(); undo := func() { free(p) }; FAIL; undo()", "p"},
 		{"p = alloc(); defer func() { q := alloc(); free(q) }(); FAIL; free(p)", "p"},
 		{"p = alloc(); FAIL; defer func() { func() { defer free(p) }() }()", "p"},
@@ -153,6 +165,9 @@ func TestLoops(t *testing.T) {
 	expect(t, "func f(d *buffer, n int) (*buffer, error) { var all []unsafe.Pointer; ROW; return nil, nil }", []row{
 		{"for range n { p := alloc(); FAIL; free(p) }", "p"},
 		{"for range n { p := alloc(); FAIL; keep(p) }", "p"},
+		{"for range n { var p unsafe.Pointer; if n > 1 { p = alloc() }; FAIL; keep(p) }", "p"},
+		{"for range n { p := alloc(); b := &buffer{p: p}; FAIL; b.Close() }", "p"},
+		{"all = []unsafe.Pointer{nil}; all[0] = alloc(); FAIL; free(all[0])", "all[...]"},
 		{"for range n { p := alloc(); FAIL; defer free(p) }", "p"},
 		{"for range n { p := alloc(); all = append(all, p) }; FAIL; " + freeAll, "each earlier p"},
 		{"for range n { p, err := tryAlloc(); if err != nil { /*here*/ return nil, err }; all = append(all, p) }; " + freeAll, "each earlier p"},
@@ -185,6 +200,7 @@ func TestParents(t *testing.T) {
 	expect(t, inBody, []row{
 		{pool + "defer C.hipMemPoolDestroy(l); p = alloc(); FAIL; free(p)", "p"},
 		{"defer free(d.p); p = alloc(); FAIL; free(p)", "p"},
+		{"q = alloc(); defer free(q); must(C.hipMalloc(&p, 8)); FAIL; free(p)", "p"},
 		{"defer work(); p = alloc(); FAIL; free(p)", "p"},
 		{"defer func() { free(d.p) }(); p = alloc(); FAIL; free(p)", "p"},
 		{"p = alloc(); FAIL; free(p); C.hipDeviceReset()", "p"},

@@ -23,6 +23,7 @@ func TestWrappersThatReturn(t *testing.T) {
 		{"if kept != nil { return get() }; return newBuffer()", "b"},
 		{"return &buffer{p: alloc(), q: alloc()}", "b"},
 		{"create := newBuffer; return create()", "b"},
+		{"if kept == nil { return newBuffer() }; return &buffer{p: C.malloc(8)}", "b"},
 
 		{"return &buffer{}", nothing},
 		{"p := alloc(); keep(p); return &buffer{p: p}", nothing},
@@ -186,5 +187,22 @@ func TestShims(t *testing.T) {
 		{"p = alloc(); must(C.consume(p)); FAIL", nothing},
 		{"p = alloc(); C.elsewhere(p); FAIL; free(p)", nothing},
 		{"p = alloc(); defer C.drop_pair((*C.pair)(p)); FAIL; keep(p)", nothing},
+	})
+}
+
+// A library that is loaded at run time is called through the addresses of its symbols.
+func TestSymbols(t *testing.T) {
+	const symbols = `
+		func find(name string) uintptr { return 0 }
+		func call(address uintptr, args ...uintptr) uintptr { return 0 }
+		func callIndirectly(address uintptr, result unsafe.Pointer, args ...unsafe.Pointer) {}
+		var set, release = find("hipMemset"), find("hipFree")
+	`
+	expect(t, symbols+inBody, []row{
+		{"p = alloc(); FAIL; call(release, uintptr(p))", "p"},
+		{"p = alloc(); call(set, uintptr(p), 0, 8); FAIL; free(p)", "p"},
+
+		{"p = alloc(); defer call(release, uintptr(p)); FAIL; keep(p)", nothing},
+		{"p = alloc(); defer callIndirectly(release, unsafe.Pointer(&n), unsafe.Pointer(&p)); FAIL; keep(p)", nothing},
 	})
 }

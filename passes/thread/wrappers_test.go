@@ -39,6 +39,11 @@ func TestWrappersAndDeviceZero(t *testing.T) {
 		{"func g(a, b C.int) { defer C.hipSetDevice(a); C.hipSetDevice(b); USE }", nothing},
 		{"func g(a, b C.int) { h(b) }; func h(n C.int) { C.hipSetDevice(n) }", nothing},
 	})
+	expect(t, "func g(n C.int) { C.hipSetDevice(n) }; func h(n C.int) { g(n) }\n"+inGoroutine, []row{
+		{"h(0); SET; USE", losesDevice},
+		{"SET; h(0); USE", nothing},
+		{"SET; go func() { h(0); USE }()", nothing},
+	})
 	expect(t, "ROW\nfunc f() { go g(0) }", []row{
 		{"func g(n C.int) { LAUNCH; ASK; C.hipSetDevice(n) }", losesError},
 		{"func g(n C.int) { C.hipSetDevice(n); USE }", nothing},
@@ -165,8 +170,26 @@ func TestShims(t *testing.T) {
 		{"C.free(nil); ASK", nothing},
 		// No goroutine moves inside one C function.
 		{"C.both(1)", nothing},
+		{"SET; C.both(0); USE", nothing},
 		{"SET; C.both(1)", nothing},
 		{"LAUNCH; println(C.checked())", nothing},
 		{"println(C.checked()); ASK", nothing},
+	})
+}
+
+// A library that is loaded at run time is called through the addresses of its symbols.
+func TestSymbols(t *testing.T) {
+	const symbols = `
+		func find(name string) uintptr { return 0 }
+		func call(address uintptr, args ...uintptr) uintptr { return 0 }
+		func callIndirectly(address uintptr, result unsafe.Pointer, args ...unsafe.Pointer) {}
+		var set, wait = find("hipSetDevice"), find("hipDeviceSynchronize")
+	`
+	expect(t, symbols+inGoroutine, []row{
+		{"call(set, 1); call(wait)", losesDevice},
+		{"callIndirectly(set, nil, unsafe.Pointer(&n)); call(wait)", losesDevice},
+
+		{"call(set, 0); call(wait)", nothing},
+		{"LOCK; call(set, 1); call(wait)", nothing},
 	})
 }
