@@ -130,7 +130,8 @@ func TestOrdinaryResults(t *testing.T) {
 		{"C.hipEventQuery(nil)", "if st := C.hipEventQuery(nil); st != C.hipSuccess && st != C.hipErrorNotReady { return check(st) }"},
 		{"C.hipDeviceEnablePeerAccess(1, 0)", `if st := C.hipDeviceEnablePeerAccess(1, 0); st != C.hipSuccess && ` +
 			`st != C.hipErrorPeerAccessAlreadyEnabled { return check(st) }`},
-		{"defer C.hipDeviceEnablePeerAccess(1, 0)", `defer func() { gpuReport(check(C.hipDeviceEnablePeerAccess(1, 0)), "hipDeviceEnablePeerAccess") }()`},
+		{"defer C.hipDeviceEnablePeerAccess(1, 0)",
+			`defer func() { gpuReport(check(C.hipDeviceEnablePeerAccess(1, 0)), "hipDeviceEnablePeerAccess") }()`},
 		{"query()", `gpuReport(query(), "query")`},
 	})
 }

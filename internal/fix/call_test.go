@@ -49,7 +49,8 @@ func TestWaysToLoseAStatus(t *testing.T) {
 		// A nil errcode_ret gets a variable.
 		{"m := " + create + "nil); C.clReleaseMemObject(m)",
 			"var status C.cl_int; m := " + create + `&status); if err := clCheck(status, "clCreateBuffer"); err` + thenReturn},
-		{"m := newMem(nil); C.clReleaseMemObject(m)", `var status C.cl_int; m := newMem(&status); if err := clCheck(status, "newMem"); err` + thenReturn},
+		{"m := newMem(nil); C.clReleaseMemObject(m)",
+			`var status C.cl_int; m := newMem(&status); if err := clCheck(status, "newMem"); err` + thenReturn},
 
 		// It reads errno in place of the status.
 		{"_, err := C.hipInit(0); if err != nil { return err }", "err := check(C.hipInit(0))"},
@@ -73,14 +74,17 @@ func TestWithheld(t *testing.T) {
 		{"if ok { goto end }; n, _ = size(); end: println(n)", "withheld: a goto might jump over the new variable"},
 		{"error := 1; n, _ = size(); println(n)", "withheld: the type of the status cannot be written here"},
 		{"var none *C.cl_int; m := " + create + "none); C.clReleaseMemObject(m)", "withheld: the pointer variable may have other uses"},
-		{"_, err := C.hipEventQuery(nil); if err != nil { return err }", "withheld: only its author knows whether errno is wanted here too"},
+		{"_, err := C.hipEventQuery(nil); if err != nil { return err }",
+			"withheld: only its author knows whether errno is wanted here too"},
 	})
 	in("").decides(t, []row{
 		{"var _ = C.clRetainMemObject(" + create + "nil))", "withheld: the call is outside a function"},
-		{"func f() C.cl_int { return C.clRetainMemObject(" + create + "nil)) }", "withheld: the status is lost inside a statement that a check cannot follow"},
+		{"func f() C.cl_int { return C.clRetainMemObject(" + create + "nil)) }",
+			"withheld: the status is lost inside a statement that a check cannot follow"},
 		{"func f() { m := " + create + "nil); C.clReleaseMemObject(m) }", "withheld: the type of errcode_ret cannot be written here"},
 		{"func f(nil error) error { work(); return nil }", "withheld: nil means something else here"},
-		{"func f() (b buffer, _ error) { { buffer := 1; work() }; return }", "withheld: the function's other results cannot be written here"},
+		{"func f() (b buffer, _ error) { { buffer := 1; work() }; return }",
+			"withheld: the function's other results cannot be written here"},
 		{"func f(gpuReport int) { work() }", logs},
 	})
 	table{asWritten: true}.decides(t, []row{
@@ -116,7 +120,9 @@ func TestStaleTests(t *testing.T) {
 		// The variable has another type, or its branch, which has never run, would leak.
 		{tested + "C.hipInit(0)" + again, "return err"},
 		{tested + "n, _ = size()" + again + "; println(n)", "return err2"},
-		{"st := int(C.clFlush(nil)); if st != 0 { return failure(st) }; m := " + create + "nil); if st != 0 { return failure(st) }; C.clReleaseMemObject(m)", "return err"},
+		{"st := int(C.clFlush(nil)); if st != 0 { return failure(st) }; " +
+			"m := " + create + "nil); if st != 0 { return failure(st) }; C.clReleaseMemObject(m)",
+			"return err"},
 		{tested + "p := alloc(); work()" + again + "; free(p)", "free(p); return err"},
 		{tested + "work()" + again + "; free(kept)", "free(kept); return err"},
 	})
@@ -125,16 +131,20 @@ func TestStaleTests(t *testing.T) {
 // A new variable hides nothing, and is not hidden.
 func TestNewNames(t *testing.T) {
 	blanks.rewrites(t, []row{
-		{"a, _ := size(); b, _ := size(); println(a, b)", "a, err := size(); if err" + thenReturn + "; b, err2 := size(); if err2 != nil { return err2 }"},
+		{"a, _ := size(); b, _ := size(); println(a, b)",
+			"a, err := size(); if err" + thenReturn + "; b, err2 := size(); if err2 != nil { return err2 }"},
 		{"m, _ := size(); err := 1; println(m, err)", "m, err2 := size(); if err2 != nil { return err2 }"},
 		{"var s struct{ Err int }; m, _ := size(); println(m, s.Err); for { break }", "m, err := size(); if err" + thenReturn},
 	})
-	table{Case: facttest.Case{Source: calls, More: map[string]string{"other.go": "var status int; var last struct{ err error }"}}, blank: true}.rewrites(t, []row{
+	withGlobals := blanks
+	withGlobals.More = map[string]string{"other.go": "var status int; var last struct{ err error }"}
+	withGlobals.rewrites(t, []row{
 		{"m, _ := code(); println(m)", "m, status2 := code(); if err := check(status2); err" + thenReturn},
 		{"m, _ := size(); println(m, last.err)", "m, err := size(); if err" + thenReturn},
 	})
 	table{asWritten: true, blank: true}.rewrites(t, []row{
-		{"package p\nimport err \"unsafe\"\nfunc size() (int, error) { return 1, work() }\nfunc f() error {\nm, _ := size()\nreturn failure(m)\n}",
+		{"package p\nimport err \"unsafe\"\nfunc size() (int, error) { return 1, work() }\n" +
+			"func f() error {\nm, _ := size()\nreturn failure(m)\n}",
 			"m, err2 := size(); if err2 != nil { return err2 }"},
 	})
 }
@@ -142,14 +152,16 @@ func TestNewNames(t *testing.T) {
 // Comments stay with their lines, and new lines are as gofmt would have them.
 func TestLayout(t *testing.T) {
 	for before, after := range map[string]string{
-		"{\n\twork() // Why.\n\treturn nil\n}":       "{\n\tif err := work(); err != nil { // Why.\n\t\treturn err\n\t}\n\treturn nil\n}",
-		"{\n\twork() /* Why. */\n\treturn nil\n}":    "{\n\tif err := work(); err != nil { /* Why. */\n\t\treturn err\n\t}\n\treturn nil\n}",
-		"{\n\twork() /* a */; return nil /* b */\n}": "{\n\tif err := work(); err != nil {\n\t\treturn err\n\t} /* a */; return nil /* b */\n}",
-		"{\n\twork(); return nil /* b */\n}":         "{\n\tif err := work(); err != nil {\n\t\treturn err\n\t}; return nil /* b */\n}",
-		"{\r\n\twork()\r\n\treturn nil\r\n}":         "{\r\n\tif err := work(); err != nil {\r\n\t\treturn err\r\n\t}\r\n\treturn nil\r\n}",
-		"{\n\tif ok { work() }\n\treturn nil\n}":     "{\n\tif ok {\n\t\tif err := work(); err != nil {\n\t\t\treturn err\n\t\t}\n\t}\n\treturn nil\n}",
-		"{\n\tfunc() { work() }()\n\treturn nil\n}":  "{\n\tfunc() { gpuReport(work(), \"work\") }()\n\treturn nil\n}",
-		"{\n\tdefer work()\n\treturn nil\n}":         "{\n\tdefer func() { gpuReport(work(), \"work\") }()\n\treturn nil\n}",
+		"{\n\twork() // Why.\n\treturn nil\n}":    "{\n\tif err := work(); err != nil { // Why.\n\t\treturn err\n\t}\n\treturn nil\n}",
+		"{\n\twork() /* Why. */\n\treturn nil\n}": "{\n\tif err := work(); err != nil { /* Why. */\n\t\treturn err\n\t}\n\treturn nil\n}",
+		"{\n\twork() /* a */; return nil /* b */\n}": "{\n\tif err := work(); err != nil {\n" +
+			"\t\treturn err\n\t} /* a */; return nil /* b */\n}",
+		"{\n\twork(); return nil /* b */\n}": "{\n\tif err := work(); err != nil {\n\t\treturn err\n\t}; return nil /* b */\n}",
+		"{\r\n\twork()\r\n\treturn nil\r\n}": "{\r\n\tif err := work(); err != nil {\r\n\t\treturn err\r\n\t}\r\n\treturn nil\r\n}",
+		"{\n\tif ok { work() }\n\treturn nil\n}": "{\n\tif ok {\n\t\tif err := work(); err != nil {\n" +
+			"\t\t\treturn err\n\t\t}\n\t}\n\treturn nil\n}",
+		"{\n\tfunc() { work() }()\n\treturn nil\n}": "{\n\tfunc() { gpuReport(work(), \"work\") }()\n\treturn nil\n}",
+		"{\n\tdefer work()\n\treturn nil\n}":        "{\n\tdefer func() { gpuReport(work(), \"work\") }()\n\treturn nil\n}",
 	} {
 		t.Run("", func(t *testing.T) {
 			head := "package p\nfunc f(ok bool) error "

@@ -149,6 +149,7 @@ func TestEffectsOfGPUFunctions(t *testing.T) {
 	in(frame).decides(t, []row{
 		{"mu.Lock(); use(d.p); mu.Unlock()", "return err"},
 		{"c <- 1; <-c", "return err"},
+		{"var wg sync.WaitGroup; wg.Add(1)", "return err"},
 		{"go func() { close(c) }()", "return err"},
 
 		{"c <- 1", keeps},
@@ -184,14 +185,21 @@ func TestEffectsInOtherPackages(t *testing.T) {
 		func Zero() { C.hipMemset(nil, 0, 8) }
 		func Twice(n int) int { return 2 * n }
 		func Count() { count++ }
-		type Sizer interface{ Size() int }
+		type Filler interface{ Fill() }
 		type Counter interface{ Count() }
 		type T struct{ n int }
 		func (t *T) Size() int { return t.n }
 		func (t *T) Count() { t.n++ }
 		func Locked(do func() error) error { return do() }`
-	table{Case: facttest.Case{Lib: lib, Source: "func f(s lib.Sizer, c lib.Counter, t *lib.T) error { work(); ROW; return nil }"}}.decides(t, []row{
+	const frame = `
+		type own struct{}
+		func (own) Fill() { must(C.hipMemset(nil, 0, 8)) }
+		var _ lib.Filler = own{}
+		func f(filler lib.Filler, c lib.Counter, t *lib.T) error { work(); ROW; return nil }
+		func g(filler lib.Filler) { filler.Fill() }`
+	table{Case: facttest.Case{Lib: lib, Source: frame}}.decides(t, []row{
 		{"lib.Zero()", "return err"},
+		{"filler.Fill(); g(filler)", "return err"},
 		{"lib.Twice(t.Size())", "return err"},
 		{"return lib.Locked(func() error { return work() })", "return err"},
 

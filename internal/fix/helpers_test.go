@@ -59,8 +59,10 @@ func TestOwnHelpers(t *testing.T) {
 		{"func toError(st C.hipError_t)" + converts + "\nfunc f(toError int) error { C.hipInit(0); return nil }", returning(generated)},
 		// A helper does not get to call itself.
 		{"func toError(st C.hipError_t) error { if st == C.hipSuccess { return nil }; return explain(st) }\n" +
-			"func explain(st C.hipError_t) failure { defer C.hipInit(0); return failure(st) }", `defer func() { hipLog(C.hipInit(0), "hipInit") }()`},
-		{"func toError(st C.hipError_t) error { if st != C.hipSuccess { note(); return failure(st) }; return nil }\nfunc note() { C.hipInit(0) }",
+			"func explain(st C.hipError_t) failure { defer C.hipInit(0); return failure(st) }",
+			`defer func() { hipLog(C.hipInit(0), "hipInit") }()`},
+		{"func toError(st C.hipError_t) error { if st != C.hipSuccess { note(); return failure(st) }; return nil }\n" +
+			"func note() { C.hipInit(0) }",
 			`hipLog(C.hipInit(0), "hipInit")`},
 	})
 }
@@ -104,18 +106,20 @@ func TestSymbols(t *testing.T) {
 		type failure int
 		func (failure) Error() string { return "" }
 	`
+	const unlessBusy = `if st, _, _ := query.Call(0); int32(st) != 0 && int32(st) != 600 /* hipErrorNotReady */ {
+		return hipCheck(st, "hipEventQuery") }`
 	const check = "\nfunc check(r1, _ uintptr, _ error) error { if r1 != 0 { return failure(r1) }; return nil }\n" +
 		"func g() error { return check(start.Call(1)) }"
 	alone(facttest.Case{Source: frame + "func f() error { ROW; return nil }"}).rewrites(t, []row{
 		{"start.Call(0)", `if st, _, _ := start.Call(0); int32(st) != 0 { return hipCheck(st, "hipInit") }`},
-		{"query.Call(0)", `if st, _, _ := query.Call(0); int32(st) != 0 && int32(st) != 600 /* hipErrorNotReady */ { return hipCheck(st, "hipEventQuery") }`},
+		{"query.Call(0)", unlessBusy},
 		{"r, _, _ := query.Call(0); r = 0; println(r)",
 			`if int32(r) != 0 && int32(r) != 600 /* hipErrorNotReady */ { return hipCheck(r, "hipEventQuery") }`},
 		{"_, _, err := start.Call(0); if err != nil { return err }", "withheld: only its author knows whether errno is wanted here too"},
 	})
 	alone(facttest.Case{Source: frame + "func f() error { ROW; return nil }" + check}).rewrites(t, []row{
 		{"start.Call(0)", returning("check(start.Call(0))")},
-		{"query.Call(0)", `if st, _, _ := query.Call(0); int32(st) != 0 && int32(st) != 600 /* hipErrorNotReady */ { return hipCheck(st, "hipEventQuery") }`},
+		{"query.Call(0)", unlessBusy},
 		{"_, _, err := start.Call(0); if err != nil { return err }", "err := check(start.Call(0))"},
 	})
 }
@@ -124,6 +128,7 @@ func TestSymbols(t *testing.T) {
 func TestOtherBuildTags(t *testing.T) {
 	const (
 		stub      = "//go:build !gpu\n\npackage p\nimport \"C\"\n"
+		gpu       = "//go:build gpu\n\npackage p\nimport \"C\"\nfunc start() (int, C.hipError_t) { return 0, C.hipInit(0) }"
 		asUsual   = "if _, st := start(); st != C.hipSuccess { return check(st) }"
 		otherType = "withheld: start has other results in stub.go, so a fix would not compile under all build tags"
 	)
@@ -136,7 +141,7 @@ func TestOtherBuildTags(t *testing.T) {
 	} {
 		table{Case: facttest.Case{
 			Source: withHeaders + "var _ C.int; func f() error { ROW; return nil }",
-			More:   map[string]string{"gpu.go": "//go:build gpu\n\npackage p\nimport \"C\"\nfunc start() (int, C.hipError_t) { return 0, C.hipInit(0) }"},
+			More:   map[string]string{"gpu.go": gpu},
 			OnDisk: map[string]string{test.file: stub + test.declaration},
 		}}.rewrites(t, []row{{"start()", test.want}})
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
+func addsHelper(e fix.Edit) bool { return strings.Contains(e.Text, "//gpucheck:helper") }
+
 // placesOfHelper returns, for each finding, its file and the file to which its first fix adds the helper.
 func placesOfHelper(t *testing.T, config suite.Config, c facttest.Case) string {
 	result := config.Run(c.Analyze(t))
@@ -22,7 +24,7 @@ func placesOfHelper(t *testing.T, config suite.Config, c facttest.Case) string {
 		place := "no fix"
 		if fixes := result.Remedies[i].Fixes; len(fixes) > 0 {
 			place = "not needed"
-			if at := slices.IndexFunc(fixes[0].Edits, func(e fix.Edit) bool { return strings.Contains(e.Text, "//gpucheck:helper") }); at >= 0 {
+			if at := slices.IndexFunc(fixes[0].Edits, addsHelper); at >= 0 {
 				place = filepath.Base(fixes[0].Edits[at].File.Path)
 			}
 			if need := fixes[0].Need; need != nil {

@@ -2,7 +2,6 @@ package fix_test
 
 import (
 	"regexp"
-	"strings"
 	"testing"
 )
 
@@ -17,24 +16,29 @@ func TestKeepingTheFirstError(t *testing.T) {
 		{"work(); notify(); return nil", declareFirst + keepFirst + "notify(); return firstErr"},
 		{"work(); work(); notify(); return nil", declareFirst + keepFirst + keepFirst + "notify(); return firstErr"},
 		{"work(); notify(); TRY; return nil", declareFirst + keepFirst + "notify(); " + try + "; return firstErr"},
-		{"work(); if ok { return nil }; notify(); return nil", declareFirst + keepFirst + "if ok { return firstErr }; notify(); return firstErr"},
-		{"if ok { return nil }; work(); notify(); return nil", declareFirst + "if ok { return nil }; " + keepFirst + "notify(); return firstErr"},
+		{"work(); if ok { return nil }; notify(); return nil",
+			declareFirst + keepFirst + "if ok { return firstErr }; notify(); return firstErr"},
+		{"if ok { return nil }; work(); notify(); return nil",
+			declareFirst + "if ok { return nil }; " + keepFirst + "notify(); return firstErr"},
 		{"work(); notify(); return work()", declareFirst + keepFirst + "notify(); " + try + "; return firstErr"},
 		{"work(); return <-c", declareFirst + keepFirst + "if err := <-c; err != nil { return err }; return firstErr"},
 		{"var err error; work(); notify(); if e := work(); e != nil && err == nil { err = e }; return err",
 			"if err2 := work(); err2 != nil && err == nil { err = err2 }"},
-		{"var e error; work(); notify(); return e", declareFirst + "var e error; " + keepFirst + "notify(); if firstErr != nil { return firstErr }"},
+		{"var e error; work(); notify(); return e",
+			declareFirst + "var e error; " + keepFirst + "notify(); if firstErr != nil { return firstErr }"},
 		{"firstErr := 1; work(); notify(); return nil", `var firstErr2 error; firstErr := 1
 			if err := work(); err != nil && firstErr2 == nil { firstErr2 = err }; notify(); return firstErr2`},
 	})
 	in("").rewrites(t, []row{
 		{"func f() (int, error) { work(); notify(); return 1, nil }", declareFirst + keepFirst + "notify(); return 1, firstErr"},
-		{"func f() (n int, e error) { work(); notify(); return }", declareFirst + keepFirst + "notify(); if firstErr != nil { return 0, firstErr }"},
+		{"func f() (n int, e error) { work(); notify(); return }",
+			declareFirst + keepFirst + "notify(); if firstErr != nil { return 0, firstErr }"},
 		{"func f(n int) (e, x error) { work(); notify(); return e, failed(int(n)) }; func failed(int) error { return nil }",
 			declareFirst + keepFirst + "notify(); if firstErr != nil { return nil, firstErr }"},
 		// A caller that is given an error does not release what comes with it.
 		{"func f() (*buffer, error) { p := alloc(); q := alloc(); work(); notify(); return &buffer{p: p, q: q}, nil }",
-			declareFirst + "p := alloc(); q := alloc(); " + keepFirst + "notify(); if firstErr != nil { free(q); free(p); return nil, firstErr }"},
+			declareFirst + "p := alloc(); q := alloc(); " + keepFirst +
+				"notify(); if firstErr != nil { free(q); free(p); return nil, firstErr }"},
 	})
 	table{asWritten: true}.rewrites(t, []row{
 		{"func f() error { work(); notify(); return nil }", "func f() error { " + declareFirst + keepFirst + "notify(); return firstErr }"},
@@ -131,6 +135,7 @@ func TestSharedReleases(t *testing.T) {
 		deferred = "var gpuErr error; defer func() { if gpuErr != nil { free(q); free(p) } }(); "
 		shared   = "if gpuErr = work(); gpuErr != nil { return gpuErr }"
 		alone    = "free(q); free(p); return err"
+		sets     = "free(q); free(p); e = err; return e"
 		thrice   = alone + " | " + alone + " | " + alone
 	)
 	in(frame).rewrites(t, []row{
@@ -155,8 +160,9 @@ func TestSharedReleases(t *testing.T) {
 		{"work(); work(); r := alloc(); work(); free(r)", alone + " | " + alone + " | free(r); " + alone},
 	})
 	in(inBody).decides(t, []row{
-		{"var e error; r := alloc(); defer func() { if e != nil { free(r) } }(); p = alloc(); q = alloc(); work(); work(); work(); free(p); free(q)",
-			strings.Repeat(" | free(q); free(p); e = err; return e", 3)[len(" | "):]},
+		{"var e error; r := alloc(); defer func() { if e != nil { free(r) } }(); " +
+			"p = alloc(); q = alloc(); work(); work(); work(); free(p); free(q)",
+			sets + " | " + sets + " | " + sets},
 		{"work(); work(); work()", "return err | return err | return err"},
 		{"p = alloc(); work(); work(); work(); free(p)", "free(p); return err | free(p); return err | free(p); return err"},
 	})

@@ -204,7 +204,7 @@ func TestFieldsThatChange(t *testing.T) {
 		{"defer putAny(e.at)", "at := e.at"},
 	})
 	const usesField = "func f(e *engine) { defer putAny(e.ROW) }"
-	in(deferrable+"type engine struct{ at pair }; func f(e *engine) { defer put(e.at.a) }; func g(e *engine, all []pair) { ROW }").copies(t, []row{
+	in(deferrable+"type engine struct{ at pair }; func f(e *engine) { defer put(e.at.a) }; func g(e *engine) { ROW }").copies(t, []row{
 		{"e.at = pair{}", "a := e.at.a"},
 	})
 	table{Case: facttest.Case{Package: "main", Source: deferrable + declarations + usesField}}.copies(t, []row{{"Public", none}})

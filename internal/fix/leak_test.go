@@ -42,8 +42,10 @@ func TestLeaks(t *testing.T) {
 func TestLeaksInMessages(t *testing.T) {
 	table{Case: facttest.Case{Source: inBody}, rules: []string{"leak"}}.rewrites(t, []row{
 		{`p = alloc(); if work() != nil { return fmt.Errorf("at %p", p) }; free(p)`, "free(p)"},
-		{`p = alloc(); if st := C.hipInit(0); st != C.hipSuccess { return errors.New(C.GoString(C.hipGetErrorName(st))) }; free(p)`, "free(p)"},
-		{`b := newBuffer(); if work() != nil { return fmt.Errorf("in %v", b) }; b.Close()`, "withheld: the return still uses b, or makes a GPU call"},
+		{`p = alloc(); if st := C.hipInit(0); st != C.hipSuccess { return errors.New(C.GoString(C.hipGetErrorName(st))) }; free(p)`,
+			"free(p)"},
+		{`b := newBuffer(); if work() != nil { return fmt.Errorf("in %v", b) }; b.Close()`,
+			"withheld: the return still uses b, or makes a GPU call"},
 	})
 }
 

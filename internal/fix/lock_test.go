@@ -10,11 +10,12 @@ import (
 
 const (
 	onDevice = "must(C.hipSetDevice(1)); use(nil)"
+	serve    = "func serve(n int) { " + onDevice + " }; func run() error { serve(1); return work() }"
 	lock     = "runtime.LockOSThread(); defer runtime.UnlockOSThread()"
 )
 
 var threads = table{
-	Case:  facttest.Case{More: map[string]string{"serve.go": "func serve(n int) { " + onDevice + " }; func run() error { serve(1); return work() }"}},
+	Case:  facttest.Case{More: map[string]string{"serve.go": serve}},
 	rules: []string{"thread"},
 }
 
@@ -44,11 +45,13 @@ func TestThreadLocks(t *testing.T) {
 	both.rewrites(t, []row{
 		{"func f() { go func() { work(); serve(1) }() }", lock + `; gpuReport(work(), "work")`},
 		{"func f() { work(); go serve(1) }", `gpuReport(work(), "work"); go func() { ` + lock + "; serve(1) }()"},
-		{"func f() { go func() {run()}() }", `go func() { gpuReport(run(), "run") }() | withheld: the statement has another finding, whose fix comes first`},
+		{"func f() { go func() {run()}() }",
+			`go func() { gpuReport(run(), "run") }() | withheld: the statement has another finding, whose fix comes first`},
 	})
 	both.editor = true
 	both.decides(t, []row{
-		{"func f() { go serve(1); defer work() }", "withheld: the check helper is about to change the file's imports; fix again after that | " + logs},
+		{"func f() { go serve(1); defer work() }",
+			"withheld: the check helper is about to change the file's imports; fix again after that | " + logs},
 	})
 }
 

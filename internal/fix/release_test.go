@@ -50,7 +50,8 @@ func TestRepeatedReleases(t *testing.T) {
 		{`b := &buffer{}; b.p = alloc(); b.q = alloc(); work()
 		  if ok { free(b.p); return nil }
 		  dropBoth(b)`, "dropBoth(b); return err"},
-		{"b := &buffer{}; b.p = alloc(); b.q = alloc(); work(); if ok { free(b.p); free(b.q); return nil }; dropBoth(b)", "free(b.q); free(b.p); return err"},
+		{"b := &buffer{}; b.p = alloc(); b.q = alloc(); work(); if ok { free(b.p); free(b.q); return nil }; dropBoth(b)",
+			"free(b.q); free(b.p); return err"},
 		{"b := &buffer{}; b.p = alloc(); work(); b.q = alloc(); dropBoth(b)", "C.hipFree(b.p); return err"},
 		{"b := newBuffer(); work(); free(b.p); free(b.q)", "free(b.p); free(b.q); return err"},
 		{"p = alloc(); work(); if ok { free(p); return nil }; C.hipFree(p)", "free(p); return err"},
@@ -147,10 +148,12 @@ func TestReleasesInGo(t *testing.T) {
 		func NewHidden() *Hidden { h := &Hidden{}; C.hipMalloc(&h.p, 8); return h }
 		func (h *Hidden) free() { C.hipFree(h.p) }
 		type Freer interface{ Free() }
+		func (v *Value) Alloc() { C.hipMalloc(&v.p, 8) }
 		func NewFreer() Freer { v := NewValue(); C.hipInit(0); return &v }`
 	table{Case: facttest.Case{Lib: lib, Source: "func f() (func(), error) { ROW; work(); return func() { _ = x }, nil }"}}.decides(t, []row{
 		{"x := lib.Alloc()", "lib.Free(x); return nil, err"},
 		{"x := lib.NewValue()", "x.Free(); return nil, err"},
+		{"x := &lib.Value{}; x.Alloc()", "x.Free(); return nil, err"},
 		{"x := lib.NewFreer()", "x.Free(); return nil, err"},
 		{"x := lib.NewHidden()", logs},
 		{"x := lib.Alloc(); lib := 1", logs},

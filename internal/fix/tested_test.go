@@ -15,9 +15,11 @@ func TestCompletedTests(t *testing.T) {
 	)
 	in(withHeaders+inBody).rewrites(t, []row{
 		{"if st := C.hipInit(0); st == " + full + " { return failure(st) }", "} else if err := check(st); err != nil { return err"},
-		{"if C.hipInit(0) == " + full + " { return failure(2) }", "if st := C.hipInit(0); st == " + full + " { return failure(2) } else if err := check(st); err != nil { return err"},
+		{"if C.hipInit(0) == " + full + " { return failure(2) }",
+			"if st := C.hipInit(0); st == " + full + " { return failure(2) } else if err := check(st); err != nil { return err"},
 		{"switch st := C.hipInit(0); st { case " + full + ": return failure(st) }", "default: " + others},
-		{"switch C.hipInit(0) { case " + full + ": return failure(2) }", "switch st := C.hipInit(0); st { case " + full + ": return failure(2); default: " + others},
+		{"switch C.hipInit(0) { case " + full + ": return failure(2) }",
+			"switch st := C.hipInit(0); st { case " + full + ": return failure(2); default: " + others},
 		{"if " + full + " == C.hipInit(0) { return failure(2) }", "withheld: the call is inside a condition"},
 		{"if n++; C.hipInit(0) == " + full + " { return failure(2) }", "withheld: the call is inside a condition"},
 	})
@@ -59,7 +61,11 @@ func TestChangingAndToOr(t *testing.T) {
 func TestMovedTests(t *testing.T) {
 	const (
 		frame = `
-			func open() (*buffer, error) { b := &buffer{}; if err := check(C.hipMalloc(&b.p, 8)); err != nil { return nil, err }; return b, nil }
+			func open() (*buffer, error) {
+				b := &buffer{}
+				if err := check(C.hipMalloc(&b.p, 8)); err != nil { return nil, err }
+				return b, nil
+			}
 			func f(d *buffer, n int, ok bool) error { b, err := open(); ROW; return nil }`
 		test      = "if err != nil { return err }"
 		notSimple = "withheld: the test does not simply leave on a failure"
@@ -89,7 +95,8 @@ func TestMovedTests(t *testing.T) {
 		{"defer func() { b.Close(); d.Close() }(); " + test, mustRun},
 		{"size := b.n; if err != nil { return failure(size) }", "withheld: the test uses size, which is declared above it"},
 	})
-	leaking := table{Case: facttest.Case{Source: strings.Replace(frame, "b, err :=", "p := alloc(); b, err :=", 1)}, rules: []string{"unguarded", "leak"}}
+	leaking := in(strings.Replace(frame, "b, err :=", "p := alloc(); b, err :=", 1))
+	leaking.rules = []string{"unguarded", "leak"}
 	leaking.rewrites(t, []row{{"size := b.n; " + test + "; free(p)", "free(p) | withheld: the test has a finding of its own"}})
 
 	moves.asWritten = true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/types"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -114,6 +115,7 @@ func TestType(t *testing.T) {
 		{"type code int; func f(x code) { /*here*/ return }", "code"},
 		{"func f(x lib.Code) { /*here*/ return }", "lib.Code"},
 		{"func f(x time.Duration) { /*here*/ return }", "time.Duration"},
+		{"//go:build ignore\n\npackage p; import \"example.test/m/lib\"; func f(x lib.Code) { /*here*/ return }", "lib.Code"},
 		{"package p; import l \"example.test/m/lib\"; func f(x l.Code) { /*here*/ return }", "l.Code"},
 		{"func f(x C.hipError_t) { /*here*/ return }", "C.hipError_t"},
 		{"/* #include <hip/hip_runtime_api.h> */ func f() { x := C.hipInit(0); /*here*/ return }", "C.hipError_t"},
@@ -162,6 +164,7 @@ func TestCodes(t *testing.T) {
 		{header + "var _ C.int; func f(x uint)" + here, "C.CL_SUCCESS"},
 		{"func f(x int)" + here, "0"},
 		{"const hipSuccess = 0; var _ = C.hipInit(0); func f(x int)" + here, "0"},
+		{header + "const no = C.CL_FALSE; var _ = C.clFlush(nil); func f(x int)" + here, "C.CL_SUCCESS"},
 	})
 }
 
@@ -175,6 +178,7 @@ func TestBuildTags(t *testing.T) {
 			func alike() {}
 			func unlike() {}
 			type device struct{}
+			func (device) reset() {}
 			type handle struct{}
 			const first kind = 1`
 		stub = "//go:build !gpu\n\npackage p\nfunc alike() {}\nfunc unlike(int) {}\ntype handle int"
@@ -200,6 +204,12 @@ func TestBuildTags(t *testing.T) {
 		{"//go:build gpu\n\npackage p\nfunc f() { /*here*/ return }", "onlyHere alike unlike first"},
 		{"func f(device) { /*here*/ return }", "onlyHere alike unlike first"},
 	})
+	// A method is called only on a value of its type, which is then declared.
+	methodInSight := func(pl place) string {
+		reset, _, _ := types.LookupFieldOrMethod(pl.p.Types.Scope().Lookup("device").Type(), false, pl.p.Types, "reset")
+		return strconv.FormatBool(pl.InSight(pl.at, reset))
+	}
+	expect(t, frame, methodInSight, []row{{"func f() { /*here*/ return }", "true"}})
 	expect(t, frame, results, []row{
 		{"func f() (handle, error) { /*here*/ panic(0) }", "*new(handle), err"},
 		{"func f() (device, error) { /*here*/ panic(0) }", "device{}, err"},

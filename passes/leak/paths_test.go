@@ -81,7 +81,8 @@ func TestFailedAcquisitions(t *testing.T) {
 		{"p = alloc(); if q == nil { /*here*/ return nil, failure(1) }; free(p)", "p"},
 		{"p = alloc(); if p != nil { FAIL }; free(p)", "p"},
 		{"p = alloc(); if p == nil || ok { FAIL }; free(p)", "p"},
-		{"p = alloc(); var err error; if ok { err = work() } else { err = work() }; if err != nil { /*here*/ return nil, err }; free(p)", "p"},
+		{"p = alloc(); var err error; if ok { err = work() } else { err = work() }; if err != nil { /*here*/ return nil, err }; free(p)",
+			"p"},
 		{`st := C.hipMalloc(&p, 8); must(st)
 		  var other C.hipError_t
 		  if ok { other = C.hipInit(0) } else { other = C.hipInit(1) }
@@ -151,7 +152,10 @@ func TestDefers(t *testing.T) {
 		{"b := newBuffer(); defer func() { if !ok { b.Close() } }(); FAIL; ok = true; return b, nil", nothing},
 		{"p = alloc(); undo := func() { free(p) }; defer undo(); FAIL", nothing},
 		{"p = alloc(); undo := func() { free(p) }; if err := work(); err != nil { undo(); return nil, err }; undo()", nothing},
-		{"p = alloc(); fail := func(err error) error { free(p); return err }; if err := work(); err != nil { return nil, fail(err) }; free(p)", nothing},
+		{`p = alloc()
+		  fail := func(err error) error { free(p); return err }
+		  if err := work(); err != nil { return nil, fail(err) }
+		  free(p)`, nothing},
 
 		// A literal that may see to it in its own way.
 		{"p = alloc(); defer func() { keep(p) }(); FAIL; free(p)", nothing},
@@ -170,7 +174,8 @@ func TestLoops(t *testing.T) {
 		{"all = []unsafe.Pointer{nil}; all[0] = alloc(); FAIL; free(all[0])", "all[...]"},
 		{"for range n { p := alloc(); FAIL; defer free(p) }", "p"},
 		{"for range n { p := alloc(); all = append(all, p) }; FAIL; " + freeAll, "each earlier p"},
-		{"for range n { p, err := tryAlloc(); if err != nil { /*here*/ return nil, err }; all = append(all, p) }; " + freeAll, "each earlier p"},
+		{"for range n { p, err := tryAlloc(); if err != nil { /*here*/ return nil, err }; all = append(all, p) }; " + freeAll,
+			"each earlier p"},
 		{"all = make([]unsafe.Pointer, n); for i := range all { all[i] = alloc() }; FAIL; " + freeAll, "each earlier all[...]"},
 		{"for range n { p := alloc(); all = append(all, p) }; FAIL; return &buffer{all: all}, nil", "each earlier p"},
 		{"for range n { p := alloc(); all = append(all, p) }; FAIL; defer func() { " + freeAll + " }()", "each earlier p"},

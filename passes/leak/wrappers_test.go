@@ -104,6 +104,7 @@ func TestCallees(t *testing.T) {
 		{"p = alloc(); defer wrap(p).Close(); FAIL; keep(p)", nothing},
 		{"p = alloc(); locked(func() error { return check(C.hipFree(p)) }); FAIL; keep(p)", nothing},
 		{"p = alloc(); postpone(func() { free(p) }); FAIL; keep(p)", nothing},
+		{"p = alloc(); postpone(func() { C.hipMemset(p, 0, 8) }); FAIL; free(p)", nothing},
 	})
 }
 
@@ -167,6 +168,7 @@ func TestShims(t *testing.T) {
 		hipError_t into(int n, void **p) { return hipMalloc(p, n); }
 		void *get(int n) { void *p; if (hipMalloc(&p, n) != hipSuccess) return NULL; return p; }
 		void drop(int n, void *p) { hipFree(p); }
+		void drop_second(void *a, void *b) { hipFree(b); }
 		void drop_pair(pair *s) { hipFree(s->a); hipFree(s->b); }
 		hipError_t zero(int n, void *p) { return hipMemset(p, 0, n); }
 		hipError_t remember(int n, void *p) { last = p; return hipMemset(p, 0, n); }
@@ -179,6 +181,7 @@ func TestShims(t *testing.T) {
 		{"p = C.get(8); if p == nil { return nil, failure(2) }; FAIL; C.drop(8, p)", "p"},
 		{"p = alloc(); must(C.zero(8, p)); FAIL; free(p)", "p"},
 		{"p = alloc(); C.drop(8, q); FAIL; free(p)", "p"},
+		{"p = alloc(); C.drop_second(p, q); FAIL; free(p)", "p"},
 		{"p = alloc(); FAIL; must(C.consume(p))", "p"},
 
 		{"must(C.into(8, &p)); defer C.drop(8, p); FAIL", nothing},

@@ -55,7 +55,8 @@ func expectIn(t *testing.T, frame facttest.Case, rows []row) {
 			c.Source, c.Lib = fill(c.Source), fill(c.Lib)
 			var pairs []string
 			for _, f := range thread.Rule.Find(c.Analyze(t)) {
-				pairs = append(pairs, inherited.ReplaceAllString(mayMove.ReplaceAllString(f.Message, "$1, then $2"), "$2 in the parent, then $1"))
+				pair := mayMove.ReplaceAllString(f.Message, "$1, then $2")
+				pairs = append(pairs, inherited.ReplaceAllString(pair, "$2 in the parent, then $1"))
 			}
 			if got := strings.Join(pairs, "; "); got != r.want {
 				t.Errorf("%s\n got %q\nwant %q", r.code, got, r.want)
