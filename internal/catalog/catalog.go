@@ -1,8 +1,12 @@
-// Package catalog knows the GPU APIs by name: their status codes, their
-// functions and their other constants and types. It holds data and no analysis.
+// Package catalog knows the GPU APIs by name: their status codes, their other
+// constants and types, and what each of their functions does. It holds data and no
+// analysis. No word in a function's name decides anything here.
 //
-// A family is two files. families/ID.txt is written by hand, and data/ID.txt
-// is generated from the family's headers. CONTRIBUTING.md gives their format.
+// A family is three files, whose format CONTRIBUTING.md gives:
+//
+//   - families/ID.txt is written by hand.
+//   - data/ID.txt is what the headers declare, and is generated from them.
+//   - effects/ID.txt is what each function does, and is generated from the other two.
 package catalog
 
 import (
@@ -11,11 +15,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
-//go:generate go run -tags gen ./gen
+//go:generate go run -tags gen ../tools/gen
+//go:generate go test ../tools/effects -update
 
 // A Family is one API's set of status codes.
 type Family struct {
@@ -73,47 +76,38 @@ type Func struct {
 	Report Report
 	Result string // the name of its result type, or "*" for a pointer
 
-	shapes []string // of its parameters, as package gen describes them; nil if unknown
+	// Shapes has a word for each parameter, without the last ones that are "-". It is "*"
+	// for a pointer that is not const, and otherwise "-". Where a function may open or
+	// close something, the family's types are named: "*hipStream_t", "hipStream_t". It is
+	// nil if the headers that the function came from are not at hand.
+	Shapes []string
+
+	Effects
 }
+
+// A TypeKind says how a C type looks from Go: enough to write its zero value and
+// to know whether it can be negative.
+type TypeKind string
+
+// The kinds of types. The zero TypeKind is unknown.
+const (
+	Signed   TypeKind = "<signed>"
+	Unsigned TypeKind = "<unsigned>"
+	Float    TypeKind = "<float>"
+	Pointer  TypeKind = "<pointer>"
+	Struct   TypeKind = "<struct>"
+)
 
 type tables struct {
 	sources []string
 	funcs   map[string]*Func
 	consts  map[string]*Const
-	types   map[string]csyntax.Kind
+	types   map[string]TypeKind
 	codes   []*Const // also with their former values, and those that the family passes on
 	byValue map[int64][]*Const
-	marks   map[string][]string // the names on lines such as "release"
 	meant   map[string]string
-	allowed []allowance
-	thread  [UsesDevice + 1]filter
 
-	pairs     []pair
-	released  map[string]int
-	releasers func() map[string]*Func
-}
-
-// An allowance is a code that is no failure for the functions it matches.
-type allowance struct {
-	filter
-	code   string
-	normal bool
-}
-
-// A filter picks functions by name, as "REGEXP" or "REGEXP except REGEXP".
-type filter struct{ funcs, except *regexp.Regexp }
-
-func parseFilter(text string) filter {
-	funcs, except, limited := strings.Cut(text, " except ")
-	f := filter{funcs: regexp.MustCompile(funcs)}
-	if limited {
-		f.except = regexp.MustCompile(except)
-	}
-	return f
-}
-
-func (f filter) matches(name string) bool {
-	return f.funcs != nil && f.funcs.MatchString(name) && (f.except == nil || !f.except.MatchString(name))
+	omitted, executionStates, normalEverywhere []string // names of constants
 }
 
 // Families returns all families, sorted by ID.
@@ -214,14 +208,15 @@ func LookupFunc(name string) *Func {
 	if fn := f.tables().funcs[name]; fn != nil {
 		return fn
 	}
-	return f.tables().funcs[plainName(name)]
+	return f.tables().funcs[PlainName(name)]
 }
 
 var macroSuffix = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(_v\d+|_spt|_ptsz|_ptds|R0\d00)+$`)
 })
 
-func plainName(name string) string {
+// PlainName returns a function's name without the suffixes that the headers' macros add.
+func PlainName(name string) string {
 	if !slices.ContainsFunc([]string{"_v", "_spt", "_pt", "R0"}, func(part string) bool { return strings.Contains(name, part) }) {
 		return name // as most are
 	}
@@ -237,7 +232,7 @@ func LookupConst(name string) *Const {
 }
 
 // LookupType returns the kind of the type with a name, if a family has it.
-func LookupType(name string) csyntax.Kind {
+func LookupType(name string) TypeKind {
 	if f := ByPrefix(name); f != nil {
 		return f.tables().types[name]
 	}
@@ -284,3 +279,9 @@ func (c *Const) Is(value int64) bool {
 
 // Has reports whether the family's statuses can be the codes of another, or of itself.
 func (f *Family) Has(other *Family) bool { return f == other || f.passes == other }
+
+// IsExecutionState reports whether the constant is one of the states of queued work,
+// whose failures are the negative numbers.
+func (c *Const) IsExecutionState() bool {
+	return slices.Contains(c.Family.tables().executionStates, c.Name)
+}

@@ -1,10 +1,7 @@
 package catalog
 
 import (
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 )
 
@@ -24,23 +21,11 @@ func TestEveryCodeIsDescribed(t *testing.T) {
 	}
 }
 
-func TestHandWrittenNamesExist(t *testing.T) {
+func TestEveryNoteHasItsCode(t *testing.T) {
 	keys := map[string]bool{}
 	for _, f := range Families() {
 		for _, c := range f.Codes() {
 			keys[c.Name], keys[c.Core()] = true, true
-		}
-		for _, a := range f.tables().allowed {
-			if c := LookupConst(a.code); c == nil || !c.IsCode {
-				t.Errorf("%s allows %s, which is no code", f.ID, a.code)
-			}
-		}
-		for _, mark := range []string{"names-code", "last-error", "wait", "init", "build", "build-log", "release", "handle-on-failure", "fails-for-some"} {
-			for _, name := range f.tables().marks[mark] {
-				if LookupFunc(name) == nil {
-					t.Errorf("%s marks %s as %s, which is no function", f.ID, name, mark)
-				}
-			}
 		}
 	}
 	for _, notes := range []map[string]string{descriptions(), causes()} {
@@ -119,7 +104,7 @@ func TestFuncs(t *testing.T) {
 		{"rsmi_shut_down", "rsmi", ByResult, true},
 	} {
 		fn := LookupFunc(test.name)
-		if fn == nil || fn.Family.ID != test.family || fn.Report != test.report || (fn.Role() == Release) != test.releases {
+		if fn == nil || fn.Family.ID != test.family || fn.Report != test.report || (fn.Role == Release) != test.releases {
 			t.Errorf("%s is %+v, want %+v", test.name, fn, test)
 		}
 	}
@@ -146,75 +131,6 @@ func TestMeant(t *testing.T) {
 		}
 		if got != test.want {
 			t.Errorf("%s in %s means %q, want %q", test.wrote, test.family, got, test.want)
-		}
-	}
-}
-
-func TestOwnership(t *testing.T) {
-	for name, want := range map[string]string{
-		"clCreateBuffer":               "result clReleaseMemObject",
-		"clCreateImage":                "result clReleaseMemObject",
-		"clLinkProgram":                "result clReleaseProgram",
-		"clEnqueueReadBuffer":          "*8 clReleaseEvent",
-		"clEnqueueMapBuffer":           "result clEnqueueUnmapMemObject, *8 clReleaseEvent",
-		"clRetainKernel":               "0 clReleaseKernel",
-		"clGetDeviceIDs":               "",
-		"hipMalloc":                    "*0 hipFree",
-		"hipHostMalloc":                "*0 hipHostFree",
-		"hipStreamCreateWithFlags":     "*0 hipStreamDestroy",
-		"hipModuleLoadData":            "*0 hipModuleUnload",
-		"hipModuleGetFunction":         "",
-		"hipMemCreate":                 "*0 hipMemRelease",
-		"hiprtcCreateProgram":          "*0 hiprtcDestroyProgram",
-		"cuCtxCreate":                  "*0 cuCtxDestroy",
-		"cuMemAlloc_v2":                "*0 cuMemFree",
-		"cudaEventCreate":              "*0 cudaEventDestroy",
-		"cublasCreate":                 "*0 cublasDestroy",
-		"cufftPlan1d":                  "*0 cufftDestroy",
-		"cudnnCreateFilterDescriptor":  "*0 cudnnDestroyFilterDescriptor",
-		"miopenCreateTensorDescriptor": "*0 miopenDestroyTensorDescriptor",
-		"rocblas_create_handle":        "*0 rocblas_destroy_handle",
-		"ncclCommInitRank":             "*0 ncclCommDestroy",
-		"nvmlEventSetCreate":           "*0 nvmlEventSetFree",
-		"vkCreateFence":                "*3 vkDestroyFence",
-		"vkCreateDevice":               "*3 vkDestroyDevice",
-		"vkAllocateMemory":             "*3 vkFreeMemory",
-		"vkAllocateCommandBuffers":     "",
-		"zeCommandQueueCreate":         "*3 zeCommandQueueDestroy",
-		"zeMemAllocDevice":             "*5 zeMemFree",
-		"dcgmGroupCreate":              "*3 dcgmGroupDestroy",
-		"amdgpu_device_initialize":     "*3 amdgpu_device_deinitialize",
-		"amdgpu_bo_alloc":              "*2 amdgpu_bo_free",
-		"nvjpegCreateSimple":           "*0 nvjpegDestroy",
-		"nppiMalloc_8u_C1":             "result nppiFree",
-		"hipLibraryLoadData":           "*0 hipLibraryUnload",
-		"hsa_queue_create":             "*7 hsa_queue_destroy",
-	} {
-		var got []string
-		for _, a := range LookupFunc(name).Acquires() {
-			where := map[bool]string{false: "*"}[a.ByValue] + strconv.Itoa(a.Param)
-			got = append(got, strings.Replace(where, "*-1", "result", 1)+" "+a.Release.Name)
-		}
-		if strings.Join(got, ", ") != want {
-			t.Errorf("%s acquires %q, want %q", name, got, want)
-		}
-	}
-	for name, want := range map[string]int{
-		"hipFreeAsync": 0, "clSVMFree": 1, "hipMemUnmap": 0, "ncclCommFinalize": 0, "cuDevicePrimaryCtxReset": 0, "nvmlShutdown": -1, "cudnnBackendFinalize": -1,
-	} {
-		if got := LookupFunc(name).Released(); got != want {
-			t.Errorf("%s releases parameter %d, want %d", name, got, want)
-		}
-	}
-	if set, get := LookupFunc("clSetKernelArg"), LookupFunc("clGetDeviceInfo"); set.Writes(3) || !get.Writes(3) || get.Writes(2) {
-		t.Error("the outputs of clSetKernelArg or clGetDeviceInfo are wrong")
-	}
-	for _, f := range Families() {
-		for _, p := range f.tables().pairs {
-			if release := LookupFunc(p.release); p.release != "-" && (release == nil || release.Role() != Release) ||
-				!slices.ContainsFunc(slices.Collect(maps.Keys(f.Funcs())), p.funcs.MatchString) {
-				t.Errorf("%s pairs %s with %s, and lacks one of them", f.ID, p.funcs, p.release)
-			}
 		}
 	}
 }

@@ -87,7 +87,7 @@ func checkConsts(t *testing.T, f *Family, include string) {
 	if !f.Plain {
 		src += "void covered(" + f.Type + " st) { switch (st) {\n"
 		seen := map[int64]bool{}
-		for _, name := range f.tables().marks["omit"] {
+		for _, name := range f.tables().omitted {
 			if declared[name] && f.ID != "hip" {
 				src += "case " + name + ":\n"
 			}
@@ -139,6 +139,8 @@ func checkFuncs(t *testing.T, f *Family, include string) {
 		}
 		if fn := LookupFunc(name); fn == nil || fn.Report != want {
 			t.Errorf("%s %s is %+v, want %s", result, name, fn, want)
+		} else if fn.Role == 0 {
+			t.Errorf("%s has no line in effects/%s.txt", name, f.ID)
 		}
 	}
 	if seen == 0 {

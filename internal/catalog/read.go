@@ -8,11 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
-//go:embed families data descriptions.txt causes.txt
+//go:embed families data effects descriptions.txt causes.txt
 var files embed.FS
 
 // text returns an embedded file, or "" for a family that has no data yet.
@@ -82,13 +80,13 @@ func readFamilies() []*Family {
 
 func (f *Family) readTables() *tables {
 	t := &tables{
-		funcs: map[string]*Func{}, consts: map[string]*Const{}, types: map[string]csyntax.Kind{},
-		byValue: map[int64][]*Const{}, marks: map[string][]string{}, meant: map[string]string{}, released: map[string]int{},
+		funcs: map[string]*Func{}, consts: map[string]*Const{}, types: map[string]TypeKind{},
+		byValue: map[int64][]*Const{}, meant: map[string]string{},
 	}
-	t.releasers = sync.OnceValue(t.findReleasers)
 	eachLine(text("data/"+f.ID+".txt"), func(key, rest string) { t.add(f, key, rest, false) })
 	eachLine(f.spec, func(key, rest string) { t.add(f, key, rest, true) })
-	for _, name := range t.marks["omit"] {
+	t.readEffects(text("effects/" + f.ID + ".txt"))
+	for _, name := range t.omitted {
 		delete(t.consts, name)
 	}
 	for _, c := range t.consts {
@@ -122,6 +120,7 @@ func (f *Family) readTables() *tables {
 	return t
 }
 
+// add adds a line about a name. The other lines of families/ID.txt go into effects/ID.txt.
 func (t *tables) add(f *Family, key, rest string, byHand bool) {
 	name, arg, _ := strings.Cut(rest, " ")
 	switch key {
@@ -140,21 +139,15 @@ func (t *tables) add(f *Family, key, rest string, byHand bool) {
 		params, _ := strconv.Atoi(count)
 		t.funcs[name] = &Func{Name: name, Family: f, Params: params, Report: Report(report), Result: result}
 		if described {
-			t.funcs[name].shapes = append([]string{}, strings.Fields(strings.TrimSuffix(shapes, ")"))...)
+			t.funcs[name].Shapes = append([]string{}, strings.Fields(strings.TrimSuffix(shapes, ")"))...)
 		}
-	case "acquire":
-		t.pairs = append(t.pairs, parsePair(name, arg))
-	case "releases":
-		t.released[name], _ = strconv.Atoi(arg)
 	case "typedef":
-		t.types[name] = csyntax.Kind(arg)
+		t.types[name] = TypeKind(arg)
 	case "meant":
 		t.meant[name] = arg
-	case "normal", "tolerated":
-		t.allowed = append(t.allowed, allowance{parseFilter(arg), name, key == "normal"})
-	case "sets-device", "sets-context", "pops-context", "uses-device":
-		t.thread[slices.Index(threadKeys, key)] = parseFilter(rest)
-	default:
-		t.marks[key] = append(t.marks[key], strings.Fields(rest)...)
+	case "omit":
+		t.omitted = append(t.omitted, strings.Fields(rest)...)
+	case "execution-state":
+		t.executionStates = append(t.executionStates, strings.Fields(rest)...)
 	}
 }

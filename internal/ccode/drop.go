@@ -48,7 +48,7 @@ func (f *function) checkDrop(s *csyntax.Stmt, p path) {
 		return
 	}
 	roles := c.roles()
-	if roles == catalog.NamesCode || roles == catalog.LastError && len(f.defined[c.name]) == 0 {
+	if roles == catalog.NamesCode || roles == catalog.ClearsError && len(f.defined[c.name]) == 0 {
 		return
 	}
 	fault := Fault{Blank: c.blank, Message: "the status of " + c.name + " is not checked"}

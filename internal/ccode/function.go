@@ -157,7 +157,7 @@ func (c *call) errcode() string {
 
 func (c *call) roles() (roles catalog.Role) {
 	for _, fn := range c.Funcs() {
-		roles |= fn.Role()
+		roles |= status.RoleOf(fn)
 	}
 	return roles
 }

@@ -172,7 +172,7 @@ func (a *analysis) isBlind(d *resolve.Decl, isCall func(*ast.CallExpr) bool, see
 		// Another package can read it if this one lets it.
 		return obj == nil || !obj.Exported() || !slices.ContainsFunc(a.Exported, func(other types.Object) bool {
 			does := a.SummaryOf(a.CalleeOf(other)).Does &^ catalog.NamesCode
-			return does == catalog.LastError || does == catalog.Peek
+			return does == catalog.ClearsError || does == catalog.Peek
 		})
 	}
 	return slices.ContainsFunc(callers, func(caller *resolve.Decl) bool {
@@ -197,7 +197,7 @@ func (a *analysis) readsInGo(root ast.Node, from token.Pos) bool {
 func (a *analysis) calleeReads(c *resolve.Callee) bool {
 	if _, known := a.inGo[c]; !known && c != nil {
 		a.inGo[c] = false // for a recursion
-		a.inGo[c] = a.SummaryOf(c).Does&(catalog.LastError|catalog.Peek) != 0 || c.C != "" && a.readsInC(c.C) ||
+		a.inGo[c] = a.SummaryOf(c).Does&(catalog.ClearsError|catalog.Peek) != 0 || c.C != "" && a.readsInC(c.C) ||
 			c.Syntax != nil && a.readsInGo(c.Syntax, token.NoPos)
 	}
 	return a.inGo[c]

@@ -47,7 +47,7 @@ func allWords(toks []string) bool {
 // checkStore reports a status that goes into a variable, or to a null pointer, and no further.
 func (f *function) checkStore(s *csyntax.Stmt, below []*csyntax.Stmt, p path) {
 	st := f.storeIn(s)
-	if st == nil || p.excuses(false) || st.roles()&(catalog.NamesCode|catalog.LastError) != 0 {
+	if st == nil || p.excuses(false) || st.roles()&(catalog.NamesCode|catalog.ClearsError) != 0 {
 		return
 	}
 	if st.variable == "" {

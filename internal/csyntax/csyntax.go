@@ -41,7 +41,7 @@ type Type struct {
 type Decls struct {
 	Funcs  map[string]*Func
 	Consts map[string]*Const
-	types  map[string]string   // a typedef's base: a type name or a Kind
+	types  map[string]string   // a typedef's base: a type name or a catalog.TypeKind
 	fields map[string][]string // of a struct, by its tag and its typedef
 	macros map[string][]*macro
 }

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
 )
 
 func TestRead(t *testing.T) {
@@ -52,7 +54,7 @@ int (*pointer)(int);
 	if _, ok := d.Value("LOOP"); ok || d.Alias("renamed") != "wait_v2" {
 		t.Errorf("LOOP has a value, or renamed is %q", d.Alias("renamed"))
 	}
-	for name, want := range map[string]Kind{"alias_t": Signed, "handle_t": Pointer, "notify_t": Pointer, "uintptr_t": Unsigned, "absent": ""} {
+	for name, want := range map[string]catalog.TypeKind{"alias_t": catalog.Signed, "handle_t": catalog.Pointer, "notify_t": catalog.Pointer, "uintptr_t": catalog.Unsigned, "absent": ""} {
 		if got := d.Kind(name); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}

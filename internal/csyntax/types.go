@@ -5,19 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-)
 
-// A Kind says how a C type looks from Go: enough to write its zero value and
-// to know whether it can be negative.
-type Kind string
-
-// The kinds. The zero Kind is unknown.
-const (
-	Signed   Kind = "<signed>"
-	Unsigned Kind = "<unsigned>"
-	Float    Kind = "<float>"
-	Pointer  Kind = "<pointer>"
-	Struct   Kind = "<struct>"
+	"github.com/gpucheck/gpucheck/internal/catalog"
 )
 
 // typedef records a typedef, given without its keyword.
@@ -28,7 +17,7 @@ func (d *Decls) typedef(toks []string) {
 	}
 	if open := slices.Index(toks, "("); open >= 0 {
 		if star := slices.Index(toks[open:Closing(toks, open)], "*"); star >= 0 && open+star+1 < len(toks) {
-			d.addType(toks[open+star+1], string(Pointer))
+			d.addType(toks[open+star+1], string(catalog.Pointer))
 			return
 		}
 		toks = toks[:max(open-1, 0)] // an attribute follows the name
@@ -39,13 +28,13 @@ func (d *Decls) typedef(toks []string) {
 	name, base := toks[len(toks)-1], toks[:len(toks)-1]
 	switch {
 	case slices.Contains(base, "*"):
-		d.addType(name, string(Pointer))
+		d.addType(name, string(catalog.Pointer))
 	case slices.Contains(base, "struct") || slices.Contains(base, "union"):
-		d.addType(name, string(Struct))
+		d.addType(name, string(catalog.Struct))
 	case slices.Contains(base, "unsigned") || slices.Contains(base, "enum"):
-		d.addType(name, string(Unsigned))
+		d.addType(name, string(catalog.Unsigned))
 	case slices.Contains(base, "signed"):
-		d.addType(name, string(Signed))
+		d.addType(name, string(catalog.Signed))
 	default:
 		d.addType(name, base[len(base)-1])
 	}
@@ -57,19 +46,19 @@ func (d *Decls) compound(toks []string, open int) {
 	if end >= len(toks)-1 {
 		return
 	}
-	kind := Struct
+	kind := catalog.Struct
 	d.structure(toks)
 	if slices.Contains(toks[:open], "enum") {
-		kind = Unsigned
+		kind = catalog.Unsigned
 		for _, name := range d.enum(toks, toks[len(toks)-1]) {
 			if slices.Contains(d.Consts[name].expr, "-") {
-				kind = Signed
+				kind = catalog.Signed
 			}
 		}
 	}
 	for _, name := range Split(toks[end+1:]) {
 		if slices.Contains(name, "*") {
-			d.addType(name[len(name)-1], string(Pointer))
+			d.addType(name[len(name)-1], string(catalog.Pointer))
 		} else if len(name) > 0 {
 			d.addType(name[len(name)-1], string(kind))
 		}
@@ -128,20 +117,20 @@ func (d *Decls) Base(name string, stop func(string) bool) string {
 
 // Kind returns the kind of a typedef or of a standard type, under its name in
 // C or in cgo.
-func (d *Decls) Kind(name string) Kind {
+func (d *Decls) Kind(name string) catalog.TypeKind {
 	name = d.Base(name, func(string) bool { return false })
 	sized := strings.TrimSuffix(strings.TrimRight(strings.TrimSuffix(name, "_t"), "123468"), "ptr")
 	switch {
 	case strings.HasPrefix(name, "<"):
-		return Kind(name)
+		return catalog.TypeKind(name)
 	case name == "*":
-		return Pointer
+		return catalog.Pointer
 	case name == "float" || name == "double":
-		return Float
+		return catalog.Float
 	case sized == "int" || slices.Contains([]string{"char", "schar", "short", "long", "longlong", "ssize_t"}, name):
-		return Signed
+		return catalog.Signed
 	case sized == "uint" || slices.Contains([]string{"uchar", "ushort", "ulong", "ulonglong", "unsigned", "size_t"}, name):
-		return Unsigned
+		return catalog.Unsigned
 	}
 	return ""
 }

@@ -106,7 +106,7 @@ func (s *site) inTolerantLoop() bool {
 			tolerant = s.outlivesFailure(loop)
 			s.loops[loop] = tolerant
 		}
-		if tolerant || api != nil && api.FailsForSome() {
+		if tolerant || api != nil && api.FailsForSome {
 			return true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/assume"
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/resource"
@@ -53,7 +54,7 @@ func (pl *planner) dutiesOf(fn *status.Func) *duties {
 				}
 			case flow.Call, flow.Defer:
 				if does := fn.Summary(op.AsCall()).Does; does != 0 {
-					derived, d.telling = true, d.telling || does&(catalog.LastError|catalog.BuildLog) != 0
+					derived, d.telling = true, d.telling || does&(catalog.ClearsError|catalog.BuildLog) != 0
 					for _, loc := range pl.outputs(fn, op) {
 						d.results[loc] = true
 					}
@@ -85,7 +86,7 @@ func (pl *planner) outputs(fn *status.Func, op *flow.Op) []*flow.Loc {
 	var locs []*flow.Loc
 	callee := fn.Callee(op.AsCall())
 	for i, arg := range op.AsCall().Args {
-		if loc := fn.Graph.LocOf(pl.Addressed(arg)); loc != nil && (callee.API == nil || i >= callee.Shift && callee.API.Writes(i-callee.Shift)) {
+		if loc := fn.Graph.LocOf(pl.Addressed(arg)); loc != nil && (callee.API == nil || i >= callee.Shift && callee.API.Writes.Has(param.Index(i-callee.Shift))) {
 			locs = append(locs, loc)
 		}
 	}
@@ -224,7 +225,7 @@ func (pl *planner) collect(r *rest, c *status.Call) {
 			does := c.Func.Summary(op.AsCall()).Does
 			// A failure also shows in the last error, if that is read right below.
 			r.learnsOfFailure = r.learnsOfFailure || does&catalog.BuildLog != 0 && c.Roles&catalog.Build != 0 ||
-				does == catalog.LastError && c.Roles&catalog.Work != 0 && (op.Stmt == next || op.Stmt.Parent == next)
+				does == catalog.ClearsError && c.Roles&catalog.Work != 0 && (op.Stmt == next || op.Stmt.Parent == next)
 		}
 		return true
 	}, func(e *flow.Edge) bool { return c.Use != status.Tested || !e.Truth || assume.Owner(e) != c.At })

@@ -47,7 +47,35 @@ func Whispers(callee string) bool {
 
 // Releases reports whether a function is named like one that is there to release
 // something, whatever else it does first.
-func Releases(name string) bool { return catalog.NamesRelease(name) }
+func Releases(name string) bool {
+	words, releases := catalog.Words(name), false
+	for _, word := range words {
+		switch word {
+		case "release", "free", "destroy", "shutdown", "shut", "unload", "unregister", "deregister", "close", "cleanup", "dispose", "unmap":
+			releases = true
+		case "get", "add", "query", "node":
+			if !releases {
+				return slices.Contains(words, "destroy")
+			}
+			return word == "node" && !slices.Contains(words, "params")
+		}
+	}
+	return releases
+}
+
+// Role guesses what a function is for that the catalogue does not list, and whose body
+// is out of sight. Each role but Work makes the rules more lenient.
+func Role(name string) catalog.Role {
+	switch {
+	case Releases(name):
+		return catalog.Release
+	case hasWord(name, "synchronize", "sync"):
+		return catalog.Wait
+	case hasWord(name, "get", "query", "enumerate"):
+		return catalog.Query
+	}
+	return catalog.Work
+}
 
 // FlagsFailure reports whether a boolean is named like one that is set on failure.
 func FlagsFailure(name string) bool { return hasWord(name, "fail", "failed", "failure", "failing") }

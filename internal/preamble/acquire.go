@@ -3,7 +3,6 @@ package preamble
 import (
 	"slices"
 
-	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
 
@@ -11,7 +10,7 @@ import (
 
 // wayOut returns how a resource that a call acquires gets to the function's caller, if
 // it does so and goes nowhere else.
-func (r *transferReader) wayOut(call apiCall, a catalog.Acquisition) (catalog.Acquisition, bool) {
+func (r *transferReader) wayOut(call apiCall, a Acquisition) (Acquisition, bool) {
 	if a.Param < 0 {
 		return r.destination(r.startOfCasts(call.name), a)
 	}
@@ -42,7 +41,7 @@ func (r *transferReader) startOfCasts(token int) int {
 }
 
 // destination returns how the value that starts at a token gets to the caller.
-func (r *transferReader) destination(value int, a catalog.Acquisition) (catalog.Acquisition, bool) {
+func (r *transferReader) destination(value int, a Acquisition) (Acquisition, bool) {
 	if out, ok := r.leaves(value, a); ok || r.at(value-1) != "=" {
 		return out, ok
 	}
@@ -50,7 +49,7 @@ func (r *transferReader) destination(value int, a catalog.Acquisition) (catalog.
 }
 
 // leaves returns how the caller gets the value that starts at a token, in "return v" or "*out = v".
-func (r *transferReader) leaves(value int, a catalog.Acquisition) (catalog.Acquisition, bool) {
+func (r *transferReader) leaves(value int, a Acquisition) (Acquisition, bool) {
 	if r.at(value-1) == "return" {
 		a.Param = -1
 		return a, true
@@ -60,7 +59,7 @@ func (r *transferReader) leaves(value int, a catalog.Acquisition) (catalog.Acqui
 }
 
 // wayOutOf is wayOut for a resource in a variable, which must be a local one.
-func (r *transferReader) wayOutOf(variable string, a catalog.Acquisition) (out catalog.Acquisition, found bool) {
+func (r *transferReader) wayOutOf(variable string, a Acquisition) (out Acquisition, found bool) {
 	uses := r.usesOf(variable)
 	if len(uses) == 0 || !r.isLocalDeclaration(uses[0]) {
 		return a, false
@@ -84,7 +83,7 @@ func (r *transferReader) isLocalDeclaration(use int) bool {
 
 // isOnlySource reports whether the caller gets nothing but what a call acquires, or a null
 // pointer. It does not if the function may also hand out other memory, or frees it again.
-func (r *transferReader) isOnlySource(call apiCall, out catalog.Acquisition) bool {
+func (r *transferReader) isOnlySource(call apiCall, out Acquisition) bool {
 	holders := []string{operand(call.argument(call.Acquires[0].Param))}
 	if start := r.startOfCasts(call.name); call.Acquires[0].Param < 0 && r.at(start-1) == "=" {
 		holders = append(holders, r.at(start-2))
@@ -96,7 +95,7 @@ func (r *transferReader) isOnlySource(call apiCall, out catalog.Acquisition) boo
 	for _, other := range r.apiCalls {
 		touches := func(param int) bool { return isHolder(operand(other.argument(param))) }
 		frees := other.name > call.name && slices.ContainsFunc(other.Releases, func(r Release) bool { return touches(r.Param) })
-		fills := other.name != call.name && slices.ContainsFunc(other.Acquires, func(a catalog.Acquisition) bool { return touches(a.Param) })
+		fills := other.name != call.name && slices.ContainsFunc(other.Acquires, func(a Acquisition) bool { return touches(a.Param) })
 		if frees || fills {
 			return false
 		}

@@ -35,7 +35,7 @@ func (s *shimReader) indirect() Report {
 			tested = append(tested, slices.Concat(call.Funcs(), call.Tests)...)
 		}
 	}
-	tested = distinct(slices.DeleteFunc(tested, func(fn *catalog.Func) bool { return fn.Role() == catalog.NamesCode }))
+	tested = distinct(slices.DeleteFunc(tested, func(fn *catalog.Func) bool { return fn.Role == catalog.NamesCode }))
 	if len(tested) > 0 && s.returnsOwnCodes() {
 		return Report{Returns: tested, OwnCodes: true}
 	}

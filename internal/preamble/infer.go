@@ -85,7 +85,7 @@ func (e *evidence) visit(n ast.Node) bool {
 		for i, arg := range n.Args {
 			if from := e.source(arg); from != "" {
 				s := sink{lastName(n.Fun), i}
-				if fn := catalog.LookupFunc(Name(n.Fun)); fn != nil && fn.Role() == catalog.NamesCode && i == 0 {
+				if fn := catalog.LookupFunc(Name(n.Fun)); fn != nil && fn.Role == catalog.NamesCode && i == 0 {
 					e.takes[s] = fn.Family
 				}
 				e.meets[from] = append(e.meets[from], s)

@@ -127,7 +127,7 @@ func (c *C) lackingBodies() []string {
 			continue
 		}
 		kind := c.kind(fn.Result)
-		if kind != csyntax.Signed && kind != csyntax.Unsigned || c.declared(fn).Any() {
+		if kind != catalog.Signed && kind != catalog.Unsigned || c.declared(fn).Any() {
 			continue
 		}
 		takesGPUType := slices.ContainsFunc(fn.Types, func(t csyntax.Type) bool { return catalog.LookupType(t.Name) != "" })

@@ -3,6 +3,7 @@ package preamble
 import (
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
@@ -11,7 +12,7 @@ import (
 // parameters. It holds only what is plain to see: of a parameter that is in none of its
 // lists, nothing is known.
 type Transfer struct {
-	Acquires []catalog.Acquisition
+	Acquires []Acquisition
 	Releases []Release
 	Borrows  []int // it only uses these
 	Reads    []int // it does not write through these
@@ -23,6 +24,13 @@ type Transfer struct {
 	HasOwnWays bool
 }
 
+// An Acquisition is a resource that a function hands out when it succeeds.
+type Acquisition struct {
+	Param   int  // through which it comes, or -1 for the result
+	ByValue bool // the argument is the resource, as in a retain, and does not point to it
+	Release *catalog.Func
+}
+
 // A Release is a parameter that a function releases.
 type Release struct {
 	Param int
@@ -31,12 +39,26 @@ type Release struct {
 
 // TransferOf returns the Transfer of a function of the catalogue.
 func TransferOf(fn *catalog.Func) Transfer {
-	t := Transfer{Acquires: fn.Acquires(), works: fn.Role()&^(catalog.Release|catalog.Wait|catalog.NamesCode) != 0}
-	if param := fn.Released(); param >= 0 {
-		t.Releases = []Release{{param, fn}}
+	t := Transfer{works: fn.Role&^(catalog.Release|catalog.Wait|catalog.NamesCode) != 0}
+	var kept param.Set
+	for _, e := range fn.Events {
+		release := catalog.LookupFunc(e.Protocol.Name)
+		switch {
+		case e.Verb == catalog.Escape:
+			kept |= param.SetOf(e.Operand.Param)
+		case e.Verb == catalog.Open && e.Operand.Way == catalog.AsResult && release != nil:
+			t.Acquires = append(t.Acquires, Acquisition{Param: -1, Release: release})
+		case e.Verb == catalog.Open && release != nil:
+			t.Acquires = append(t.Acquires, Acquisition{int(e.Operand.Param), e.Operand.Way == catalog.AsArgument, release})
+		case e.Verb == catalog.Close && fn.Role == catalog.Release:
+			t.Releases = []Release{{int(e.Operand.Param), fn}}
+		}
 	}
 	for i := range fn.Params {
-		if t.Borrows = append(t.Borrows, i); !fn.Writes(i) {
+		if !kept.Has(param.Index(i)) {
+			t.Borrows = append(t.Borrows, i)
+		}
+		if !fn.Writes.Has(param.Index(i)) {
 			t.Reads = append(t.Reads, i)
 		}
 	}

@@ -43,13 +43,13 @@ func TestTransfer(t *testing.T) {
 		"int f(void **out) { void *p; int e = hipMalloc(&p, 4); *out = p; return e; }":                                             "acquires 0 for hipFree, borrows [0] reads []",
 		"cl_event f(cl_context c) { return clCreateUserEvent(c, 0); }":                                                             "acquires -1 for clReleaseEvent, borrows [0] reads [0]",
 		"int g(void **p) { return hipMalloc(p, 4); } int f(void **q) { return g(q); }":                                             "acquires 0 for hipFree, borrows [0] reads []",
-		"void f(int n, void *p) { if (p) hipFree(p); }":                                                                            "releases 1 by hipFree, borrows [0 1] reads [0]",
+		"void f(int n, void *p) { if (p) hipFree(p); }":                                                                            "releases 1 by hipFree, borrows [0 1] reads [0 1]",
 		"int f(void *to, void *from) { return hipMemcpy(to, from, 4, 1); }":                                                        "borrows [0 1] reads [1]",
 		"int n; int f(void **p) { n++; return hipMalloc(p, 4); }":                                                                  "acquires 0 for hipFree, in its own way, borrows [0] reads []",
 		"#ifdef A\nint f(void **p) { return hipHostMalloc(p, 4, 0); }\n#else\nint f(void **p) { return hipMalloc(p, 4); }\n#endif": "acquires 0 for hipHostFree, in its own way, borrows [0] reads []",
 
 		// Work is no release, and what may be other memory is not acquired.
-		"void f(void *to, void *p) { hipMemcpy(to, p, 4, 2); hipFree(p); }":                "borrows [0] reads []",
+		"void f(void *to, void *p) { hipMemcpy(to, p, 4, 2); hipFree(p); }":                "borrows [0] reads [1]",
 		"int f(void **p) { if (spare) { *p = spare; return 0; } return hipMalloc(p, 4); }": "borrows [0] reads []",
 		"void *f(void) { void *p; if (spare) return spare; hipMalloc(&p, 4); return p; }":  "borrows [] reads []",
 		"int f(void **p) { hipMalloc(p, 4); return hipFree(*p); }":                         "borrows [0] reads []",

@@ -111,15 +111,15 @@ func (b builder) named(name string) types.Type {
 	}
 	var under types.Type
 	switch b.kind(name) {
-	case csyntax.Signed:
+	case catalog.Signed:
 		under = types.Typ[types.Int64]
-	case csyntax.Unsigned:
+	case catalog.Unsigned:
 		under = types.Typ[types.Uint64]
-	case csyntax.Float:
+	case catalog.Float:
 		under = types.Typ[types.Float64]
-	case csyntax.Pointer:
+	case catalog.Pointer:
 		under = types.Typ[types.UnsafePointer]
-	case csyntax.Struct:
+	case catalog.Struct:
 		under = types.NewStruct(nil, nil)
 	}
 	if under == nil || name == "*" {
@@ -130,12 +130,12 @@ func (b builder) named(name string) types.Type {
 	return types.NewNamed(obj, under, nil)
 }
 
-func (c *C) kind(name string) csyntax.Kind {
+func (c *C) kind(name string) catalog.TypeKind {
 	switch {
 	case strings.HasPrefix(name, "struct_") || strings.HasPrefix(name, "union_"):
-		return csyntax.Struct
+		return catalog.Struct
 	case strings.HasPrefix(name, "enum_"):
-		return csyntax.Unsigned
+		return catalog.Unsigned
 	}
 	if kind := c.decls.Kind(name); kind != "" {
 		return kind

@@ -155,7 +155,7 @@ func (p *Package) bindSymbol(obj types.Object, fn *catalog.Func) {
 	if fn == nil || obj == nil || !holdsSymbol(obj.Type()) {
 		return
 	}
-	if old := p.symbols[obj]; old != nil && (old.Report != fn.Report || old.Family != fn.Family || (old.Role() == catalog.Release) != (fn.Role() == catalog.Release)) {
+	if old := p.symbols[obj]; old != nil && (old.Report != fn.Report || old.Family != fn.Family || (old.Role == catalog.Release) != (fn.Role == catalog.Release)) {
 		p.ambiguous[obj] = true
 	}
 	p.symbols[obj], p.Shared = fn, append(p.Shared, p.scanning.Pos())

@@ -191,6 +191,11 @@ func native(c *resolve.Callee) Summary {
 		s.Borrows = 0 // its arguments do not show which resource is meant
 	case api != nil:
 		s.addTransfer(preamble.TransferOf(api), c.Shift)
+		for _, e := range api.Events {
+			if e.Verb == catalog.Escape {
+				s.Borrows &^= 2 << (c.Shift + int(e.Operand.Param))
+			}
+		}
 	case len(c.Transfer.Releases) == 0 && onlyRelease(c.Report.Funcs()):
 		s.Releases = everyParam // or parts of them
 	default:
@@ -206,7 +211,7 @@ func native(c *resolve.Callee) Summary {
 
 // onlyRelease reports whether there are functions, and all of them are releases.
 func onlyRelease(funcs []*catalog.Func) bool {
-	return len(funcs) > 0 && !slices.ContainsFunc(funcs, func(fn *catalog.Func) bool { return fn.Role()&^catalog.Wait != catalog.Release })
+	return len(funcs) > 0 && !slices.ContainsFunc(funcs, func(fn *catalog.Func) bool { return status.RoleOf(fn)&^catalog.Wait != catalog.Release })
 }
 
 // addTransfer adds what a C function acquires and releases. A call has shift arguments before the function's.

@@ -227,7 +227,7 @@ func (f *Func) twins(first, second *Call) *Call {
 // To drop its result is the way to clear the error.
 func (f *Func) clearsLastError(op *flow.Op) bool {
 	callee := f.callees[op.Index]
-	return callee != nil && callee.API != nil && callee.API.Role() == catalog.LastError
+	return callee != nil && callee.API != nil && callee.API.Role == catalog.ClearsError
 }
 
 // isDelivered reports whether a function sends its status on a channel that the

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/syntax"
@@ -91,7 +92,7 @@ func nativeOutputs(c *resolve.Callee) Outputs {
 		o.Params &^= 2 << param
 	}
 	for i := 0; c.API != nil && i < c.API.Params; i++ {
-		if c.API.Writes(i) {
+		if c.API.Writes.Has(param.Index(i)) {
 			o.Params |= 2 << (c.Shift + i)
 		}
 	}

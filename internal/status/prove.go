@@ -212,7 +212,7 @@ func (p *Package) Helper(fn *types.Func) Helper {
 func blamesOneCall(fn ast.Node) bool {
 	isCall := func(word string) bool {
 		api := catalog.LookupFunc(word)
-		return api != nil && api.Role() != catalog.NamesCode
+		return api != nil && api.Role != catalog.NamesCode
 	}
 	isSeparator := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for n := range ast.Preorder(fn) {

@@ -158,9 +158,9 @@ func roleByName(c *resolve.Callee) catalog.Role {
 func native(c *resolve.Callee) Summary {
 	r := c.Report
 	if c.Delivery == resolve.ByPointer {
-		return Summary{Out: originOf(r.Returns), OutArg: c.Shift - 1, OutRequired: true, Does: c.API.Role()}
+		return Summary{Out: originOf(r.Returns), OutArg: c.Shift - 1, OutRequired: true, Does: c.API.Role}
 	}
-	s := Summary{Out: originOf(r.Writes), OutRequired: slices.ContainsFunc(r.Writes, (*catalog.Func).HandleOnFailure)}
+	s := Summary{Out: originOf(r.Writes), OutRequired: slices.ContainsFunc(r.Writes, func(fn *catalog.Func) bool { return fn.HandleOnFailure })}
 	if len(r.Writes) > 0 {
 		s.OutArg = r.Param + c.Shift
 		s.Results[0].Origin = Origin{Kind: Handle, FamilyID: s.Out.FamilyID}
@@ -174,18 +174,18 @@ func native(c *resolve.Callee) Summary {
 		s.Results[0].Origin = s.Results[0].recoded()
 	case c.Delivery == resolve.AsError:
 		s.Results[0].Kind, s.Results[0].Inexact = Error, true
-	case c.API != nil && c.API.FailsWithNull():
-		s.Sign.Origin = Origin{Kind: Error, FamilyID: c.API.Family.ID, Roles: c.API.Role()}
+	case c.API != nil && c.API.FailsWithNull:
+		s.Sign.Origin = Origin{Kind: Error, FamilyID: c.API.Family.ID, Roles: c.API.Role}
 	case len(r.Tests) > 0:
 		s.Sign.Origin = originOf(r.Tests).asError()
 	}
 	if s.Does = s.Out.Roles | s.Results[0].Roles; c.API != nil {
-		s.Does |= c.API.Role()
+		s.Does |= c.API.Role
 	}
 	if s.Gives() {
 		s.Outputs = nativeOutputs(c)
 	}
-	if c.API != nil && c.API.Role() == catalog.NamesCode {
+	if c.API != nil && c.API.Role == catalog.NamesCode {
 		s.Names, s.NamesOf = 2<<c.Shift, c.API.Family.ID
 	}
 	return s

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -86,12 +87,20 @@ func (o Origin) asError() Origin {
 	return Origin{Kind: Error, Roles: o.Roles, FamilyID: o.FamilyID}
 }
 
+// RoleOf returns what a C function is for, also if the catalogue does not list it.
+func RoleOf(fn *catalog.Func) catalog.Role {
+	if fn.Role == 0 {
+		return heuristic.Role(fn.Name)
+	}
+	return fn.Role
+}
+
 func originOf(funcs []*catalog.Func) Origin {
 	var o Origin
 	for _, fn := range funcs {
 		normal, tolerated := fn.Allowed()
 		o = o.join(Origin{
-			Kind: Code, FamilyID: fn.Family.ID, Roles: fn.Role(),
+			Kind: Code, FamilyID: fn.Family.ID, Roles: RoleOf(fn),
 			Normal: strings.Join(normal, " "), Tolerated: strings.Join(tolerated, " "),
 		})
 	}

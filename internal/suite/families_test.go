@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	. "github.com/gpucheck/gpucheck/internal/corpustest"
 	"github.com/gpucheck/gpucheck/internal/heuristic"
@@ -156,25 +157,27 @@ func wordsOf(f *catalog.Family) map[string]string {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(f.Funcs()))) {
 		fn := f.Funcs()[name]
 		call := "C." + name + "(" + strings.TrimSuffix(strings.Repeat("x, ", fn.Params), ", ") + ")"
-		into := func(param int) string {
+		into := func(i param.Index) string {
 			args := slices.Repeat([]string{"x"}, fn.Params)
-			args[param] = "&h"
+			args[i] = "&h"
 			return "C." + name + "(" + strings.Join(args, ", ") + ")"
 		}
-		if fn.Report == catalog.ByResult && fn.Thread() == catalog.UsesDevice {
+		if fn.Report == catalog.ByResult && slices.Contains(fn.Events, catalog.Event{Verb: catalog.Use, Protocol: catalog.CurrentDevice}) {
 			words["onDevice"] = call
 		}
-		if made := fn.Acquires(); fn.Report == catalog.ByResult && len(made) > 0 && made[0].Param >= 0 && !made[0].ByValue {
-			words["acquire"] = into(made[0].Param)
+		opens := slices.IndexFunc(fn.Events, func(e catalog.Event) bool { return e.Verb == catalog.Open })
+		if fn.Report == catalog.ByResult && opens >= 0 && fn.Events[opens].Operand.Way == catalog.Through {
+			words["acquire"] = into(fn.Events[opens].Operand.Param)
 		}
-		if fn.Report == catalog.ByResult && fn.Role() == catalog.Query && fn.Params > 0 && fn.Writes(fn.Params-1) {
-			words["fill"] = into(fn.Params - 1)
+		last := param.Index(fn.Params - 1)
+		if fn.Report == catalog.ByResult && fn.Role == catalog.Query && fn.Writes.Has(last) {
+			words["fill"] = into(last)
 		}
 		switch {
 		case fn.Report != catalog.ByResult:
-		case fn.Role() == catalog.Release:
+		case fn.Role == catalog.Release:
 			words["release"] = call
-		case fn.Role() == catalog.Work && !heuristic.Probes(name) && len(fn.Acquires()) == 0:
+		case fn.Role == catalog.Work && !heuristic.Probes(name) && opens < 0:
 			words["work"] = call
 		}
 	}

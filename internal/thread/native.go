@@ -37,20 +37,22 @@ func (p *Package) native(c *resolve.Callee) Summary {
 
 func ofAPI(fn *catalog.Func) Summary {
 	var s Summary
-	switch fn.Thread() {
-	case catalog.SetsDevice:
-		s.Sets, s.DeviceArg = fn.Name, 2
-	case catalog.SetsContext:
-		s.Sets = fn.Name
-	case catalog.PopsContext:
-		s.Resets = true
-	case catalog.UsesDevice:
-		s.Uses = fn.Name
-	}
-	if fn.Role()&(catalog.LastError|catalog.Peek) != 0 && fn.Params == 0 {
-		s.ReadsError = fn.Name
-	} else if s.Uses != "" && slices.Contains(catalog.Words(fn.Name), "launch") {
-		s.Launches = fn.Name
+	for _, e := range fn.Events {
+		switch isDevice := e.Protocol == catalog.CurrentDevice; {
+		case !e.Protocol.IsOfThread():
+		case isDevice && e.Verb == catalog.Open:
+			if s.Sets = fn.Name; fn.Shapes != nil && fn.Role == catalog.Wait && strings.HasSuffix(fn.Name, "Device") {
+				s.DeviceArg = 2
+			}
+		case isDevice && e.Verb == catalog.Close:
+			s.Resets = true
+		case isDevice && e.Verb == catalog.Use:
+			s.Uses = fn.Name
+		case e.Verb == catalog.Open:
+			s.Launches = fn.Name
+		case e.Verb == catalog.Use:
+			s.ReadsError = fn.Name
+		}
 	}
 	return s
 }
@@ -80,7 +82,7 @@ func (p *Package) inC(name string, seen map[string]bool) Summary {
 			inner := p.inC(tok, seen)
 			inner.DeviceArg = 0
 			s = s.join(inner)
-		case api.Thread() == catalog.SetsDevice && toks[i+2] == "0":
+		case ofAPI(api).DeviceArg != 0 && toks[i+2] == "0":
 			s.Resets = true
 		default:
 			called := ofAPI(api)

@@ -155,11 +155,11 @@ func isReadElsewhere(read *flow.Op) bool {
 func (c *checker) checkReread(at *flow.Stmt) {
 	for _, op := range at.Ops {
 		cause := c.fn.Cause(op)
-		if op.Kind != flow.Call || cause.Roles != catalog.LastError {
+		if op.Kind != flow.Call || cause.Roles != catalog.ClearsError {
 			continue
 		}
 		again := c.fn.Value(op.AsCall())
-		if _, bare := op.User.(*ast.ExprStmt); bare || cause.Merged || again.Roles != catalog.LastError ||
+		if _, bare := op.User.(*ast.ExprStmt); bare || cause.Merged || again.Roles != catalog.ClearsError ||
 			again.Call != op.Node || again.FamilyID != cause.FamilyID || slices.ContainsFunc(c.CallsIn(at), (*status.Call).Lost) {
 			continue
 		}

@@ -153,7 +153,7 @@ func (t *trail) hasComment(branch ast.Stmt) bool {
 // asksAgain reports whether a later call would show the same failure.
 func (t *trail) asksAgain(op *flow.Op, phase assume.Phase) bool {
 	does := t.Func.Summary(op.AsCall()).Does
-	return does != 0 && (does&^catalog.NamesCode&^(catalog.LastError|catalog.Peek) == 0 && does != catalog.NamesCode ||
+	return does != 0 && (does&^catalog.NamesCode&^(catalog.ClearsError|catalog.Peek) == 0 && does != catalog.NamesCode ||
 		does&catalog.Wait != 0 && t.isPoll() && !t.IsState || t.Func.Callee(op.AsCall()) == t.Func.Callee(t.Made.AsCall()) && t.isRetry(op, phase))
 }
 

@@ -5,7 +5,7 @@
 // time, a mutant, and runs the tests that reach it. It prints the mutants that no test
 // fails on, and the share of the others.
 //
-//	go run -tags gen ./internal/mutate -tests 'PACKAGE...' [-sample N] [-seed N] FILE|FOLDER...
+//	go run -tags gen ./internal/tools/mutate -tests 'PACKAGE...' [-sample N] [-seed N] FILE|FOLDER...
 //
 // All mutants are compiled into the tests at once, each behind a switch. No file is changed.
 package main

@@ -3,12 +3,12 @@
 
 // Gen adds what the families' headers declare to the catalogue's data files.
 //
-//	go run -tags gen ./gen [-source TEXT] [FAMILY...]
+//	go run -tags gen ../tools/gen [-source TEXT] [FAMILY...]
 //
-// It looks for headers in the directories of CPATH and in /usr/include, and
-// leaves a family alone if it finds none. It only adds: programs are written
-// against old SDKs as well as new ones, so a name that a header has dropped
-// stays. Delete a data file to start it afresh.
+// It runs in internal/catalog. It looks for headers in the directories of CPATH and
+// in /usr/include, and leaves a family alone if it finds none. It only adds: programs
+// are written against old SDKs as well as new ones, so a name that a header has
+// dropped stays. Delete a data file to start it afresh.
 package main
 
 import (
@@ -27,6 +27,8 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
+	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/tools/effects"
 )
 
 func main() {
@@ -124,11 +126,9 @@ func describeFunc(f *catalog.Family, fn *csyntax.Func) string {
 	return fmt.Sprint(len(fn.Params), " ", report, " ", fn.Result, " ", shapes(f, fn))
 }
 
-// shapes returns a word for each parameter: "*" for a pointer that may be written
-// through, and "-" for anything else. Where a function may acquire or release
-// something, the family's types are named: "*hipStream_t", "hipStream_t".
+// shapes returns the text of catalog.Func.Shapes.
 func shapes(f *catalog.Family, fn *csyntax.Func) string {
-	owns := catalog.NamesAcquisition(fn.Name) || catalog.NamesRelease(fn.Name)
+	owns := effects.NamesOpening(fn.Name) || heuristic.Releases(fn.Name) || slices.Contains(catalog.Words(fn.Name), "enqueue")
 	words := []string{}
 	for _, t := range fn.Types {
 		word := ""
