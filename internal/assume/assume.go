@@ -31,13 +31,13 @@ type Status struct {
 // of work in the same function. loc may be nil.
 func newStatus(p *status.Package, c status.Call, value status.Value, loc *flow.Loc) *Status {
 	made := c.Func.Graph.OpOf(value.Call)
-	isFresh := made != nil && made.Block.Func == c.Func.Func && value.State&^status.Success == status.Untested
+	isFresh := made != nil && made.Block.Func == c.Func.Flow && value.State&^status.Success == status.Untested
 	if !isFresh || c.Releases() || c.OnlyNames() {
 		return nil
 	}
 	s := &Status{Call: c, Made: made, Outputs: c.Func.OutputsOf(made), p: p, loc: loc, start: c.Op}
 	if loc != nil || c.Use == status.Blank {
-		s.start = c.At.Ops[len(c.At.Ops)-1]
+		s.start = c.At.LastOp()
 	}
 	return s
 }
@@ -120,7 +120,7 @@ func executionStates(p *status.Package, f *status.Func) []*Status {
 			s := &Status{Call: status.Call{Func: f, Op: op, At: at, Expr: op.AsCall()}, Made: op, IsState: true, p: p, start: op}
 			for _, loc := range filledBy(p, op) {
 				if slices.ContainsFunc(loc.Ops, func(read *flow.Op) bool { return comparesWithState(p, read) }) {
-					s.loc, s.start = loc, at.Ops[len(at.Ops)-1]
+					s.loc, s.start = loc, at.LastOp()
 				}
 			}
 			if s.loc != nil || comparesWithState(p, op) {

@@ -221,14 +221,6 @@ func (v *evaluation) compareState(_ ast.Expr, op token.Token, y ast.Expr) truth 
 	return truthOf(constant.Compare(constant.MakeInt64(state), op, constant.MakeInt64(c.Value)))
 }
 
-// Owner returns the if, for or switch statement that has an edge's condition.
-func Owner(e *flow.Edge) *flow.Stmt {
-	if e.Stmt.Switch() != nil {
-		return e.Stmt.Parent.Parent
-	}
-	return e.Stmt
-}
-
 // Branch returns the block or clause that an edge with a condition leads straight
 // into, or the if of an else if. It is nil if the edge leads past its statement, or on
 // to the next case.

@@ -196,7 +196,7 @@ func TestBranches(t *testing.T) {
 		for _, block := range f.Blocks {
 			for _, e := range block.Succs {
 				if e.Cond != nil {
-					owner := strings.Fields(text(assume.Owner(e).Node))[0]
+					owner := strings.Fields(text(e.Owner().Node))[0]
 					all = append(all, fmt.Sprintf("%s: %t to %s", owner, e.Truth, text(assume.Branch(e))))
 				}
 			}

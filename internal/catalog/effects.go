@@ -47,6 +47,9 @@ const (
 // Queries holds the roles of the functions that only tell something.
 const Queries = Query | BuildLog | Peek
 
+// Teardown holds the roles that a function may have which is only there to release something.
+const Teardown = Release | Wait | NamesCode
+
 // Roles holds the roles by their names in the catalogue's files.
 var Roles = map[string]Role{
 	"work": Work, "query": Query, "wait": Wait, "release": Release, "clears-error": ClearsError,

@@ -8,14 +8,12 @@ var (
 	// Closer is that of a value like an io.Closer, whose code is out of sight.
 	Closer = Protocol{Name: "Close", Kind: HostObject}
 
-	Mutex      = Protocol{Name: "mutex", Kind: Bracket}
-	ReadLock   = Protocol{Name: "read-lock", Kind: Bracket}
-	ThreadLock = Protocol{Name: "thread-lock", Kind: Bracket, Nests: true}
-	WaitGroup  = Protocol{Name: "wait-group", Kind: Bracket}
-	Pins       = Protocol{Name: "pins", Kind: Bracket, OnHost: true}
+	Mutex      = Protocol{Name: "mutex", Kind: HostBracket}
+	ReadLock   = Protocol{Name: "read-lock", Kind: HostBracket}
+	ThreadLock = Protocol{Name: "thread-lock", Kind: HostBracket}
+	WaitGroup  = Protocol{Name: "wait-group", Kind: HostBracket}
+	Pins       = Protocol{Name: "pins", Kind: HostBracket, OnHost: true, Idempotent: true}
 
-	// Library is open from a call with the role Init to a Release that is given no resource.
-	Library         = Protocol{Name: "library", Kind: Bracket}
 	CurrentDevice   = Protocol{Name: string(Device), Kind: Device}
 	ThreadLastError = Protocol{Name: string(LastError), Kind: LastError}
 )

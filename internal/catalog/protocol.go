@@ -18,7 +18,7 @@ type Protocol struct {
 	FreesChildren bool `json:",omitzero"` // to close it frees all that was made while it was current, as with a context
 	Counted       bool `json:",omitzero"` // it outlives what it was made from, as everything does in OpenCL
 	OnHost        bool `json:",omitzero"` // it is host memory, which a copy in flight may use
-	Nests         bool `json:",omitzero"` // it may be opened again while it is open, and needs a close for each time
+	Idempotent    bool `json:",omitzero"` // one close ends any number of opens, and does no harm after none
 }
 
 // A Kind is a sort of Protocol that the analysis treats in its own way.
@@ -26,9 +26,10 @@ type Kind string
 
 // The kinds. Each of the last three has one protocol, of the same name.
 const (
-	Object     Kind = "object"      // memory, a handle or a retain of a GPU API
-	HostObject Kind = "host-object" // the same outside a GPU API: C memory, a file
-	Bracket    Kind = "bracket"     // a state that must be left again: a lock, a capture, a pushed context
+	Object      Kind = "object"       // memory, a handle or a retain of a GPU API
+	HostObject  Kind = "host-object"  // the same outside a GPU API: C memory, a file
+	Bracket     Kind = "bracket"      // a state that must be left again: a capture, a pushed context
+	HostBracket Kind = "host-bracket" // the same outside a GPU API: a lock, pins
 
 	Device    Kind = "device"     // the OS thread's current device or context
 	LastError Kind = "last-error" // the OS thread's last error, in which a launch leaves its failure
@@ -37,6 +38,12 @@ const (
 
 // IsObject reports whether the resource is a value, which can be handed to another owner.
 func (p Protocol) IsObject() bool { return p.Kind == Object || p.Kind == HostObject }
+
+// IsBracket reports whether the resource is a state, which stays with the function that has opened it.
+func (p Protocol) IsBracket() bool { return p.Kind == Bracket || p.Kind == HostBracket }
+
+// IsOfHost reports whether the resource is none of a GPU API's.
+func (p Protocol) IsOfHost() bool { return p.Kind == HostObject || p.Kind == HostBracket }
 
 // IsOfThread reports whether the resource is a state that each OS thread has for itself.
 func (p Protocol) IsOfThread() bool { return p.Kind == Device || p.Kind == LastError }
@@ -138,6 +145,6 @@ func parseProtocol(text string) Protocol {
 	has := func(trait string) bool { return slices.Contains(words[2:], trait) }
 	return Protocol{
 		Name: words[0], Kind: Kind(words[1]),
-		FreesChildren: has("frees-children"), Counted: has("counted"), OnHost: has("on-host"), Nests: has("nests"),
+		FreesChildren: has("frees-children"), Counted: has("counted"), OnHost: has("on-host"),
 	}
 }

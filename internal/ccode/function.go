@@ -149,7 +149,7 @@ func (f *function) wholeCall(toks []string) *call {
 
 // errcode returns v if the call is given &v for its status, or "".
 func (c *call) errcode() string {
-	if len(c.Writes) > 0 && c.Param < len(c.args) && len(c.args[c.Param]) == 2 && c.args[c.Param][0] == "&" {
+	if len(c.Writes) > 0 && int(c.Param) < len(c.args) && len(c.args[c.Param]) == 2 && c.args[c.Param][0] == "&" {
 		return c.args[c.Param][1]
 	}
 	return ""

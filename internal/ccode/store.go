@@ -30,7 +30,7 @@ func (f *function) storeIn(s *csyntax.Stmt) *store {
 		if c.Field == "" && eq > 0 && allWords(toks[:eq]) {
 			return &store{call: c, variable: toks[eq-1]}
 		}
-	case c.errcode() != "" || c.Param < len(c.args) && isNull(c.args[c.Param]):
+	case c.errcode() != "" || int(c.Param) < len(c.args) && isNull(c.args[c.Param]):
 		found := &store{call: c, variable: c.errcode()}
 		for i := 0; i < eq && toks[i] != "["; i++ {
 			found.handle = toks[i]

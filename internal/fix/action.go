@@ -36,20 +36,19 @@ func (s *site) choose() []action {
 	if s.isLater() || s.mayBeNormal() || fn.RunBy() != token.ILLEGAL || isCallback(fn.Top()) || s.inTolerantLoop() {
 		return []action{logs}
 	}
-	teardown := fn.ReturnsError() && status.IsTeardown(s.SummaryOf(s.calleeOf(fn)).Does)
+	teardown := fn.ReturnsError() && status.IsTeardown(s.SummaryOf(fn.Self()).Does)
 	if s.Releases() && !teardown {
 		return []action{logs}
 	}
-	s.rest = s.restAfter(s.Call)
-	if s.rest.learnsOfFailure {
+	if s.isNoticed(s.Call) {
 		return []action{logs}
 	}
-	s.exit = s.exitAt(s.Call, s.rest)
+	s.exit = s.planExit(s.Call)
 	switch t, fatal := s.testOf(s.At); {
 	case fn.ReturnsError():
 		// Teardown goes on to the end, though its releases could be repeated.
 		next := s.At.Sibling(1)
-		if s.exit.safe && (!teardown || next != nil && syntax.IsNode[*ast.ReturnStmt](next.Node) && len(s.exit.releases) == 0 && s.keepers[fn.Func] == "") {
+		if s.exit.safe && (!teardown || next != nil && syntax.IsNode[*ast.ReturnStmt](next.Node) && len(s.exit.releases) == 0 && s.keepers[fn.Flow] == "") {
 			return []action{returns}
 		}
 		if s.keeping = s.planKeeping(); s.keeping != nil {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/preamble"
-	"github.com/gpucheck/gpucheck/internal/resource"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -145,14 +145,24 @@ func (s *site) staleBranchLeaks() bool {
 	if !ok || len(test.Body.List) == 0 {
 		return false
 	}
-	d := s.dutiesOf(s.Func)
+	f := s.Lifecycle.Of(s.Func)
 	ret := s.Func.Graph.OpOf(test.Body.List[len(test.Body.List)-1])
 	return ret != nil && ret.Kind == flow.Return && slices.ContainsFunc(s.exit.releases, func(r release) bool {
-		if r.of == nil {
-			return !strings.Contains(s.file.Source(test.Body), strings.TrimLeft(r.lines[0], "_,= "))
+		if r.Resource == nil {
+			return !s.hasCall(test.Body, r.Call.AsCall())
 		}
-		return d.StateAt(ret, r.of) == resource.Held && !slices.Contains(d.Leaving(r.of), ret)
+		return f.StateAt(ret, r.Resource) == lifecycle.Open && !r.Resource.IsReturnedBy(ret)
 	})
+}
+
+// hasCall reports whether a block has a call that is written like another.
+func (s *site) hasCall(block *ast.BlockStmt, call *ast.CallExpr) bool {
+	for n := range ast.Preorder(block) {
+		if other, ok := n.(*ast.CallExpr); ok && s.Same(other, call) {
+			return true
+		}
+	}
+	return false
 }
 
 // declare returns a name for a new variable above the statement.

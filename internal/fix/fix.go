@@ -77,7 +77,6 @@ type planner struct {
 	helpers
 	goroutines
 	names   map[*flow.Graph]*names
-	duties  map[*flow.Func]*duties
 	keepers map[*flow.Func]string // the variable for the first error
 	loops   map[*flow.Stmt]bool
 	changes *changes
@@ -87,7 +86,7 @@ type planner struct {
 func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	pl := &planner{
 		Package: p, Options: options, spell: spell.New(p), names: map[*flow.Graph]*names{},
-		duties: map[*flow.Func]*duties{}, keepers: map[*flow.Func]string{}, loops: map[*flow.Stmt]bool{},
+		keepers: map[*flow.Func]string{}, loops: map[*flow.Stmt]bool{},
 		helpers: helpers{hosts: map[*source.File]bool{}},
 	}
 	plan, sites := make([]Remedy, len(findings)), make([]*site, len(findings))

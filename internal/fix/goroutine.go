@@ -57,14 +57,6 @@ func markFrom(c *resolve.Callee, set map[*resolve.Callee]bool) {
 	}
 }
 
-// calleeOf returns the callee that a function is.
-func (pl *planner) calleeOf(fn *status.Func) *resolve.Callee {
-	if lit, ok := fn.Node.(*ast.FuncLit); ok {
-		return pl.FuncValue(lit)
-	}
-	return fn.Decl().Callee
-}
-
 // endsProgram reports whether a function is part of a program's main line of work,
 // so that there is no one to return a failure to, and nothing else to bring down.
 func (pl *planner) endsProgram(fn *status.Func) bool {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/resource"
+	"github.com/gpucheck/gpucheck/internal/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/status"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -24,30 +24,20 @@ type keeping struct {
 
 // planKeeping returns how the site's error can be returned at the end, or nil.
 func (s *site) planKeeping() *keeping {
-	d := s.dutiesOf(s.Func)
-	if s.rest.ops == nil {
-		s.collect(&s.rest, s.Call)
-	}
-	ends := slices.DeleteFunc(slices.Clone(s.rest.returns), func(ret *flow.Op) bool { return s.Func.Fails(ret.Stmt) })
-	if s.rest.unknown || len(ends) == 0 || !s.spell.Predeclared(s.At, "nil") {
+	f := s.Lifecycle.Of(s.Func)
+	ends := slices.DeleteFunc(f.ReturnsAfter(s.exitAfter(s.Call)), func(ret *flow.Op) bool { return s.Func.Fails(ret.Stmt) })
+	if s.Func.Graph.TooLarge() || len(ends) == 0 || !s.spell.Predeclared(s.At, "nil") {
 		return nil
 	}
-	for _, held := range d.Resources {
-		for _, end := range ends {
-			// Deferred code that acts on a failure would meet one that it does not expect.
-			deferred := s.deferredRelease(d, held, end.Stmt)
-			if deferred != nil && d.StateAt(end, held)&resource.Lost != 0 && deferred.Call.Stmt.InBranch {
-				return nil
-			}
-			if deferred != nil {
-				if happens, witness := s.happensOnFailure(d, *deferred, end.Stmt); happens != surely || witness != nil {
-					return nil
-				}
-			}
-			if locksForCaller(held) && d.StateAt(end, held)&resource.Held != 0 {
-				return nil
-			}
-		}
+	// Each of those returns becomes a way to fail. A caller that is given an error does
+	// not release what comes with it.
+	exits := map[*flow.Op]exit{}
+	for _, end := range ends {
+		exits[end] = s.mendExit(f, lifecycle.Exit{At: end}, end.Stmt, nil)
+	}
+	isUnsafe := func(end *flow.Op) bool { return !exits[end].safe || exits[end].witness != nil }
+	if slices.ContainsFunc(ends, isUnsafe) {
+		return nil
 	}
 	if name := s.existingKeeper(ends); name != "" {
 		return &keeping{name: name}
@@ -57,10 +47,10 @@ func (s *site) planKeeping() *keeping {
 	if !s.spell.Predeclared(first, "error") {
 		return nil
 	}
-	if s.keepers[s.Func.Func] == "" {
-		s.keepers[s.Func.Func] = s.namesOf(s.Func.Graph).fresh("firstErr")
+	if s.keepers[s.Func.Flow] == "" {
+		s.keepers[s.Func.Flow] = s.namesOf(s.Func.Graph).fresh("firstErr")
 	}
-	k := &keeping{name: s.keepers[s.Func.Func]}
+	k := &keeping{name: s.keepers[s.Func.Flow]}
 	if s.file.Line(body.Lbrace) == s.file.Line(first.Node.Pos()) {
 		k.add(s, body.Lbrace+1, body.Lbrace+1, " var "+k.name+" error;")
 	} else {
@@ -68,7 +58,7 @@ func (s *site) planKeeping() *keeping {
 		k.add(s, end, end, "\n"+s.file.Indent(first.Node.Pos())+"var "+k.name+" error")
 	}
 	for _, end := range ends {
-		if !s.keepAt(k, end) {
+		if !s.keepAt(k, end, exits[end].releases) {
 			return nil
 		}
 	}
@@ -105,39 +95,25 @@ func (s *site) existingKeeper(ends []*flow.Op) string {
 	if !keeper.IsLocal() || !syntax.IsError(keeper.Type) || s.spell.Lookup(s.At, keeper.Name) != keeper.Var {
 		return ""
 	}
-	keeps := false
+	name := "" // stays empty if nothing is ever kept in it
 	for _, op := range keeper.Ops {
 		if op.Kind == flow.Read || op.Kind == flow.Write && op.From == nil && op.Declares() {
 			continue
 		}
-		if keeps = true; op.Block.Func != s.Func.Func || !slices.ContainsFunc(s.Func.TestsInto(listOf(op.Stmt)), func(t status.Test) bool {
+		findsItNil := func(t status.Test) bool {
 			return t.Sure && t.Outcome == status.IsSuccess && s.Func.Graph.LocOf(t.X) == keeper
-		}) {
+		}
+		if op.Block.Func != s.Func.Flow || !slices.ContainsFunc(s.Func.TestsInto(op.Stmt.List()), findsItNil) {
 			return ""
 		}
+		name = keeper.Name
 	}
-	return map[bool]string{true: keeper.Name}[keeps]
+	return name
 }
 
-// keepAt makes a return give the kept error. It reports false if it cannot.
-func (s *site) keepAt(k *keeping, end *flow.Op) bool {
-	d, ret := s.dutiesOf(s.Func), end.Node.(*ast.ReturnStmt)
-	// A caller that is given an error does not release what comes with it.
-	var releases []release
-	for _, held := range slices.Backward(d.Resources) {
-		stateOf := func(r *resource.Resource) resource.State { return d.StateAt(end, r) }
-		if len(ret.Results) != 1 && s.Func.Sig.Results().Len() > 1 && stateOf(held)&resource.HandedOver != 0 && slices.ContainsFunc(d.Leaving(held), isCall) {
-			return false // the call that has taken it may have put it in a result
-		}
-		if !slices.Contains(d.Leaving(held), end) || stateOf(held)&(resource.Held|resource.Lost) == 0 {
-			continue
-		}
-		made := s.release(d, end.Stmt, held, d.Releases(held), stateOf)
-		if stateOf(held) != resource.Held || made == nil {
-			return false
-		}
-		releases = append(releases, made...)
-	}
+// keepAt makes a return give the kept error, after some releases. It reports false if it cannot.
+func (s *site) keepAt(k *keeping, end *flow.Op, releases []release) bool {
+	ret := end.Node.(*ast.ReturnStmt)
 	n := len(ret.Results)
 	if n > 0 && s.IsNil(ret.Results[n-1]) && releases == nil {
 		k.add(s, ret.Results[n-1].Pos(), ret.Results[n-1].End(), k.name)
@@ -147,11 +123,9 @@ func (s *site) keepAt(k *keeping, end *flow.Op) bool {
 	if end.Stmt.Index < 0 || !s.file.StartsLine(ret.Pos()) || !s.spell.Predeclared(end.Stmt, "nil") {
 		return false
 	}
-	if !slices.ContainsFunc(end.Stmt.Ops, func(op *flow.Op) bool {
-		return op.Kind == flow.Communicate || isCall(op) && (s.Func.Summary(op.AsCall()).Does != 0 || s.Resources.EffectOfCall(op.AsCall()) != resource.Inert)
-	}) {
+	if !slices.ContainsFunc(end.Stmt.Ops, s.hasEffect) {
 		results, ok := s.spell.Results(end.Stmt)
-		lines := append(linesOf(distinct(releases)), "return "+results+k.name)
+		lines := append(linesOf(releases), "return "+results+k.name)
 		k.add(s, ret.Pos(), ret.Pos(), "if "+k.name+" != nil {"+block(lines, indent, unit)+"\n"+indent)
 		return ok
 	}
@@ -165,7 +139,13 @@ func (s *site) keepAt(k *keeping, end *flow.Op) bool {
 	return true
 }
 
-func isCall(op *flow.Op) bool { return op.Kind == flow.Call }
+// hasEffect reports whether an op does more than work out a value.
+func (s *site) hasEffect(op *flow.Op) bool {
+	if op.Kind != flow.Call {
+		return op.Kind == flow.Communicate
+	}
+	return s.Func.Summary(op.AsCall()).Does != 0 || s.Lifecycle.SideEffectOfCall(op.AsCall()) != lifecycle.Inert
+}
 
 // minSharers is how many returns must start with the same releases, and minShared
 // how many lines that must come to, for one defer to be the shorter way.
@@ -202,19 +182,39 @@ func (pl *planner) shareReleases(sites []*site) {
 	}
 }
 
+// canShare reports whether the site's releases could stand in a defer.
 func (s *site) canShare() bool {
-	return len(s.actions) == 1 && s.actions[0] == returns && len(s.exit.releases) > 0 && s.exit.witness == nil && s.At.Loop == nil &&
-		s.Use == status.Dropped && !s.Derived && s.Normal+s.Tolerated == "" && len(s.Results(s.Expr)) <= 1 && s.StaleTest() == nil &&
-		(syntax.IsError(s.Type) || s.Kind == status.Code && !syntax.ImplementsError(s.Type)) &&
-		s.indent != "" && s.file.StartsLine(s.At.Node.Pos()) && !s.namesOf(s.Func.Graph).hasGoto && s.spell.Predeclared(s.At, "error")
+	releasesAndReturns := slices.Equal(s.actions, []action{returns}) && len(s.exit.releases) > 0 && s.exit.witness == nil
+	return releasesAndReturns && s.isBareCall() && s.hasRoomForDefer()
+}
+
+// isBareCall reports whether the site can become "if gpuErr = f(); gpuErr != nil", with
+// a check helper around a code.
+func (s *site) isBareCall() bool {
+	isDropped := s.Use == status.Dropped && !s.Derived && s.StaleTest() == nil
+	hasOnePlainResult := len(s.Results(s.Expr)) <= 1 && s.Normal+s.Tolerated == ""
+	fitsError := syntax.IsError(s.Type) || s.Kind == status.Code && !syntax.ImplementsError(s.Type)
+	return isDropped && hasOnePlainResult && fitsError
+}
+
+// hasRoomForDefer reports whether a variable and a defer can stand on lines above the site, and run once.
+func (s *site) hasRoomForDefer() bool {
+	runsOnce := s.At.Loop == nil && !s.namesOf(s.Func.Graph).hasGoto
+	startsLine := s.indent != "" && s.file.StartsLine(s.At.Node.Pos())
+	return runsOnce && startsLine && s.spell.Predeclared(s.At, "error")
 }
 
 // sharesWith reports whether a later site can use a defer above s. A defer between
 // them would run before ours, and not after the releases.
 func (s *site) sharesWith(later *site) bool {
-	return later.At.Parent == s.At.Parent && slices.EqualFunc(s.exit.releases, later.exit.releases, func(a, b release) bool {
-		return a.of == b.of && slices.Equal(a.lines, b.lines)
-	}) && !slices.ContainsFunc(s.Func.Exit.Ops, func(op *flow.Op) bool { return s.Expr.Pos() < op.Node.Pos() && op.Node.Pos() < later.Expr.Pos() })
+	isSame := func(a, b release) bool { return a.Resource == b.Resource && slices.Equal(a.lines, b.lines) }
+	if later.At.Parent != s.At.Parent || !slices.EqualFunc(s.exit.releases, later.exit.releases, isSame) {
+		return false
+	}
+	return !slices.ContainsFunc(s.Func.Exit.Ops, func(run *flow.Op) bool {
+		deferral := s.Func.Graph.OpOf(run.Node)
+		return s.Op.Precedes(deferral) && deferral.Precedes(later.Op)
+	})
 }
 
 // commentAbove returns the start of the comment that belongs to the site's

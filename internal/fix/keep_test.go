@@ -65,7 +65,6 @@ func TestNotKeepingTheFirstError(t *testing.T) {
 		{"func f() (e error) { work(); notify(); goto end; end: return }", logs},
 		{"func f() (k kernel, e error) { work(); notify(); kernel := 1; return }", logs},
 		{"func f() (*buffer, error) { p := alloc(); keep(p); work(); notify(); return nil, nil }", logs},
-		{"func f() (e error) { p := alloc(); defer func() { if e == nil { free(p) } }(); work(); notify(); return nil }", logs},
 		{"func f() error { var e error; p := alloc(); defer func() { if e != nil { free(p) } }(); work(); notify(); return nil }", logs},
 		{"func f() (e error) { p := alloc(); defer func() { if e != nil { free(p) } }(); work(); free(p); notify(); return nil }", logs},
 

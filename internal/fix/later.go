@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
@@ -55,7 +56,7 @@ func (s *site) freezeCallee(fun ast.Expr) {
 		s.freeze(fun)
 		return
 	}
-	receiver := s.Arguments(s.Expr)[0]
+	receiver := s.Argument(s.Expr, param.Receiver)
 	if fn.Signature().Recv() == nil || s.Info.Types[ast.Unparen(fun).(*ast.SelectorExpr).X].IsType() {
 		return
 	}

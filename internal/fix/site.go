@@ -21,7 +21,6 @@ type site struct {
 	indent string
 
 	actions    []action
-	rest       rest
 	exit       exit
 	keeping    *keeping
 	rollback   *keeping

@@ -8,6 +8,7 @@ import (
 	"go/version"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/syntax"
@@ -21,7 +22,10 @@ func (s *site) isStable(e ast.Expr) bool {
 		return false
 	}
 	for loc := op.Loc; loc != nil; loc = loc.Parent {
-		if loc.Var == nil || loc.Var.Kind() == types.ResultVar || !loc.OnStack() && s.changesElsewhere(loc) || s.changesLater(loc, loc == op.Loc) {
+		if loc.Var == nil || loc.Var.Kind() == types.ResultVar {
+			return false
+		}
+		if !loc.OnStack() && s.changesElsewhere(loc) || s.changesLater(loc, loc == op.Loc) {
 			return false
 		}
 	}
@@ -31,41 +35,69 @@ func (s *site) isStable(e ast.Expr) bool {
 // changesLater reports whether the function may assign to a location after the
 // statement or, if whole, to a part of its value.
 func (s *site) changesLater(loc *flow.Loc, whole bool) bool {
-	for _, op := range loc.Ops {
-		_, ranges := op.User.(*ast.RangeStmt)
-		call, _ := op.User.(*ast.CallExpr)
-		fn := s.Func.Of(op.Block.Func)
-		at := s.At // or the statement of op's function that makes the literal which it is in
-		for at.Func != op.Block.Func && at.Func.Outer != nil {
-			at = at.Func.Outer.Stmt
-		}
-		switch {
-		case op.Kind == flow.Read:
-			// x.M() may be short for (&x).M().
-			if call != nil && s.Arguments(call)[0] == op.Node && !syntax.Is[*types.Pointer](loc.Type) && !types.IsInterface(loc.Type) && hasPointerReceiver(s.Object(call.Fun)) {
-				return true
-			}
-		case op.Kind == flow.Address && (call == nil || !fn.Callee(call).IsNative() && !fn.Summary(call).Gives()):
-			return true
-		case op.Kind == flow.Address && fn.Callee(call).API != nil && !slices.Contains(s.outputs(fn, fn.Graph.OpOf(call)), loc):
-			// The call only reads it.
-		case op.Kind == flow.Write && op.Declares():
-			// Before Go 1.22, all turns of a loop share its variables.
-			if _, inFor := op.Stmt.Parent.Node.(*ast.ForStmt); (ranges || inFor) && version.Compare(s.GoVersion, "go1.22") < 0 {
-				return true
-			}
-		case op.Block.Func != at.Func || op.Node.Pos() > at.Node.Pos() || at != s.At && loc.Home != at.Func || s.namesOf(s.Func.Graph).hasGoto:
-			return true
-		default:
-			for loop := at.Loop; loop != nil; loop = loop.Loop {
-				if loc.Root().Var.Pos() < loop.Node.Pos() && syntax.Contains(loop.Node, op.Node) || loc.Home == nil {
-					return true
-				}
-			}
-		}
+	if slices.ContainsFunc(loc.Ops, s.mayChangeLater) {
+		return true
 	}
-	isValue := syntax.Is[*types.Struct](loc.Type) || syntax.Is[*types.Array](loc.Type)
-	return whole && isValue && slices.ContainsFunc(loc.Children, func(part *flow.Loc) bool { return s.changesLater(part, true) })
+	partChanges := func(part *flow.Loc) bool { return s.changesLater(part, true) }
+	return whole && hasParts(loc.Type) && slices.ContainsFunc(loc.Children, partChanges)
+}
+
+// hasParts reports whether a value of a type changes with its fields or elements.
+func hasParts(t types.Type) bool { return syntax.Is[*types.Struct](t) || syntax.Is[*types.Array](t) }
+
+// mayChangeLater reports whether an op may change its location after the site's statement.
+func (s *site) mayChangeLater(op *flow.Op) bool {
+	call, _ := op.User.(*ast.CallExpr)
+	fn := s.Func.Of(op.Block.Func)
+	switch {
+	case op.Kind == flow.Read:
+		return call != nil && s.takesAddress(call, op)
+	case op.Kind == flow.Write && op.Declares():
+		return s.isSharedByTurns(op)
+	case op.Kind == flow.Write:
+		return s.mayRunLater(op)
+	case call == nil || !fn.Callee(call).IsNative() && !fn.Summary(call).Gives():
+		return true // the address may be kept
+	}
+	onlyReads := fn.Callee(call).API != nil && !slices.Contains(fn.WrittenBy(fn.Graph.OpOf(call)), op.Loc)
+	return !onlyReads && s.mayRunLater(op)
+}
+
+// takesAddress reports whether a read of x is for a call x.M() that is short for (&x).M().
+func (s *site) takesAddress(call *ast.CallExpr, read *flow.Op) bool {
+	isValue := !syntax.Is[*types.Pointer](read.Loc.Type) && !types.IsInterface(read.Loc.Type)
+	return isValue && s.Argument(call, param.Receiver) == read.Node && hasPointerReceiver(s.Object(call.Fun))
+}
+
+// isSharedByTurns reports whether a declaration is of a loop's variable, which all turns
+// share before Go 1.22.
+func (s *site) isSharedByTurns(declaration *flow.Op) bool {
+	isOfLoop := syntax.IsNode[*ast.RangeStmt](declaration.User) || syntax.IsNode[*ast.ForStmt](declaration.Stmt.Parent.Node)
+	return isOfLoop && version.Compare(s.GoVersion, "go1.22") < 0
+}
+
+// mayRunLater reports whether an op may run after the site's call, on the same variable.
+func (s *site) mayRunLater(op *flow.Op) bool {
+	site := s.Op.In(op.Block.Func) // or the literal that it is in
+	if site == nil || site != s.Op && op.Loc.Home != op.Block.Func {
+		return true // a literal can run at any time
+	}
+	variable := op.Loc.Root()
+	isOnNewVariable := func(other *flow.Op) bool {
+		return other.Kind == flow.Write && other.Loc == variable && other.Declares() || isInPost(other, variable)
+	}
+	return op.Stmt == site.Stmt || !isInPost(op, variable) && site.Reaches(op, isOnNewVariable)
+}
+
+// isInPost reports whether an op is in the "i++" of the loop that declares a variable, and
+// so works on the next turn's copy of it.
+func isInPost(op *flow.Op, variable *flow.Loc) bool {
+	if op.Stmt.Parent == nil || len(variable.Ops) == 0 {
+		return false
+	}
+	loop, isInFor := op.Stmt.Parent.Node.(*ast.ForStmt)
+	first := variable.Ops[0]
+	return isInFor && op.Stmt.Node == loop.Post && first.Declares() && first.Stmt.Node == loop.Init
 }
 
 func hasPointerReceiver(obj types.Object) bool {
@@ -83,12 +115,15 @@ type changes struct {
 // changesElsewhere reports whether other code could assign to a field or a global.
 func (s *site) changesElsewhere(loc *flow.Loc) bool {
 	v := loc.Var
-	if v.Pkg() != s.Types || v.Exported() && s.Types.Name() != "main" || syntax.Is[*types.Struct](loc.Type) || syntax.Is[*types.Array](loc.Type) {
+	isPublic := v.Pkg() != s.Types || v.Exported() && s.Types.Name() != "main"
+	if isPublic || hasParts(loc.Type) {
 		return true
 	}
 	// Files of other configurations are known only as text.
 	for _, file := range s.Variants.Dir(s.FS, s.Dir()).Files {
-		if (!file.Test || s.file.IsTest()) && bytes.Contains(file.Text, []byte(v.Name())) && !slices.ContainsFunc(s.Files, func(f *source.File) bool { return f.Path == file.Path }) {
+		isAnalysed := slices.ContainsFunc(s.Files, func(f *source.File) bool { return f.Path == file.Path })
+		mayBeLinked := !file.Test || s.file.IsTest()
+		if !isAnalysed && mayBeLinked && bytes.Contains(file.Text, []byte(v.Name())) {
 			return true
 		}
 	}

@@ -50,7 +50,7 @@ func (s *site) completeTest() {
 // mayLeaveAsItIs reports whether a return can be taken from a call's statement with
 // nothing to do first.
 func (pl *planner) mayLeaveAsItIs(c *status.Call) bool {
-	x := pl.exitAt(c, pl.restAfter(c))
+	x := pl.planExit(c)
 	return x.safe && len(x.releases) == 0 && x.witness == nil
 }
 
@@ -89,18 +89,18 @@ func (pl *planner) hoist(h *rule.Hoist, findings []rule.Finding) Remedy {
 
 // maySkip reports whether a failure can do without a statement between a call and its test.
 func (pl *planner) maySkip(h *rule.Hoist, at *flow.Stmt) bool {
-	fn, d := h.Call.Func, pl.dutiesOf(h.Call.Func)
+	fn, d := h.Call.Func, pl.Lifecycle.Of(h.Call.Func)
 	switch n := at.Node.(type) {
 	case *ast.DeferStmt:
 		// It is the use, and sees to nothing else.
 		op := fn.Graph.OpOf(n.Call)
-		own, _ := d.Released(op)
-		literal := d.Literal(fn, n.Call)
+		own := d.ClosedBy(op)
+		literal := fn.Literal(n.Call)
 		return syntax.Contains(n, h.Use.Node) && (literal == nil || len(literal.Body.List) == 1) && status.IsTeardown(fn.Summary(n.Call).Does) &&
-			len(own) <= len(d.AcquiredBy(h.Call.Op))
+			len(own) <= len(d.OpenedBy(h.Call.Op))
 	case *ast.AssignStmt, *ast.DeclStmt:
 		return !slices.ContainsFunc(at.Ops, func(op *flow.Op) bool {
-			return d.of[op] != work || op.Kind == flow.Call && (fn.Summary(op.AsCall()).Does != 0 || len(d.AcquiredBy(op)) > 0) ||
+			return !d.IsOnlyWork(op) || op.Kind == flow.Call && (fn.Summary(op.AsCall()).Does != 0 || len(d.OpenedBy(op)) > 0) ||
 				op.Kind == flow.Write && (op.Loc == nil || !op.Declares())
 		})
 	}

@@ -49,10 +49,8 @@ func (b *builder) build() {
 		fn.Sig = types.NewSignatureType(nil, nil, nil, nil, nil, false)
 	}
 	fn.Graph, fn.Exit, b.Funcs = b.Graph, &Block{Func: fn}, append(b.Funcs, fn)
-	for _, v := range slices.AppendSeq(syntax.Params(fn.Sig), fn.Sig.Results().Variables()) {
-		if v != nil {
-			b.variable(v).Home = fn
-		}
+	for _, v := range syntax.Variables(fn.Sig) {
+		b.variable(v).Home = fn
 	}
 	b.addStmt(fn.Body, nil, -1)
 

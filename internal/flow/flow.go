@@ -14,6 +14,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
+	"math/big"
 
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -59,6 +61,8 @@ type Block struct {
 	// leadsTo is the end of a run of empty blocks that starts here. The arms of a
 	// chain of else ifs get to its end through one for each arm.
 	leadsTo *Block
+
+	followers *big.Int // see following
 }
 
 // An Edge is taken when Cond has the value Truth, or always if Cond is nil. For a
@@ -73,6 +77,14 @@ type Edge struct {
 
 // IsBack reports whether the edge closes a cycle.
 func (e *Edge) IsBack() bool { return e.To.Index <= e.From.Index }
+
+// Owner returns the if, for or switch statement that has the edge's condition.
+func (e *Edge) Owner() *Stmt {
+	if e.Stmt.Switch() != nil {
+		return e.Stmt.Parent.Parent
+	}
+	return e.Stmt
+}
 
 // A Kind says what an Op does.
 type Kind uint8
@@ -125,6 +137,11 @@ func (op *Op) AsCall() *ast.CallExpr {
 // of a loop.
 func (op *Op) Declares() bool { return op.Loc.Parent == nil && op.Loc.Var.Pos() == op.Node.Pos() }
 
+// DeclaresZero reports whether an op is the Write of "var x T".
+func (op *Op) DeclaresZero() bool {
+	return op.Kind == Write && op.From == nil && syntax.IsNode[*ast.ValueSpec](op.User)
+}
+
 // OpOf returns the op that evaluates an expression or a return statement, or
 // that assigns to an expression. It is nil for code that cannot be reached.
 func (g *Graph) OpOf(n ast.Node) *Op {
@@ -147,6 +164,19 @@ func (g *Graph) VarLoc(v *types.Var) *Loc { return g.vars[v] }
 
 // Top returns the outermost function around f.
 func (f *Func) Top() *Func { return f.Graph.Funcs[0] }
+
+// Ops yields the function's ops, block by block.
+func (f *Func) Ops() iter.Seq[*Op] {
+	return func(yield func(*Op) bool) {
+		for _, block := range f.Blocks {
+			for _, op := range block.Ops {
+				if !yield(op) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Entry returns the block at which the function starts.
 func (f *Func) Entry() *Block { return f.Blocks[0] }

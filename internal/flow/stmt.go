@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 
@@ -32,6 +33,18 @@ func (s *Stmt) Sibling(n int) *Stmt {
 		return s.Func.Graph.stmts[list[i]]
 	}
 	return nil
+}
+
+// LastOp returns the last of the statement's Ops, of which it must have one.
+func (s *Stmt) LastOp() *Op { return s.Ops[len(s.Ops)-1] }
+
+// List returns the block or clause whose list the statement is in, or whose
+// statement it is the header of.
+func (s *Stmt) List() *Stmt {
+	for s.Index < 0 && s.Parent != nil {
+		s = s.Parent
+	}
+	return cmp.Or(s.Parent, s)
 }
 
 // Switch returns the expression switch that a statement is a clause of, or nil.

@@ -11,22 +11,27 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/assume"
 	"github.com/gpucheck/gpucheck/internal/ccode"
+	"github.com/gpucheck/gpucheck/internal/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/resolve"
-	"github.com/gpucheck/gpucheck/internal/resource"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/thread"
 	"github.com/gpucheck/gpucheck/internal/variant"
 )
 
-// A Fact is what other packages learn of an object. It is one comparable value.
+// A Fact is what other packages learn of an object.
 type Fact struct {
-	Name     resolve.Fact
-	Status   status.Summary
-	Resource resource.Summary
-	Effect   resource.Effect
-	Thread   thread.Summary
+	Name      resolve.Fact
+	Status    status.Summary
+	Lifecycle lifecycle.Fact
 }
+
+// Equal reports whether two facts say the same.
+func (f Fact) Equal(other Fact) bool {
+	return f.Name == other.Name && f.Status == other.Status && f.Lifecycle.Equal(other.Lifecycle)
+}
+
+// IsZero reports whether the fact says nothing.
+func (f Fact) IsZero() bool { return f.Equal(Fact{}) }
 
 // AFact marks the type for go/analysis.
 func (*Fact) AFact() {}
@@ -62,8 +67,7 @@ type Imports interface {
 // A Package holds all that is known of one package.
 type Package struct {
 	*status.Package
-	Resources *resource.Package
-	Threads   *thread.Package
+	Lifecycle *lifecycle.Package
 	LocksMain bool // see PackageFact
 
 	// Tested returns the statuses that the package may test.
@@ -75,19 +79,20 @@ type Package struct {
 	// InC returns the faults in the package's C code.
 	InC func() []ccode.Fault
 
+	source  *source.Package
 	imports Imports
 	methods map[string][]Fact // from the imports
 }
 
 // Analyze analyses a package.
 func Analyze(src *source.Package, imports Imports) *Package {
-	p := &Package{Variants: new(variant.Cache), imports: imports, methods: map[string][]Fact{}}
+	p := &Package{Variants: new(variant.Cache), source: src, imports: imports, methods: map[string][]Fact{}}
 	reaching := map[*types.Package]bool{}
 	for _, pkg := range src.Types.Imports() {
 		if fact := imports.PackageFact(pkg); fact != nil {
 			reaching[pkg], p.LocksMain = true, p.LocksMain || fact.LocksMain
 			for _, m := range fact.Methods {
-				if !slices.Contains(p.methods[m.Key], m.Fact) {
+				if !slices.ContainsFunc(p.methods[m.Key], m.Equal) {
 					p.methods[m.Key] = append(p.methods[m.Key], m.Fact)
 				}
 			}
@@ -98,10 +103,8 @@ func Analyze(src *source.Package, imports Imports) *Package {
 		ReachesGPU: func(pkg *types.Package) bool { return reaching[pkg] },
 	})
 	p.Package = status.Analyze(resolved, imported(p, func(f Fact) status.Summary { return f.Status }))
-	p.Resources = resource.Analyze(p.Package,
-		imported(p, func(f Fact) resource.Summary { return f.Resource }), imported(p, func(f Fact) resource.Effect { return f.Effect }))
-	p.Threads = thread.Analyze(p.Package, imported(p, func(f Fact) thread.Summary { return f.Thread }))
-	p.LocksMain = p.LocksMain || p.Threads.LocksMain()
+	p.Lifecycle = lifecycle.Analyze(p.Package, imported(p, func(f Fact) lifecycle.Fact { return f.Lifecycle }))
+	p.LocksMain = p.LocksMain || p.Lifecycle.LocksMain()
 	p.Tested = sync.OnceValue(func() []*assume.Status { return assume.Statuses(p.Package) })
 	p.InC = sync.OnceValue(func() []ccode.Fault { return ccode.Analyze(p.Package) })
 	return p
@@ -109,7 +112,7 @@ func Analyze(src *source.Package, imports Imports) *Package {
 
 // imported returns a function that gives one analysis its summaries of another
 // package's object.
-func imported[S comparable](p *Package, part func(Fact) S) func(types.Object) []S {
+func imported[S status.Summary | lifecycle.Fact](p *Package, part func(Fact) S) func(types.Object) []S {
 	return func(obj types.Object) []S {
 		all := []S{part(p.imports.ObjectFact(obj))}
 		if method, ok := obj.(*types.Func); ok && resolve.IsAbstract(method) {
@@ -123,9 +126,7 @@ func imported[S comparable](p *Package, part func(Fact) S) func(types.Object) []
 
 // summaries returns the parts of an object's fact that the analyses make.
 func (p *Package) summaries(obj types.Object) Fact {
-	fact, callee := Fact{Status: p.Export(obj)}, p.CalleeOf(obj)
-	fact.Resource, fact.Effect, fact.Thread = *p.Resources.SummaryOf(callee), p.Resources.EffectOf(callee), *p.Threads.SummaryOf(callee)
-	return fact
+	return Fact{Status: p.Export(obj), Lifecycle: p.Lifecycle.FactOf(p.CalleeOf(obj))}
 }
 
 // ObjectFact returns the fact of one of the package's objects.
@@ -138,7 +139,7 @@ func (p *Package) ObjectFact(obj types.Object) Fact {
 // ObjectFacts yields the facts of the package's exported objects, in a fixed order.
 func (p *Package) ObjectFacts(yield func(types.Object, Fact) bool) {
 	for _, obj := range p.Exported {
-		if fact := p.ObjectFact(obj); fact != (Fact{}) && !yield(obj, fact) {
+		if fact := p.ObjectFact(obj); !fact.IsZero() && !yield(obj, fact) {
 			return
 		}
 	}
@@ -149,7 +150,7 @@ func (p *Package) PackageFact() *PackageFact {
 	methods := maps.Clone(p.methods)
 	for _, method := range p.ForeignMethods() {
 		fact, own := p.summaries(method), p.imports.ObjectFact(method)
-		if own.Name = fact.Name; fact != own {
+		if own.Name = fact.Name; !fact.Equal(own) {
 			methods[resolve.MethodKey(method)] = []Fact{fact} // it includes the imported ones
 		}
 	}
@@ -165,5 +166,5 @@ func (p *Package) PackageFact() *PackageFact {
 
 // VariantsOf returns the declarations of an object under all build tags.
 func (p *Package) VariantsOf(obj types.Object) variant.Variants {
-	return p.Variants.Of(p.Package.Package.Package, obj)
+	return p.Variants.Of(p.source, obj)
 }

@@ -40,7 +40,7 @@ func read(t *testing.T, dir, text string) {
 	}
 	c := Read([]*ast.File{parse("a.go", "int sound(void) { return hipSetDevice(0); }"), parse("b.go", text)}, dir, nil)
 	c.Package(nil)
-	c.Transfer("f")
+	c.Effects("f")
 	c.Gaps(func(*ast.File) Build { return func(constraint.Expr) bool { return true } })
 	if r := c.Report("sound"); !strings.Contains(text, "hipSetDevice") && (len(r.Returns) != 1 || r.Returns[0].Name != "hipSetDevice") {
 		t.Errorf("beside %q, a shim has the report %+v", text, r)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
@@ -14,7 +15,7 @@ import (
 type Report struct {
 	Returns []*catalog.Func
 	Writes  []*catalog.Func // through the parameter with the index Param
-	Param   int
+	Param   param.Index
 	Field   string // of the struct that it returns, in which the status is
 	Inexact bool   // it may return a number of its own instead
 
@@ -37,7 +38,7 @@ func Of(fn *catalog.Func) Report {
 	case fn == nil || fn.Report == catalog.Nothing:
 		return Report{}
 	case fn.Report == catalog.ByErrcode:
-		return Report{Writes: []*catalog.Func{fn}, Param: fn.Params - 1}
+		return Report{Writes: []*catalog.Func{fn}, Param: param.Index(fn.Params - 1)}
 	}
 	return Report{Returns: []*catalog.Func{fn}}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/csyntax"
 )
@@ -149,8 +150,8 @@ func initializer(toks []string) []string {
 }
 
 func (s *shimReader) store(name string, from []*catalog.Func, throughPointer bool) {
-	if param := slices.Index(s.fn.Params, name); throughPointer && param >= 0 && len(from) > 0 {
-		s.result.Writes, s.result.Param = append(s.result.Writes, from...), param
+	if i := slices.Index(s.fn.Params, name); throughPointer && i >= 0 && len(from) > 0 {
+		s.result.Writes, s.result.Param = append(s.result.Writes, from...), param.Index(i)
 	}
 	s.holding[name] = distinct(append(s.holding[name], from...))
 }
@@ -161,7 +162,7 @@ func (s *shimReader) errcode(open int) {
 	if len(r.Writes) == 0 {
 		return
 	}
-	if args := csyntax.Split(s.toks[open+1 : csyntax.Closing(s.toks, open)]); r.Param < len(args) && len(args[r.Param]) > 0 {
+	if args := csyntax.Split(s.toks[open+1 : csyntax.Closing(s.toks, open)]); int(r.Param) < len(args) && len(args[r.Param]) > 0 {
 		arg := args[r.Param]
 		s.store(variable(arg, len(arg)-1), r.Writes, !slices.Contains(arg, "&"))
 	}

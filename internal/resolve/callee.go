@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
@@ -25,8 +26,8 @@ type Callee struct {
 	// C is the name of a C function, and Report says what it, or a symbol, gives.
 	C      string
 	Report preamble.Report
-	// Transfer says what a shim does with resources.
-	Transfer preamble.Transfer
+	// Shim says what a C function of the package's own does with resources.
+	Shim preamble.Effects
 	// API is the function of the catalogue that it is, in C or as a symbol. A call
 	// through an address has Shift arguments before those of the function.
 	API      *catalog.Func
@@ -45,6 +46,17 @@ type Callee struct {
 
 // DependsOn returns the callees whose summaries that of c is made from.
 func (c *Callee) DependsOn() []*Callee { return c.dependsOn }
+
+// Param returns which argument of a call is a parameter of the callee's API function.
+func (c *Callee) Param(i param.Index) param.Index { return i + param.Index(c.Shift) }
+
+// Writes returns the arguments that a native callee may write through.
+func (c *Callee) Writes() param.Set {
+	if c.API != nil {
+		return c.API.Writes.Shifted(c.Shift)
+	}
+	return param.Every &^ param.SetOf(param.Receiver) &^ c.Shim.Reads
+}
 
 // IsNative reports whether the callee is a C function or a loaded symbol.
 func (c *Callee) IsNative() bool { return c != nil && (c.C != "" || c.API != nil) }
@@ -127,8 +139,9 @@ func (p *Package) calleeInC(name string, call *ast.CallExpr) *Callee {
 		}
 		if api := catalog.LookupFunc(name); !p.C.Defines(name) || slices.Contains(c.Report.Funcs(), api) && len(call.Args) == api.Params {
 			c.API = api
-		} else {
-			c.Transfer = p.C.Transfer(name)
+		}
+		if c.API == nil {
+			c.Shim = p.C.Effects(name)
 		}
 		p.inC[name] = c
 	}

@@ -40,7 +40,7 @@ func (p *Package) MayCatch(c *Callee) bool {
 
 // takesTask reports whether a function is of the form func(..., func(), ...) error.
 func takesTask(sig *types.Signature) bool {
-	return syntax.IsError(syntax.LastResult(sig)) && slices.ContainsFunc(syntax.Params(sig)[1:], func(param *types.Var) bool {
+	return syntax.IsError(syntax.LastResult(sig)) && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
 		task, ok := syntax.Under[*types.Signature](param.Type())
 		return ok && task.Params().Len() == 0
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/disk"
 	"github.com/gpucheck/gpucheck/internal/infer"
-	"github.com/gpucheck/gpucheck/internal/resource"
+	"github.com/gpucheck/gpucheck/internal/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
 
@@ -21,19 +22,44 @@ type sums struct {
 }
 
 // knownSums saves printing the few thousand facts that there are again and again.
-var knownSums sync.Map
+var knownSums = struct {
+	sync.Mutex
+	byKey map[factKey][]summedFact
+}{byKey: map[factKey][]summedFact{}}
+
+// A factKey is the part of a fact that tells most of them apart, and that a map can take.
+type factKey struct {
+	name   resolve.Fact
+	status status.Summary
+	events int
+}
+
+type summedFact struct {
+	rest lifecycle.Fact
+	sums
+}
 
 func sumsOf(fact infer.Fact) sums {
-	if known, ok := knownSums.Load(fact); ok {
-		return known.(sums)
+	knownSums.Lock()
+	defer knownSums.Unlock()
+	key := factKey{fact.Name, fact.Status, len(fact.Lifecycle.Summary.Events)}
+	for _, known := range knownSums.byKey[key] {
+		if known.rest.Equal(fact.Lifecycle) {
+			return known.sums
+		}
 	}
+	s := computeSums(fact)
+	knownSums.byKey[key] = append(knownSums.byKey[key], summedFact{fact.Lifecycle, s})
+	return s
+}
+
+func computeSums(fact infer.Fact) sums {
 	whole, _ := json.Marshal(fact)
 	gist, _ := json.Marshal(gistOf(fact))
 	s := sums{exact: sha256.Sum256(whole), gist: short(string(gist))}
 	if alarm := alarmOf(fact); alarm != "" {
 		s.alarm = short(alarm)
 	}
-	knownSums.Store(fact, s)
 	return s
 }
 
@@ -54,9 +80,7 @@ func gistOf(f infer.Fact) infer.Fact {
 		}
 	}
 	f.Status.Does = purpose(f.Status.Does) | f.Status.Does&catalog.Release
-	t := &f.Thread
-	unname(&f.Resource.Acquires[0].Release, &f.Resource.Acquires[1].Release, &f.Resource.ReleasedBy,
-		&t.Sets, &t.Uses, &t.Launches, &t.ReadsError, &t.Hazard.First, &t.Hazard.Then)
+	f.Lifecycle.Summary = f.Lifecycle.Summary.Gist()
 	return f
 }
 
@@ -82,13 +106,7 @@ func alarmOf(f infer.Fact) string {
 			alarm += r.FamilyID
 		}
 	}
-	if a := f.Resource.Acquires[0]; a.Way != 0 && a.Kind == resource.GPU {
-		alarm += " acquires"
-	}
-	if t := f.Thread; t.Sets+t.Uses+t.Hazard.First != "" {
-		alarm += fmt.Sprint(" ", t.Sets != "", t.Uses != "", t.Hazard.First != "")
-	}
-	return alarm
+	return alarm + f.Lifecycle.Summary.Alarm()
 }
 
 func short(text string) uint64 {

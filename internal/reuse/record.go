@@ -254,15 +254,16 @@ func (r *recorder) refsOf(obj types.Object) []int32 {
 
 func (r *recorder) addObjects(clean map[types.Object]bool) {
 	r.Facts = []infer.Fact{{}}
-	index, sumsAt := map[infer.Fact]int{{}: 0}, []sums{sumsOf(infer.Fact{})}
+	index, sumsAt := map[sums]int{}, []sums{sumsOf(infer.Fact{})}
 	var exact []string
 	methodSets := map[string]uint64{} // by type
 	for _, obj := range slices.SortedFunc(maps.Keys(r.names), func(a, b types.Object) int { return strings.Compare(r.names[a], r.names[b]) }) {
 		key, at := r.names[obj], 0
-		if fact := r.factOf(obj, clean[obj]); fact != (infer.Fact{}) {
-			if at = index[fact]; at == 0 {
-				at, index[fact] = len(r.Facts), len(r.Facts)
-				r.Facts, sumsAt = append(r.Facts, fact), append(sumsAt, sumsOf(fact))
+		if fact := r.factOf(obj, clean[obj]); !fact.IsZero() {
+			s := sumsOf(fact)
+			if at = index[s]; at == 0 {
+				at, index[s] = len(r.Facts), len(r.Facts)
+				r.Facts, sumsAt = append(r.Facts, fact), append(sumsAt, s)
 			}
 		}
 		if r.Objects[key] = (Object{at, sumsAt[at].gist ^ shapeOf(obj), resolve.IsAbstract(obj)}); sumsAt[at].alarm != 0 {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/infer"
-	"github.com/gpucheck/gpucheck/internal/resource"
+	"github.com/gpucheck/gpucheck/internal/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/source"
 	"github.com/gpucheck/gpucheck/internal/status"
 )
@@ -108,9 +108,8 @@ type Hoist struct {
 
 // A Leak is the remedy that releases resources above a return.
 type Leak struct {
-	Func      *resource.Func
-	Return    *flow.Op
-	Resources []*resource.Resource
+	Func       *lifecycle.Func
+	Violations []lifecycle.Violation // all at the same return
 }
 
 // A Lock is the remedy that ties a goroutine to its thread: at the head of Func, or

@@ -140,12 +140,11 @@ func (f *Func) notePassed(op *flow.Op) {
 	if callee == nil || callee.Decl == nil || callee.Object == nil {
 		return
 	}
-	params := syntax.Params(callee.Signature())
 	for i, arg := range f.p.Arguments(op.AsCall()) {
-		if arg != nil && i < len(params) && params[i] != nil && f.p.KindOf(params[i].Type()) == Code {
+		if v := syntax.Param(callee.Signature(), i); v != nil && f.p.KindOf(v.Type()) == Code {
 			value := f.eval(arg, 0)
 			value.Other, value.provenance = value.Other || value.params != 0, provenance{}
-			f.p.passed[params[i]] = f.p.passed[params[i]].join(value)
+			f.p.passed[v] = f.p.passed[v].join(value)
 		}
 	}
 }
@@ -235,7 +234,7 @@ func (f *Func) clearsLastError(op *flow.Op) bool {
 func (f *Func) isDelivered(call *ast.CallExpr) bool {
 	sends := f.Summary(call).Sends
 	for i, arg := range f.p.Arguments(call) {
-		if arg != nil && sends.Has(i) && !f.p.IsNil(arg) {
+		if sends.Has(i) && !f.p.IsNil(arg) {
 			return true
 		}
 	}
@@ -280,18 +279,18 @@ func (f *Func) goesOutInstead(op *flow.Op) bool {
 	call := op.AsCall()
 	s := f.Summary(call)
 	isSame := s.Out.IsStatus() && s.Out.asError() == s.Results[0].asError()
-	return isSame && syntax.IsNode[*ast.ExprStmt](op.User) && s.OutArg < len(call.Args) && f.p.Addressed(call.Args[s.OutArg]) != nil
+	return isSame && syntax.IsNode[*ast.ExprStmt](op.User) && f.p.Addressed(f.outArg(call)) != nil
 }
 
 // noteOut records a call that writes its status through a pointer.
 func (f *Func) noteOut(op *flow.Op, lhs []ast.Expr) {
 	call := op.AsCall()
 	s := f.Summary(call)
-	if !s.Out.IsStatus() || s.OutArg >= len(call.Args) || s.ReturnsStatus() && !f.goesOutInstead(op) {
+	if f.outArg(call) == nil || s.ReturnsStatus() && !f.goesOutInstead(op) {
 		return
 	}
 	c := &Call{
-		Origin: s.Out, Func: f, Op: op, At: op.Stmt, Expr: call, Result: outResult, Arg: call.Args[s.OutArg], Lhs: lhs,
+		Origin: s.Out, Func: f, Op: op, At: op.Stmt, Expr: call, Result: outResult, Arg: f.outArg(call), Lhs: lhs,
 		HandleMisleads: s.OutRequired,
 	}
 	c.SetName(call)

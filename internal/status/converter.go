@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/syntax"
@@ -14,9 +15,9 @@ import (
 // A Converter is a function that makes an error of the status in one parameter, and does nothing else.
 type Converter struct {
 	*Func
-	Index  int // of syntax.Params
+	Param  param.Index
 	Family *catalog.Family
-	param  *flow.Loc
+	loc    *flow.Loc
 }
 
 // AsConverter returns a declared function as a Converter, or nil if it is none.
@@ -26,17 +27,17 @@ func (f *Func) AsConverter() *Converter {
 	if !makesError || s.Does&^catalog.NamesCode != 0 || f.hasEffects() {
 		return nil
 	}
-	for i, param := range syntax.Params(f.Sig) {
-		if param == nil || f.p.KindOf(param.Type()) != Code || f.params[f.graph.VarLoc(param)] == 0 {
+	for i, v := range syntax.Params(f.Sig) {
+		if f.p.KindOf(v.Type()) != Code || f.params[f.graph.VarLoc(v)] == 0 {
 			continue
 		}
-		passed := f.p.passed[param]
-		family := f.p.FamilyOfType(param.Type())
+		passed := f.p.passed[v]
+		family := f.p.FamilyOfType(v.Type())
 		if family == nil && !passed.Other {
 			family = passed.Family()
 		}
 		if family != nil {
-			return &Converter{f, i, family, f.graph.VarLoc(param)}
+			return &Converter{f, i, family, f.graph.VarLoc(v)}
 		}
 	}
 	return nil
@@ -63,7 +64,7 @@ func (c *Converter) LetsThrough() *catalog.Const {
 
 // TestsSuccess reports whether the converter compares its status with success.
 func (c *Converter) TestsSuccess() bool {
-	return c.names(c.Family.Success()) || slices.ContainsFunc(c.param.Ops, func(op *flow.Op) bool {
+	return c.names(c.Family.Success()) || slices.ContainsFunc(c.loc.Ops, func(op *flow.Op) bool {
 		return syntax.IsNode[*ast.BinaryExpr](op.User) && c.isZeroTest(op)
 	})
 }
@@ -83,8 +84,8 @@ func (c *Converter) names(code *catalog.Const) bool {
 func (c *Converter) accepts(code int64) bool {
 	run := *c.Func
 	run.tables = true
-	failure := Value{State: Failed, code: knownCode{value: int32(code), is: true}, provenance: provenance{params: c.params[c.param]}}
-	return run.verdict(c.param, failure) == Accepts
+	failure := Value{State: Failed, code: knownCode{value: int32(code), is: true}, provenance: provenance{params: c.params[c.loc]}}
+	return run.verdict(c.loc, failure) == Accepts
 }
 
 // isMissing reports whether e is a look-up in a map that is sure to lack the assumed code.

@@ -6,8 +6,10 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"iter"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/source"
@@ -318,33 +320,35 @@ func (f *Func) passedOn(call *ast.CallExpr, r Result) Value {
 	return f.converted(value, summary.Proof.converts(value.Family()))
 }
 
-// An argument is one result of an expression, which may be nil.
+// An argument is one result of an expression.
 type argument struct {
 	expr   ast.Expr
 	result int
 }
 
-// arguments returns what a call gives to each of syntax.Params. In f(g()), that
+// arguments yields what a call gives to each parameter. In f(g()), that
 // is each result of g.
-func (f *Func) arguments(call *ast.CallExpr) []argument {
-	var all []argument
-	for _, e := range f.p.Arguments(call) {
-		all = append(all, argument{e, 0})
-	}
-	if inner, ok := ast.Unparen(all[len(all)-1].expr).(*ast.CallExpr); ok && len(call.Args) == 1 {
-		for i := 1; i < len(f.p.Results(inner)); i++ {
-			all = append(all, argument{inner, i})
+func (f *Func) arguments(call *ast.CallExpr) iter.Seq2[param.Index, argument] {
+	return func(yield func(param.Index, argument) bool) {
+		for i, e := range f.p.Arguments(call) {
+			results := 1
+			if inner, ok := ast.Unparen(e).(*ast.CallExpr); ok && len(call.Args) == 1 && e == call.Args[0] {
+				results = max(1, len(f.p.Results(inner)))
+			}
+			for result := range results {
+				if !yield(i+param.Index(result), argument{e, result}) {
+					return
+				}
+			}
 		}
 	}
-	return all
 }
 
-// takesFunc reports whether one of syntax.Params is declared as a function, and
+// takesFunc reports whether a parameter is declared as a function, and
 // so is there to be called.
-func (f *Func) takesFunc(call *ast.CallExpr, i int) bool {
-	sig := cmp.Or(f.Callee(call).Signature(), f.p.Signature(call))
-	params := syntax.Params(sig)
-	return i < len(params) && params[i] != nil && syntax.Is[*types.Signature](params[i].Type())
+func (f *Func) takesFunc(call *ast.CallExpr, i param.Index) bool {
+	v := syntax.Param(cmp.Or(f.Callee(call).Signature(), f.p.Signature(call)), i)
+	return v != nil && syntax.Is[*types.Signature](v.Type())
 }
 
 // converted returns what is left of a value that a converter has been given. An

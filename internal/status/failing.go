@@ -42,7 +42,7 @@ func (f *Func) endingAfter(op *flow.Op) ending {
 			Join: func(a, b ending) ending { return a | b },
 			Op:   f.endingBefore,
 			Edge: endingBeforeEdge,
-		}.Backward(f.Func, 0)
+		}.Backward(f.Flow, 0)
 	}
 	return f.endings[op.Index]
 }

@@ -51,7 +51,7 @@ func (f *Func) handleUse(call *flow.Op, lhs []ast.Expr) handleUse {
 		}
 		for part := range root.All() {
 			for _, op := range part.Ops {
-				if bounds.most = max(bounds.most, useBy(op)); op.Block.Func != f.Func {
+				if bounds.most = max(bounds.most, useBy(op)); op.Block.Func != f.Flow {
 					bounds.least = max(bounds.least, useBy(op))
 				}
 			}

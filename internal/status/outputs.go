@@ -14,8 +14,8 @@ import (
 
 // Outputs says which values a function gives only when it succeeds.
 type Outputs struct {
-	Params       Params // it writes through these
-	Results, Nil uint8  // a bit for each such result, and for those that are nil on failure
+	Params       param.Set // it writes through these
+	Results, Nil uint8     // a bit for each such result, and for those that are nil on failure
 }
 
 func (o Outputs) join(other Outputs) Outputs {
@@ -39,7 +39,7 @@ func (f *Func) OutputsOf(call *flow.Op) []Output {
 		}
 	}
 	for i, arg := range f.p.Arguments(call.AsCall()) {
-		if arg == nil || !s.Outputs.Params.Has(i) || f.isOutArg(call.AsCall(), arg) {
+		if !s.Outputs.Params.Has(i) || f.isOutArg(call.AsCall(), arg) {
 			continue
 		}
 		out := Output{Loc: f.graph.LocOf(f.p.Addressed(arg))}
@@ -54,6 +54,19 @@ func (f *Func) OutputsOf(call *flow.Op) []Output {
 		}
 	}
 	return all
+}
+
+// WrittenBy returns the locations whose addresses a call is given, and may write to.
+func (f *Func) WrittenBy(call *flow.Op) []*flow.Loc {
+	var locs []*flow.Loc
+	callee := f.Callee(call.AsCall())
+	for i, arg := range f.p.Arguments(call.AsCall()) {
+		onlyReads := callee != nil && callee.API != nil && !callee.Writes().Has(i)
+		if loc := f.graph.LocOf(f.p.Addressed(arg)); loc != nil && !onlyReads {
+			locs = append(locs, loc)
+		}
+	}
+	return locs
 }
 
 // hasDefault reports whether a location may hold anything but zeros before a call.
@@ -85,26 +98,16 @@ func nativeOutputs(c *resolve.Callee) Outputs {
 	if len(c.Report.Writes) > 0 {
 		o.Results, o.Nil = 1, 1
 	}
-	if c.API == nil {
-		o.Params = ^Params(1)
-	}
-	for _, param := range c.Transfer.Reads {
-		o.Params &^= 2 << param
-	}
-	for i := 0; c.API != nil && i < c.API.Params; i++ {
-		if c.API.Writes.Has(param.Index(i)) {
-			o.Params |= 2 << (c.Shift + i)
-		}
-	}
+	o.Params = c.Writes()
 	return o
 }
 
 // summarizeOutputs returns the outputs of a function that gives a status.
 func (f *Func) summarizeOutputs(s *Summary) Outputs {
 	var o Outputs
-	for i, param := range syntax.Params(f.Sig) {
-		if i > 0 && f.writesThrough(f.graph.VarLoc(param)) {
-			o.Params |= 1 << i
+	for i, v := range syntax.Params(f.Sig) {
+		if i != param.Receiver && f.writesThrough(f.graph.VarLoc(v)) {
+			o.Params |= param.SetOf(i)
 		}
 	}
 	status, results := s.Results[0], f.Sig.Results()
@@ -164,8 +167,12 @@ func (f *Func) writesThrough(param *flow.Loc) bool {
 
 // Fills reports whether a call writes through the argument that has a node in it.
 func (f *Func) Fills(call *ast.CallExpr, n ast.Node) bool {
-	i := slices.IndexFunc(f.p.Arguments(call), func(arg ast.Expr) bool { return arg != nil && syntax.Contains(arg, n) })
-	return i >= 0 && f.Summary(call).Outputs.Params.Has(i)
+	for i, arg := range f.p.Arguments(call) {
+		if syntax.Contains(arg, n) {
+			return f.Summary(call).Outputs.Params.Has(i)
+		}
+	}
+	return false
 }
 
 // needsReceiver reports whether a method goes through its receiver without a test for nil.

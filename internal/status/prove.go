@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"go/ast"
 	"go/types"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/syntax"
@@ -16,7 +16,7 @@ import (
 
 // A Proof says what a function is sure to do with the status in one parameter.
 type Proof struct {
-	Param int // of syntax.Params
+	Param param.Index
 
 	// What it does with success, with a positive failure and with a negative one.
 	OnSuccess, OnPositive, OnNegative Verdict
@@ -62,7 +62,7 @@ func (f *Func) prove(s *Summary) Proof {
 	if f.Sig.Results().Len() > 1 {
 		return Proof{}
 	}
-	var tested Params
+	var tested param.Set
 	for loc, bit := range f.params {
 		if slices.ContainsFunc(loc.Ops, f.isZeroTest) {
 			tested |= f.own(bit)
@@ -71,22 +71,22 @@ func (f *Func) prove(s *Summary) Proof {
 	// Other parameters may only go into the message.
 	if isBool(syntax.LastResult(f.Sig)) {
 		candidates = tested
-	} else if bits.OnesCount64(uint64(candidates)) > 1 {
+	} else if candidates.Len() > 1 {
 		candidates &= tested
 	}
-	if bits.OnesCount64(uint64(candidates)) != 1 {
+	if candidates.Len() != 1 {
 		return Proof{}
 	}
-	proof := Proof{Param: bits.TrailingZeros64(uint64(candidates))}
-	param := f.graph.VarLoc(syntax.Params(f.Sig)[proof.Param])
+	proof := Proof{Param: slices.Collect(candidates.All())[0]}
+	loc := f.graph.VarLoc(syntax.Param(f.Sig, proof.Param))
 	with := func(state State, code knownCode) Verdict {
-		return f.verdict(param, Value{State: state, code: code, provenance: provenance{params: f.params[param]}})
+		return f.verdict(loc, Value{State: state, code: code, provenance: provenance{params: f.params[loc]}})
 	}
 	if proof.OnSuccess = with(Success, knownCode{}); proof.OnSuccess&undecided != 0 {
 		return Proof{}
 	}
 	proof.OnPositive = with(Failed, knownCode{value: anyFailure, is: true})
-	if proof.OnNegative = proof.OnPositive; !syntax.IsUnsigned(param.Type) {
+	if proof.OnNegative = proof.OnPositive; !syntax.IsUnsigned(loc.Type) {
 		proof.OnNegative = with(Failed, knownCode{value: -anyFailure, is: true})
 	}
 	return proof
@@ -111,7 +111,7 @@ func (f *Func) verdict(param *flow.Loc, value Value) Verdict {
 	run := f.assume()
 	entry := f.entry()
 	entry.values = entry.values.With(param.Index, value)
-	run.problem().Forward(f.Func, entry)
+	run.problem().Forward(f.Flow, entry)
 	var verdict Verdict
 	for op := range run.assumed {
 		switch {
@@ -129,11 +129,12 @@ func (f *Func) verdict(param *flow.Loc, value Value) Verdict {
 
 // checkVerdict returns what a call of a check does with its status argument.
 func (f *Func) checkVerdict(call *ast.CallExpr) Verdict {
-	proof, args := f.Summary(call).Proof, f.p.Arguments(call)
-	if proof == (Proof{}) || proof.Param >= len(args) {
+	proof := f.Summary(call).Proof
+	arg := f.p.Argument(call, proof.Param)
+	if proof == (Proof{}) || arg == nil {
 		return undecided
 	}
-	switch value := f.eval(args[proof.Param], 0); {
+	switch value := f.eval(arg, 0); {
 	case value.State == Success:
 		return proof.OnSuccess
 	case value.State != Failed:
@@ -202,7 +203,7 @@ func (p *Package) Helper(fn *types.Func) Helper {
 		}
 	}
 	stops := fn.Signature().Results().Len() == 0
-	if family == nil || syntax.Params(fn.Signature())[proof.Param] != param || proof.OnSuccess != Accepts || proof.OnFailure(family) != map[bool]Verdict{true: Stops, false: Rejects}[stops] {
+	if family == nil || syntax.Param(fn.Signature(), proof.Param) != param || proof.OnSuccess != Accepts || proof.OnFailure(family) != map[bool]Verdict{true: Stops, false: Rejects}[stops] {
 		return Helper{}
 	}
 	return Helper{family.ID, param, takesWords(fn.Signature()), stops}
@@ -232,7 +233,10 @@ func helperParam(sig *types.Signature) *types.Var {
 	if takesWords(sig) {
 		return sig.Params().At(0)
 	}
-	params := slices.DeleteFunc(syntax.Params(sig), func(v *types.Var) bool { return v == nil })
+	var params []*types.Var
+	for _, v := range syntax.Params(sig) {
+		params = append(params, v)
+	}
 	if text := slices.IndexFunc(params, func(v *types.Var) bool { return v.Type() == types.Typ[types.String] }); text >= 0 {
 		params = slices.Delete(params, text, text+1)
 	}

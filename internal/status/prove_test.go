@@ -147,7 +147,7 @@ func converter(s subject) []string {
 	if c == nil {
 		return nil
 	}
-	all := facts{c.Family.ID + " " + s.paramNames()[c.Index]}
+	all := facts{c.Family.ID + " " + s.paramNames()[c.Param]}
 	all.add(!c.TestsSuccess(), "no test for success")
 	if code := c.LetsThrough(); code != nil {
 		all = append(all, "lets through "+code.Name)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/heuristic"
@@ -51,8 +52,8 @@ func (f *Func) summarizeResults(returns []*flow.Op, s *Summary) {
 //
 //	if mustWork { panic(err) }
 //	return err
-func (f *Func) strictFlags(returns []*flow.Op, i int) Params {
-	flags := ^Params(0)
+func (f *Func) strictFlags(returns []*flow.Op, i int) param.Set {
+	flags := param.Every
 	for _, op := range returns {
 		if value := f.Returned(op, i); !value.IsStatus() || !value.State.MayFail() {
 			continue
@@ -70,7 +71,7 @@ func (f *Func) strictFlags(returns []*flow.Op, i int) Params {
 		}
 		flags &= f.param(f.graph.LocOf(test.Cond))
 	}
-	if flags == ^Params(0) {
+	if flags == param.Every {
 		return 0
 	}
 	return flags
@@ -110,7 +111,7 @@ func (f *Func) returnedBy(returns []*flow.Op, i int) (all returned) {
 		}
 	}
 	for _, op := range f.graph.VarLoc(v).Ops {
-		if op.Kind == flow.Write && op.Block.Func != f.Func { // by a deferred literal
+		if op.Kind == flow.Write && op.Block.Func != f.Flow { // by a deferred literal
 			all.add(f.Of(op.Block.Func).written(op))
 		}
 	}

@@ -29,7 +29,7 @@ func results(s subject) []string {
 		all.add(len(parts) > 0, index+parts.String())
 	}
 	if summary.Out.IsStatus() {
-		all = append(all, "writes "+originText(summary.Out)+" to "+s.signature().Params().At(summary.OutArg).Name())
+		all = append(all, "writes "+originText(summary.Out)+" to "+s.signature().Params().At(int(summary.OutParam)).Name())
 		all.add(summary.OutRequired, "the handle does not show failure")
 	}
 	return all

@@ -12,6 +12,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/resolve"
@@ -33,7 +34,7 @@ type Package struct {
 	units     map[*resolve.Decl]*unit
 	byGraph   map[*flow.Graph]*unit
 	kinds     map[types.Type]Kind
-	followed  map[*resolve.Callee]Params
+	followed  map[*resolve.Callee]param.Set
 	passed    map[*types.Var]Value // what the package passes for each parameter
 	byStmt    map[*flow.Stmt][]*Call
 }
@@ -44,9 +45,12 @@ type Scope struct {
 	Offset int
 }
 
+// Flow is the name under which a Func embeds its graph.
+type Flow = flow.Func
+
 // A Func is a function, a literal or a variable's initializer, with its values.
 type Func struct {
-	*flow.Func
+	*Flow
 	*unit
 	File *source.File
 
@@ -91,9 +95,11 @@ type unit struct {
 func Analyze(resolved *resolve.Package, imported func(types.Object) []Summary) *Package {
 	p := &Package{
 		Package: resolved, imported: imported, units: map[*resolve.Decl]*unit{}, byGraph: map[*flow.Graph]*unit{},
-		kinds: map[types.Type]Kind{}, followed: map[*resolve.Callee]Params{},
+		kinds: map[types.Type]Kind{}, followed: map[*resolve.Callee]param.Set{},
 	}
-	p.summaries.Compute(resolved, summary.Analysis[Summary]{Given: p.given, Body: p.analyze, Join: Summary.Join})
+	p.summaries.Compute(resolved, summary.Analysis[Summary]{
+		Given: p.given, Body: p.analyze, Join: Summary.Join, Equal: func(a, b Summary) bool { return a == b },
+	})
 	for _, d := range p.Decls {
 		if u := p.units[d]; u != nil {
 			for _, fn := range u.graph.Funcs {
@@ -179,9 +185,6 @@ func (p *Package) isRelevant(d *resolve.Decl) bool {
 func (p *Package) statusParams(sig *types.Signature) []*types.Var {
 	var found, ints []*types.Var
 	for _, param := range syntax.Params(sig) {
-		if param == nil {
-			continue
-		}
 		worth := p.KindOf(param.Type()) != None || !syntax.Known(param.Type())
 		switch t := param.Type().Underlying().(type) {
 		case *types.Interface:
@@ -213,7 +216,7 @@ func (p *Package) newUnit(d *resolve.Decl) *unit {
 	}
 	p.byGraph[g] = u
 	for _, fn := range g.Funcs {
-		u.funcs[fn] = &Func{Func: fn, unit: u, File: d.File, exposed: map[*flow.Loc]bool{}, handles: map[*flow.Loc]useBounds{}}
+		u.funcs[fn] = &Func{Flow: fn, unit: u, File: d.File, exposed: map[*flow.Loc]bool{}, handles: map[*flow.Loc]useBounds{}}
 		for _, param := range p.statusParams(fn.Sig) {
 			if len(u.params) < 64 {
 				u.params[g.VarLoc(param)] = 1 << len(u.params)
@@ -250,6 +253,44 @@ func (f *Func) Of(other *flow.Func) *Func { return f.funcs[other] }
 
 // Decl returns the declaration that f is, or is inside.
 func (f *Func) Decl() *resolve.Decl { return f.decl }
+
+// Self returns the callee that the function is.
+func (f *Func) Self() *resolve.Callee {
+	if lit, ok := f.Node.(*ast.FuncLit); ok {
+		return f.p.FuncValue(lit)
+	}
+	return f.decl.Callee
+}
+
+// IsMain reports whether the function is the main of a program.
+func (f *Func) IsMain() bool {
+	return f.Outer == nil && f.p.Types.Name() == "main" && f.Name() == "main"
+}
+
+// Literal returns the literal of the same declaration that a call runs, or nil.
+func (f *Func) Literal(call *ast.CallExpr) *Func {
+	callee := f.Callee(call)
+	if callee != nil && len(callee.Targets) == 1 {
+		callee = callee.Targets[0]
+	}
+	if literal := f.p.FuncOf(callee); literal != nil && literal.Graph == f.Graph && literal.Outer != nil {
+		return literal
+	}
+	return nil
+}
+
+// Visitor returns the literal that is one of a call's arguments, if the call passes its
+// result on, and so has run it by the time that it returns. Otherwise it returns nil.
+func (f *Func) Visitor(call *ast.CallExpr, i param.Index) *resolve.Callee {
+	results := f.Summary(call).Results
+	if !(results[0].From | results[1].From).Has(i) {
+		return nil
+	}
+	if lit, ok := f.p.Argument(call, i).(*ast.FuncLit); ok {
+		return f.p.FuncValue(lit)
+	}
+	return nil
+}
 
 // Name names the declaration that f is, or is inside.
 func (f *Func) Name() string {

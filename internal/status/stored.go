@@ -58,7 +58,7 @@ func (c *Call) IsOnlyBlanked() bool {
 		used = used || !isBlanking(op.Stmt.Node) && !onlyBlanks(op.Stmt.Node)
 		return !used
 	}, nil)
-	inLiteral := slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != c.Func.Func })
+	inLiteral := slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != c.Func.Flow })
 	return blanked && !used && !inLiteral && !c.Func.graph.TooLarge()
 }
 
@@ -87,7 +87,7 @@ func (c *Call) Lost() bool {
 // function itself and its deferred calls can see.
 func (c *Call) IsPrivate() bool {
 	loc := c.Store.Loc
-	return loc.IsLocal() && loc.Home == c.Func.Func && c.Field == "" && !c.Func.isExposed(loc)
+	return loc.IsLocal() && loc.Home == c.Func.Flow && c.Field == "" && !c.Func.isExposed(loc)
 }
 
 func (c *Call) follow() *fate {
@@ -97,10 +97,10 @@ func (c *Call) follow() *fate {
 	}
 	// A literal's caller may read an outer variable. After a deferred one, only
 	// other deferred code and the function's own caller can.
-	found := &fate{read: loc.Home != f.Func}
-	if loc.IsLocal() && isDeferredBy(f.Func, loc.Home) && loc.Var.Kind() == types.LocalVar {
+	found := &fate{read: loc.Home != f.Flow}
+	if loc.IsLocal() && isDeferredBy(f.Flow, loc.Home) && loc.Var.Kind() == types.LocalVar {
 		found.read = slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool {
-			return op.Kind == flow.Address || op.Kind == flow.Read && op.Block.Func != f.Func && op.Block.Func != loc.Home
+			return op.Kind == flow.Address || op.Kind == flow.Read && op.Block.Func != f.Flow && op.Block.Func != loc.Home
 		})
 	}
 	premises := c.At.Premises()
@@ -140,7 +140,7 @@ func callOf(n ast.Node) *ast.CallExpr {
 func (f *Func) isExposed(loc *flow.Loc) bool {
 	exposes := func(op *flow.Op) bool {
 		fn := op.Block.Func
-		return op.Kind == flow.Address && !f.Of(fn).isLent(op) || fn != f.Func && fn != loc.Home && !isDeferredBy(fn, loc.Home)
+		return op.Kind == flow.Address && !f.Of(fn).isLent(op) || fn != f.Flow && fn != loc.Home && !isDeferredBy(fn, loc.Home)
 	}
 	exposed, known := f.exposed[loc]
 	if !known {

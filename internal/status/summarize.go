@@ -4,8 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/syntax"
 )
@@ -86,7 +86,7 @@ func (f *Func) hasEffects() bool {
 			case flow.Go, flow.Defer, flow.Communicate:
 				return true
 			case flow.Write:
-				if op.Loc == nil || !op.Loc.OnStack() || op.Loc.Home != f.Func {
+				if op.Loc == nil || !op.Loc.OnStack() || op.Loc.Home != f.Flow {
 					return true
 				}
 			case flow.Call:
@@ -102,12 +102,12 @@ func (f *Func) hasEffects() bool {
 }
 
 // own returns those of the unit's parameters that are the function's.
-func (f *Func) own(params uint64) Params {
-	var set Params
+func (f *Func) own(params uint64) param.Set {
+	var set param.Set
 	if params != 0 {
-		for i, param := range syntax.Params(f.Sig) {
-			if params&f.params[f.graph.VarLoc(param)] != 0 {
-				set |= 1 << i
+		for i, v := range syntax.Params(f.Sig) {
+			if params&f.params[f.graph.VarLoc(v)] != 0 {
+				set |= param.SetOf(i)
 			}
 		}
 	}
@@ -115,10 +115,10 @@ func (f *Func) own(params uint64) Params {
 }
 
 // param returns the set of the parameter that a location is, which may be empty.
-func (f *Func) param(loc *flow.Loc) Params {
+func (f *Func) param(loc *flow.Loc) param.Set {
 	if loc != nil && loc.IsLocal() {
-		if i := slices.Index(syntax.Params(f.Sig), loc.Var); i >= 0 {
-			return 1 << i
+		if i, ok := syntax.ParamIndex(f.Sig, loc.Var); ok {
+			return param.SetOf(i)
 		}
 	}
 	return 0
@@ -139,7 +139,7 @@ func (f *Func) summarizeOut(s *Summary) {
 		for loc := range pointer.All() {
 			for _, op := range loc.Ops {
 				switch call, _ := op.User.(*ast.CallExpr); {
-				case op.Block.Func != f.Func:
+				case op.Block.Func != f.Flow:
 				case loc == pointer:
 					if call != nil && f.isOutArg(call, op.Node) {
 						out, s.OutRequired = out.join(f.Summary(call).Out), f.Summary(call).OutRequired
@@ -154,7 +154,7 @@ func (f *Func) summarizeOut(s *Summary) {
 			}
 		}
 		if out.IsStatus() && !sticky {
-			s.Out, s.OutArg = out, i
+			s.Out, s.OutParam = out, param.Index(i)
 		}
 	}
 }
@@ -165,6 +165,14 @@ func (f *Func) isOutArg(call *ast.CallExpr, n ast.Node) bool {
 	if call == nil {
 		return false
 	}
-	s := f.Summary(call)
-	return s.Out.IsStatus() && s.OutArg < len(call.Args) && syntax.Contains(call.Args[s.OutArg], n)
+	arg := f.outArg(call)
+	return arg != nil && syntax.Contains(arg, n)
+}
+
+// outArg returns the argument through which a call writes its status, or nil.
+func (f *Func) outArg(call *ast.CallExpr) ast.Expr {
+	if s := f.Summary(call); s.Out.IsStatus() {
+		return f.p.Argument(call, s.OutParam)
+	}
+	return nil
 }

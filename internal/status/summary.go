@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/resolve"
@@ -18,7 +19,7 @@ type Summary struct {
 	Does    catalog.Role // the roles of all GPU calls that it leads to
 
 	Out         Origin // the status that it writes through a pointer
-	OutArg      int
+	OutParam    param.Index
 	OutRequired bool // the handle that it returns does not show failure
 
 	Sign   Sign
@@ -27,33 +28,27 @@ type Summary struct {
 	Outputs       Outputs
 	NeedsReceiver bool // it crashes if its receiver is nil
 
-	Checks   Params // a failure in these stops the program
-	Panics   bool   // by a panic, which a caller may recover from
-	Strict   Params // if one of these flags is true, it stops on each failure that it would return
-	NilTests Params // these errors are compared with nil
-	Sends    Params // it sends its status on these channels
-	Recovers bool   // it calls recover, so it matters who defers it
-	Effects  bool   // it may do more with a status argument than convert it
+	Checks   param.Set // a failure in these stops the program
+	Panics   bool      // by a panic, which a caller may recover from
+	Strict   param.Set // if one of these flags is true, it stops on each failure that it would return
+	NilTests param.Set // these errors are compared with nil
+	Sends    param.Set // it sends its status on these channels
+	Recovers bool      // it calls recover, so it matters who defers it
+	Effects  bool      // it may do more with a status argument than convert it
 
 	// Names are looked up as codes of the family NamesOf.
-	Names   Params
+	Names   param.Set
 	NamesOf string
 
 	Proof Proof
 }
 
-// Params is a set of parameters. Bit 0 is the receiver and bit i+1 is parameter i.
-type Params uint64
-
-// Has reports whether the set has one of syntax.Params.
-func (s Params) Has(i int) bool { return s>>i&1 == 1 }
-
 // A Result describes one result of a function.
 type Result struct {
 	Origin
 	Index int
-	From  Params // the parameters that it is made from
-	Field string // for a C struct, the field that has the status
+	From  param.Set // the parameters that it is made from
+	Field string    // for a C struct, the field that has the status
 
 	Doubtful bool // it only may be made from those parameters: see Value.doubtful
 	Recoded  bool // it has numbers of the program's own for their codes
@@ -109,7 +104,7 @@ func (s Summary) Join(other Summary) Summary {
 		s.addResult(r)
 	}
 	if other.Out.IsStatus() {
-		s.Out, s.OutArg = s.Out.join(other.Out), other.OutArg
+		s.Out, s.OutParam = s.Out.join(other.Out), other.OutParam
 	}
 	s.Sign, s.Raises, s.Panics = cmp.Or(s.Sign, other.Sign), s.Raises.join(other.Raises), s.Panics || other.Panics
 	s.Strict &= other.Strict
@@ -158,11 +153,11 @@ func roleByName(c *resolve.Callee) catalog.Role {
 func native(c *resolve.Callee) Summary {
 	r := c.Report
 	if c.Delivery == resolve.ByPointer {
-		return Summary{Out: originOf(r.Returns), OutArg: c.Shift - 1, OutRequired: true, Does: c.API.Role}
+		return Summary{Out: originOf(r.Returns), OutParam: param.Index(c.Shift - 1), OutRequired: true, Does: c.API.Role}
 	}
 	s := Summary{Out: originOf(r.Writes), OutRequired: slices.ContainsFunc(r.Writes, func(fn *catalog.Func) bool { return fn.HandleOnFailure })}
 	if len(r.Writes) > 0 {
-		s.OutArg = r.Param + c.Shift
+		s.OutParam = c.Param(r.Param)
 		s.Results[0].Origin = Origin{Kind: Handle, FamilyID: s.Out.FamilyID}
 	}
 	if len(r.Returns) > 0 {
@@ -186,7 +181,7 @@ func native(c *resolve.Callee) Summary {
 		s.Outputs = nativeOutputs(c)
 	}
 	if c.API != nil && c.API.Role == catalog.NamesCode {
-		s.Names, s.NamesOf = 2<<c.Shift, c.API.Family.ID
+		s.Names, s.NamesOf = param.SetOf(c.Param(0)), c.API.Family.ID
 	}
 	return s
 }
@@ -197,7 +192,7 @@ func (p *Package) declared(c *resolve.Callee) Summary {
 	origin := Origin{Kind: Code, FamilyID: c.Declared.ID, Roles: s.Does}
 	result, errcode := resolve.DeclaredStatus(c.Object, c.Declared)
 	if errcode {
-		s.Out, s.OutArg = origin, c.Signature().Params().Len()-1
+		s.Out, s.OutParam = origin, param.Index(c.Signature().Params().Len()-1)
 		origin, result = Origin{Kind: Handle, FamilyID: c.Declared.ID}, 0
 	} else {
 		origin.Kind = max(Code, p.KindOf(c.Signature().Results().At(result).Type()))

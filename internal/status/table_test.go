@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/facttest"
 	"github.com/gpucheck/gpucheck/internal/flow"
@@ -157,16 +158,16 @@ func (s subject) prints(yield func(*status.Func, *flow.Op) bool) {
 }
 
 // paramNames returns the names of f's parameters, by the numbers that the analysis gives them.
-func (s subject) paramNames() map[int]string {
-	names := map[int]string{0: "receiver"}
+func (s subject) paramNames() map[param.Index]string {
+	names := map[param.Index]string{param.Receiver: "receiver"}
 	for i := range s.signature().Params().Len() {
-		names[i+1] = s.signature().Params().At(i).Name()
+		names[param.Index(i)] = s.signature().Params().At(i).Name()
 	}
 	return names
 }
 
 // params names a set of f's parameters.
-func (s subject) params(set status.Params) string {
+func (s subject) params(set param.Set) string {
 	var found facts
 	names := s.paramNames()
 	for _, i := range slices.Sorted(maps.Keys(names)) {
@@ -197,7 +198,7 @@ func rolesText(roles catalog.Role) string {
 	var names facts
 	for role, name := range map[catalog.Role]string{
 		catalog.Work: "work", catalog.Query: "query", catalog.Wait: "wait", catalog.Release: "release", catalog.NamesCode: "naming",
-		catalog.LastError: "last error", catalog.Init: "init", catalog.Build: "build",
+		catalog.ClearsError: "last error", catalog.Init: "init", catalog.Build: "build",
 	} {
 		names.add(roles&role != 0, name)
 	}

@@ -67,7 +67,7 @@ func (f *Func) Tests(cond ast.Expr, truth bool) []Test {
 // is given nothing else, or nil.
 func (f *Func) definition(id *ast.Ident) ast.Expr {
 	loc := f.graph.LocOf(id)
-	if loc == nil || loc.Home != f.Func || !isBool(loc.Type) {
+	if loc == nil || loc.Home != f.Flow || !isBool(loc.Type) {
 		return nil
 	}
 	first := loc.Ops[0]
@@ -90,12 +90,12 @@ func (f *Func) callTests(call *ast.CallExpr, truth bool) []Test {
 	if proof.OnSuccess != ReturnsTrue && proof.OnSuccess != ReturnsFalse {
 		return nil
 	}
-	args := f.p.Arguments(call)
-	if proof.Param >= len(args) || proof.OnSuccess|proof.OnFailure(f.eval(args[proof.Param], 0).Family()) != ReturnsTrue|ReturnsFalse {
+	arg := f.p.Argument(call, proof.Param)
+	if arg == nil || proof.OnSuccess|proof.OnFailure(f.eval(arg, 0).Family()) != ReturnsTrue|ReturnsFalse {
 		return nil
 	}
 	outcome := map[bool]Outcome{true: IsSuccess, false: IsFailure}[truth == (proof.OnSuccess == ReturnsTrue)]
-	return []Test{{X: args[proof.Param], Node: call, Outcome: outcome, Sure: true, Whole: true, Indirect: true}}
+	return []Test{{X: arg, Node: call, Outcome: outcome, Sure: true, Whole: true, Indirect: true}}
 }
 
 // CaseTests is Tests for the expression of a case. tag may be nil.

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/syntax"
@@ -160,8 +161,7 @@ func (f *Func) putBy(op *flow.Op, followed bool) Value {
 //
 //	group.Go(work)    errs.Add(err)    fmt.Fprint(&text, st)
 func (f *Func) collectedBy(call *ast.CallExpr, op *flow.Op) Value {
-	args := f.p.Arguments(call)
-	mayChange := op.Kind == flow.Address || args[0] != nil && ast.Unparen(args[0]) == op.Node
+	mayChange := op.Kind == flow.Address || ast.Unparen(f.p.Argument(call, param.Receiver)) == op.Node
 	if !mayChange || op.Loc.Root().Var.Kind() != types.LocalVar || f.Summary(call).Does != 0 {
 		return Value{}
 	}

@@ -110,11 +110,11 @@ func (f *Func) isLent(address *flow.Op) bool {
 func (f *Func) noteWrites(loc *flow.Loc) bool {
 	info := &f.locs[loc.Index]
 	old := info.anytime
-	if loc.Home == f.Func && loc.Var.Kind() != types.LocalVar {
+	if loc.Home == f.Flow && loc.Var.Kind() != types.LocalVar {
 		info.anytime = info.anytime.join(f.initial(loc))
 	}
 	for _, op := range loc.Ops {
-		if op.Block.Func == f.Func && (op.Kind == flow.Write || op.Kind == flow.Address) {
+		if op.Block.Func == f.Flow && (op.Kind == flow.Write || op.Kind == flow.Address) {
 			info.anytime = info.anytime.join(f.written(op))
 		}
 	}
@@ -129,7 +129,7 @@ func (f *Func) entry() state {
 			s = f.store(s, loc, value)
 		}
 	}
-	for _, v := range slices.AppendSeq(syntax.Params(f.Sig), f.Sig.Results().Variables()) {
+	for _, v := range syntax.Variables(f.Sig) {
 		if v != nil {
 			set(f.graph.VarLoc(v), f.initial(f.graph.VarLoc(v)))
 		}

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/resolve"
@@ -24,7 +25,7 @@ func (f *Func) throughUnseen(call *ast.CallExpr, result int) Value {
 	followed, from := f.p.followedParams(f.Callee(call)), f.Summary(call).Result(result).From
 	var found Value
 	for i, arg := range f.arguments(call) {
-		if arg.expr == nil || followed.Has(i) && !from.Has(i) {
+		if followed.Has(i) && !from.Has(i) {
 			continue
 		}
 		part := f.callback(arg.expr)
@@ -53,23 +54,24 @@ func (f *Func) mayGiveError(call *ast.CallExpr, result int) bool {
 	return f.p.Signature(call) == nil || result < len(results) && f.p.KindOf(results[result]) == Error
 }
 
-// takesAnything reports whether one of syntax.Params is of the type any, or a list of such.
-func (f *Func) takesAnything(call *ast.CallExpr, i int) bool {
+// takesAnything reports whether a parameter is of the type any, or a list of such.
+func (f *Func) takesAnything(call *ast.CallExpr, i param.Index) bool {
 	sig := f.p.Signature(call)
-	if sig == nil || i == 0 || sig.Params().Len() == 0 {
+	if sig == nil || i == param.Receiver || sig.Params().Len() == 0 {
 		return false
 	}
-	if i >= sig.Params().Len() && sig.Variadic() {
+	last := param.Index(sig.Params().Len() - 1)
+	if i >= last && sig.Variadic() {
 		return f.p.Prints(call)
 	}
-	param, ok := syntax.Under[*types.Interface](sig.Params().At(min(i, sig.Params().Len()) - 1).Type())
-	return ok && param.Empty()
+	t, ok := syntax.Under[*types.Interface](syntax.Param(sig, min(i, last)).Type())
+	return ok && t.Empty()
 }
 
 // isForeignMethod reports whether a call is of a method whose body is out of sight. One
 // that is given a text is taken to write it somewhere.
 func (f *Func) isForeignMethod(call *ast.CallExpr) bool {
-	return f.p.Arguments(call)[0] != nil && !f.p.InSight(f.Callee(call))
+	return f.p.Argument(call, param.Receiver) != nil && !f.p.InSight(f.Callee(call))
 }
 
 // handedTo returns what a call makes of a status that it is given. A code that no
@@ -86,7 +88,7 @@ func handedTo(call *ast.CallExpr, part Value) Value {
 }
 
 // hiddenIn returns the statuses that an argument which is none may stand for.
-func (f *Func) hiddenIn(call *ast.CallExpr, i int, arg argument) Value {
+func (f *Func) hiddenIn(call *ast.CallExpr, i param.Index, arg argument) Value {
 	t := f.p.TypeOf(arg.expr)
 	switch {
 	case syntax.Is[*types.Signature](t): // try(func() { must(st) })
@@ -94,7 +96,7 @@ func (f *Func) hiddenIn(call *ast.CallExpr, i int, arg argument) Value {
 			return Value{Origin: raised, State: Untested}
 		}
 	case len(f.p.Results(call)) > 1: // it has other work than to make an error
-	case i == 0: // group.Wait()
+	case i == param.Receiver: // group.Wait()
 		if loc := f.graph.LocOf(arg.expr); len(call.Args) == 0 && loc != nil && loc.Root().Var.Kind() == types.LocalVar {
 			return f.trace(arg.expr, 0)
 		}
@@ -140,16 +142,16 @@ func (f *Func) callback(arg ast.Expr) Value {
 
 // followedParams returns the parameters of which a callee's summary tells all. There are
 // none if its body is out of sight, or if other code may put another function in its place.
-func (p *Package) followedParams(c *resolve.Callee) Params {
+func (p *Package) followedParams(c *resolve.Callee) param.Set {
 	if !p.InSight(c) || c.Object == nil {
 		return 0
 	}
 	set, known := p.followed[c]
 	if !known {
 		worth := p.statusParams(c.Signature())
-		for i, param := range syntax.Params(c.Signature()) {
-			if slices.Contains(worth, param) {
-				set |= 1 << i
+		for i, v := range syntax.Params(c.Signature()) {
+			if slices.Contains(worth, v) {
+				set |= param.SetOf(i)
 			}
 		}
 		p.followed[c] = set

@@ -64,7 +64,7 @@ func (o Origin) Releases() bool { return IsTeardown(o.Roles) }
 // IsTeardown reports whether calls with some roles release something, and
 // otherwise at most wait.
 func IsTeardown(roles catalog.Role) bool {
-	return roles&^(catalog.Wait|catalog.NamesCode) == catalog.Release
+	return roles&catalog.Release != 0 && roles&^catalog.Teardown == 0
 }
 
 // OnlyQueries reports whether the calls only tell something.

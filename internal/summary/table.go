@@ -9,7 +9,7 @@ import (
 
 // An Analysis says how summaries of type S come about. The zero S is that of a
 // function which has nothing to do with the analysis.
-type Analysis[S comparable] struct {
+type Analysis[S any] struct {
 	// Given returns what is known of a callee from outside the package's Go code:
 	// from the catalogue, C code, facts or a directive. If it is final, that is all.
 	Given func(*resolve.Callee) (s S, final bool)
@@ -17,10 +17,12 @@ type Analysis[S comparable] struct {
 	Body func(*resolve.Callee) S
 	// Join returns the summary of a call that goes to either of two functions.
 	Join func(a, b S) S
+	// Equal reports whether two summaries say the same.
+	Equal func(a, b S) bool
 }
 
 // A Table holds the summaries of one analysis in one package.
-type Table[S comparable] struct {
+type Table[S any] struct {
 	analysis Analysis[S]
 	of       map[*resolve.Callee]*S
 	zero     S
@@ -60,13 +62,14 @@ func (t *Table[S]) update(callee *resolve.Callee) (changed bool) {
 			s = t.analysis.Join(s, *t.Of(target))
 		}
 	}
-	changed = s != *t.current(callee)
-	if t.of[callee] = &t.zero; s != t.zero {
+	changed = !t.analysis.Equal(s, *t.current(callee))
+	if t.of[callee] = &t.zero; !t.analysis.Equal(s, t.zero) {
 		t.of[callee] = new(s)
 	}
 	// The literals of a declaration are its callers too, and take their summaries from it.
-	return changed || callee.Decl != nil && callee == callee.Decl.Callee && slices.ContainsFunc(callee.Decl.Literals, func(lit *resolve.Callee) bool {
-		return t.analysis.Body(lit) != *t.current(lit)
+	isDecl := callee.Decl != nil && callee == callee.Decl.Callee
+	return changed || isDecl && slices.ContainsFunc(callee.Decl.Literals, func(lit *resolve.Callee) bool {
+		return !t.analysis.Equal(t.analysis.Body(lit), *t.current(lit))
 	})
 }
 

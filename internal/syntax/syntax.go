@@ -115,10 +115,7 @@ func (t Typed) Builtin(call *ast.CallExpr) string {
 // import declaration for a function, so it also knows those of a missing package.
 func (t Typed) Imported(call *ast.CallExpr) (path, name string) {
 	if fn, ok := t.Object(call.Fun).(*types.Func); ok && fn.Pkg() != nil {
-		if named := Receiver(fn); named != nil {
-			return fn.Pkg().Path(), named.Obj().Name() + "." + fn.Name()
-		}
-		return fn.Pkg().Path(), fn.Name()
+		return fn.Pkg().Path(), FuncName(fn)
 	}
 	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
 		if pkg, ok := t.Object(sel.X).(*types.PkgName); ok {
@@ -132,21 +129,6 @@ func (t Typed) Imported(call *ast.CallExpr) (path, name string) {
 func (t Typed) IsCallOf(call *ast.CallExpr, path, name string) bool {
 	gotPath, gotName := t.Imported(call)
 	return gotPath == path && gotName == name
-}
-
-// Arguments returns a call's receiver, which may be nil, and then its
-// arguments. They line up with Params.
-func (t Typed) Arguments(call *ast.CallExpr) []ast.Expr {
-	var receiver ast.Expr
-	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
-		if fn, ok := t.Object(sel).(*types.Func); ok && fn.Signature().Recv() != nil {
-			if t.Info.Types[sel.X].IsType() {
-				return call.Args
-			}
-			receiver = sel.X
-		}
-	}
-	return append([]ast.Expr{receiver}, call.Args...)
 }
 
 // Signature returns the type of what a call calls, or nil.

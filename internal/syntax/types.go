@@ -57,16 +57,6 @@ func Is[T types.Type](t types.Type) bool {
 // IsGlobal reports whether an object is declared at package level.
 func IsGlobal(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() }
 
-// Params returns the receiver, which may be nil, and then the parameters.
-func Params(sig *types.Signature) []*types.Var {
-	all := make([]*types.Var, 1, 1+sig.Params().Len())
-	all[0] = sig.Recv()
-	for param := range sig.Params().Variables() {
-		all = append(all, param)
-	}
-	return all
-}
-
 // LastResult returns the type of a function's last result, or nil.
 func LastResult(sig *types.Signature) types.Type {
 	if n := sig.Results().Len(); n > 0 {
@@ -87,4 +77,12 @@ func Receiver(fn *types.Func) *types.Named {
 	}
 	named, _ := t.(*types.Named)
 	return named
+}
+
+// FuncName returns "F" for a function and "T.M" for a method.
+func FuncName(fn *types.Func) string {
+	if named := Receiver(fn); named != nil {
+		return named.Obj().Name() + "." + fn.Name()
+	}
+	return fn.Name()
 }

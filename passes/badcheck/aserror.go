@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/rule"
@@ -35,7 +36,7 @@ func (c *checker) checkAsError(at *flow.Stmt) {
 			path, _ := c.Imported(n)
 			noError := strings.HasPrefix(path, "github.com/stretchr/testify/") && syntax.CalleeName(n) == "NoError"
 			for i, arg := range n.Args {
-				if c.fn.Summary(n).NilTests.Has(i+1) || noError || c.IsCallOf(n, "errors", "Join") {
+				if c.fn.Summary(n).NilTests.Has(param.Index(i)) || noError || c.IsCallOf(n, "errors", "Join") {
 					c.checkConversion(op, arg, 0)
 				}
 			}

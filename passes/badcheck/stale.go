@@ -169,7 +169,7 @@ func (c *checker) checkReread(at *flow.Stmt) {
 			reached = reached || next == op
 			return !reached && (next.Kind != flow.Call || c.cannotFail(next.AsCall()))
 		}, nil)
-		if reached && c.fn.Graph.OpOf(cause.Call).Block.Func == c.fn.Func {
+		if reached && c.fn.Graph.OpOf(cause.Call).Block.Func == c.fn.Flow {
 			c.report(op.Node, fmt.Sprintf("%s reports success here: the call on line %d has already read the error and cleared it; keep that call's result",
 				callName(again, nil), c.fn.File.Line(cause.Call.Pos())))
 		}

@@ -34,7 +34,7 @@ func (c *checker) checkSwallowed(b branch) {
 	if slices.ContainsFunc(last.Ops, func(op *flow.Op) bool { return op.Kind == flow.Call }) {
 		return
 	}
-	if made := c.fn.Graph.OpOf(b.value.Call); c.explained(b, last) || rule.FallsBack(c.fn) || c.isVisitor() || made.Block.Func == c.fn.Func && c.fn.AlreadyFailing(made, false) {
+	if made := c.fn.Graph.OpOf(b.value.Call); c.explained(b, last) || rule.FallsBack(c.fn) || c.isVisitor() || made.Block.Func == c.fn.Flow && c.fn.AlreadyFailing(made, false) {
 		return
 	}
 	c.report(last.Node, fmt.Sprintf("a failure of %s is returned as a nil error; return it, log it, or say why not in a comment",

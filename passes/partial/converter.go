@@ -48,7 +48,7 @@ func isReliedOn(p *infer.Package, c *status.Converter) bool {
 	}
 	return slices.ContainsFunc(calls, func(call *flow.Op) bool {
 		caller := p.FuncAt(call.Stmt)
-		return isOnlyTest(caller, call, p.Arguments(call.AsCall()), c.Index) && !isDropped(p, call) && !isDroppedByAllCallers(p, caller, call)
+		return isOnlyTest(caller, call, p.Argument(call.AsCall(), c.Param)) && !isDropped(p, call) && !isDroppedByAllCallers(p, caller, call)
 	})
 }
 
@@ -58,18 +58,18 @@ func callsOf(p *infer.Package, callee *resolve.Callee) []*flow.Op {
 }
 
 // isOnlyTest reports whether a call alone decides what becomes of the status in one of its arguments.
-func isOnlyTest(fn *status.Func, call *flow.Op, args []ast.Expr, index int) bool {
-	if index >= len(args) {
+func isOnlyTest(fn *status.Func, call *flow.Op, arg ast.Expr) bool {
+	if arg == nil {
 		return false
 	}
-	value := fn.Value(args[index])
+	value := fn.Value(arg)
 	if value.IsStatus() && value.State == status.Failed { // if st != OK { return convert(st) }
 		return syntax.IsNode[*ast.ReturnStmt](call.User) && fn.IsOnAnyFailure(call)
 	}
 	if !value.IsStatus() || value.State&^status.Success != status.Untested {
 		return false
 	}
-	loc, readAgain := fn.Graph.LocOf(args[index]), false
+	loc, readAgain := fn.Graph.LocOf(arg), false
 	if loc != nil {
 		flow.Walk(call, func(op *flow.Op) bool {
 			readAgain = readAgain || op.Loc == loc && op.Kind == flow.Read

@@ -75,7 +75,7 @@ func (t *trail) areSimple(both *ast.BinaryExpr) bool {
 	tests := t.Func.Tests(both, true)
 	return len(tests) == 2 && !slices.ContainsFunc(tests, func(test status.Test) bool {
 		made := t.Func.Graph.OpOf(t.Func.Value(test.X).Call)
-		return t.Func.Graph.LocOf(test.X) == nil || made == nil || len(t.p.Resources.Of(t.Func).AcquiredBy(made)) > 0
+		return t.Func.Graph.LocOf(test.X) == nil || made == nil || len(t.p.Lifecycle.Of(t.Func).OpenedBy(made)) > 0
 	})
 }
 
@@ -108,9 +108,9 @@ func (t *trail) other() string {
 // completion returns the call to check in a new else or default, if one statement has
 // all the tests, and its branches are for particular codes.
 func (t *trail) completion() *status.Call {
-	owner := assume.Owner(t.tests[0])
+	owner := t.tests[0].Owner()
 	for _, e := range t.tests {
-		if assume.Owner(e) != owner || e.Truth || assume.Branch(e) != nil || len(owner.Ops) == 0 {
+		if e.Owner() != owner || e.Truth || assume.Branch(e) != nil || len(owner.Ops) == 0 {
 			return nil
 		}
 		if _, isLoop := owner.Node.(*ast.ForStmt); isLoop || e.Tag == nil && (owner != e.Stmt || !t.isOnlyAboutCodes(e.Cond)) {

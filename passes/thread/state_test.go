@@ -15,7 +15,7 @@ func TestDevice(t *testing.T) {
 		{"for range 2 { USE; SET }", losesDevice},
 		{"SET; defer C.hipSetDevice(0); USE", losesDevice},
 		{"var c C.hipCtx_t; C.hipCtxCreate(&c, 0, 0); USE", "hipCtxCreate, then hipDeviceSynchronize"},
-		{"var c C.CUcontext; C.cuCtxSetCurrent(c); C.cuCtxSynchronize()", "cuCtxSetCurrent, then cuCtxSynchronize"},
+		{"var c C.CUcontext; C.cuDevicePrimaryCtxRetain(&c, 0); C.cuCtxSetCurrent(c); C.cuCtxSynchronize()", "cuCtxSetCurrent, then cuCtxSynchronize"},
 
 		{"USE", nothing},
 		{"USE; SET", nothing},

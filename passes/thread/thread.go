@@ -6,11 +6,11 @@ import (
 	"go/types"
 	"path/filepath"
 
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/infer"
-	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/thread"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it.
@@ -18,64 +18,65 @@ var Rule = &rule.Rule{Name: "thread", Severity: rule.Warning, Doc: doc, Find: fi
 
 func find(p *infer.Package) []rule.Finding {
 	var found []rule.Finding
-	for _, d := range p.Decls {
-		for _, callee := range append([]*resolve.Callee{d.Callee}, d.Literals...) {
-			f := p.Threads.Of(callee)
-			if f == nil {
-				continue
-			}
-			for _, start := range f.Starts {
-				if finding, ok := judge(p, f, start); ok {
-					found = append(found, finding)
-				}
-			}
-			if f.Outer == nil && p.Types.Name() == "main" && f.Name() == "main" && f.At != nil && !f.Summary.Hazard.IsRemote && !p.LocksMain {
-				found = append(found, rule.Finding{
-					Node: f.At.Node, Message: "main " + describe(f.Summary.Hazard, "", place(p, f.At, f.Then)),
-					Related: &rule.Related{Node: f.Then.Node, Message: "this relies on the same thread"}, Lock: &rule.Lock{Func: f.Func},
-				})
-			}
+	for f := range p.Lifecycle.Followed() {
+		if f.File.IsTest() {
+			continue
+		}
+		for _, v := range f.Violations(lifecycle.Unlocked | lifecycle.NotInherited) {
+			found = append(found, inGoroutine(p, f, v))
+		}
+		if f.IsMain() && !p.LocksMain {
+			found = append(found, inMain(p, f)...)
 		}
 	}
 	return found
 }
 
-func judge(p *infer.Package, parent *thread.Func, start thread.Start) (f rule.Finding, isFault bool) {
-	run, s := p.Threads.Started(start.Op), start.Summary
-	// Of a literal it marks only the head, so that a baseline outlasts changes to the body.
-	literal, _ := ast.Unparen(run).(*ast.FuncLit)
-	if f.Node = start.Op.Stmt.Node; literal != nil {
-		f.Node = literal.Type
-	} else if start.Op.Kind != flow.Go {
-		f.Node = run
+func inMain(p *infer.Package, main *lifecycle.Func) []rule.Finding {
+	race := main.Race()
+	if !race.Exists() || race.IsRemote {
+		return nil
 	}
-	if s.Hazard == (thread.Hazard{}) {
-		if start.SetBy == nil || s.Uses == "" {
-			return f, false
-		}
-		f.Message = fmt.Sprintf("this goroutine calls %s, but only its parent has called %s%s, which holds for one thread; lock this one's and call that again",
-			s.Uses, start.Sets, place(p, start.Op, start.SetBy))
-		f.Related = &rule.Related{Node: start.SetBy.Node, Message: "the parent sets its own device here"}
-		return f, true
-	}
-	first := " in " + types.ExprString(run)
-	f.Related = &rule.Related{Node: run, Message: "this calls " + s.Hazard.First}
-	child := p.Threads.Of(p.FuncValue(run))
-	if child != nil && child.At != nil {
-		first, f.Related.Node = place(p, start.Op, child.At), child.At.Node
-	}
-	f.Message = "this goroutine " + describe(s.Hazard, first, "")
-	if literal != nil && child != nil {
-		f.Lock = &rule.Lock{Func: child.Func}
-	} else if start.Op.Kind == flow.Go {
-		f.Lock = &rule.Lock{Func: parent.Func, Go: start.Op}
-	}
-	return f, true
+	return []rule.Finding{{
+		Node: race.FirstCall.Node, Message: "main " + describe(race.Hazard, "", place(p, race.FirstCall, race.ThenCall)),
+		Related: &rule.Related{Node: race.ThenCall.Node, Message: "this relies on the same thread"}, Lock: &rule.Lock{Func: main.Func},
+	}}
 }
 
-func describe(h thread.Hazard, first, then string) string {
+func inGoroutine(p *infer.Package, parent *lifecycle.Func, v lifecycle.Violation) (f rule.Finding) {
+	run := parent.Started(v.At)
+	// Of a literal it marks only the head, so that a baseline outlasts changes to the body.
+	literal, _ := ast.Unparen(run).(*ast.FuncLit)
+	if f.Node = v.At.Stmt.Node; literal != nil {
+		f.Node = literal.Type
+	} else if v.At.Kind != flow.Go {
+		f.Node = run
+	}
+	if v.Kind == lifecycle.NotInherited {
+		f.Message = fmt.Sprintf("this goroutine calls %s, but only its parent has called %s%s, which holds for one thread; "+
+			"lock this one's and call that again", v.Hazard.Then, v.Hazard.First, place(p, v.At, v.Cause))
+		f.Related = &rule.Related{Node: v.Cause.Node, Message: "the parent sets its own device here"}
+		return f
+	}
+	first := " in " + types.ExprString(run)
+	f.Related = &rule.Related{Node: run, Message: "this calls " + v.Hazard.First}
+	child := p.FuncOf(p.FuncValue(run))
+	if child != nil {
+		call := p.Lifecycle.Of(child).Race().FirstCall
+		first, f.Related.Node = place(p, v.At, call), call.Node
+	}
+	f.Message = "this goroutine " + describe(v.Hazard, first, "")
+	if literal != nil {
+		f.Lock = &rule.Lock{Func: child}
+	} else if v.At.Kind == flow.Go {
+		f.Lock = &rule.Lock{Func: parent.Func, Go: v.At}
+	}
+	return f
+}
+
+func describe(h lifecycle.Hazard, first, then string) string {
 	loss := "another device or context"
-	if h.IsLaunch {
+	if h.Protocol == catalog.ThreadLastError {
 		loss = "another last error"
 	}
 	return fmt.Sprintf("calls %s%s and then %s%s without runtime.LockOSThread, so it may move to a thread with %s in between", h.First, first, h.Then, then, loss)

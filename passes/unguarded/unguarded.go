@@ -124,7 +124,7 @@ func (x *search) take(s assume.Step) bool {
 		return true
 	}
 	// The condition may show the failure in another way.
-	return !slices.ContainsFunc(slices.Concat(e.Stmt.Ops, assume.Owner(e).Ops), func(op *flow.Op) bool {
+	return !slices.ContainsFunc(slices.Concat(e.Stmt.Ops, e.Owner().Ops), func(op *flow.Op) bool {
 		return x.readsFlag(op) || x.readsOtherResult(op) && !x.isMatched(op)
 	})
 }
@@ -160,7 +160,7 @@ func (x *search) isMatched(read *flow.Op) bool {
 }
 
 func (x *search) isSetByTest(op *flow.Op) bool {
-	return op.Kind != flow.Read && op.Stmt != x.At && syntax.Contains(assume.Owner(x.test).Node, op.Node)
+	return op.Kind != flow.Read && op.Stmt != x.At && syntax.Contains(x.test.Owner().Node, op.Node)
 }
 
 func (x *search) reads(at *flow.Stmt) bool {
@@ -170,7 +170,7 @@ func (x *search) reads(at *flow.Stmt) bool {
 // mayStop reports whether a call on the failure's branch may not come back.
 func (x *search) mayStop(op *flow.Op) bool {
 	call := op.AsCall()
-	if x.test == nil || !syntax.Contains(assume.Owner(x.test).Node, call) {
+	if x.test == nil || !syntax.Contains(x.test.Owner().Node, call) {
 		return false
 	}
 	if _, isStmt := op.User.(*ast.ExprStmt); !isStmt {
@@ -185,7 +185,7 @@ func (x *search) mayStop(op *flow.Op) bool {
 // isShutdown reports whether a deferred call shuts the init's library down, whatever has happened.
 func (x *search) isShutdown(op *flow.Op) bool {
 	calls := []*flow.Op{op}
-	if literal := x.p.Resources.Of(x.Func).Literal(x.Func, op.AsCall()); literal != nil {
+	if literal := x.Func.Literal(op.AsCall()); literal != nil {
 		calls = literal.Entry().Ops
 	}
 	return slices.ContainsFunc(calls, func(op *flow.Op) bool {

@@ -210,7 +210,7 @@ func (x *search) isHarmless(op *flow.Op) bool {
 	if x.out.Nil && x.staysNil(op) {
 		return true
 	}
-	test := assume.Owner(x.test).Node
+	test := x.test.Owner().Node
 	if syntax.Contains(test, op.Node) || x.Func.AlreadyFailing(op, false) || rule.FallsBack(x.Func) || x.isMeant() {
 		return true
 	}

@@ -70,7 +70,7 @@ func (c *checker) checkNaming(fn *status.Func, call *ast.CallExpr) {
 		return
 	}
 	for i, arg := range c.Arguments(call) {
-		if arg == nil || !s.Names.Has(i) {
+		if !s.Names.Has(i) {
 			continue
 		}
 		if value := fn.Status(c.Bare(arg)); value.Kind == status.Code && !value.Other && value.Family() != nil && !value.Family().Has(namer) && !namer.Has(value.Family()) {

@@ -2,7 +2,10 @@
 // for the catalogue: the first is 0, and a method's receiver stands before it.
 package param
 
-import "iter"
+import (
+	"iter"
+	"math/bits"
+)
 
 // An Index is the number of a parameter, and of the argument that a call gives for it.
 type Index int
@@ -27,6 +30,9 @@ func SetOf(indices ...Index) Set {
 
 // Has reports whether a parameter is in the set.
 func (s Set) Has(i Index) bool { return s&SetOf(i) != 0 }
+
+// Len returns the number of parameters in the set.
+func (s Set) Len() int { return bits.OnesCount64(uint64(s)) }
 
 // Shifted returns the set as it is in a call that has n arguments before these.
 func (s Set) Shifted(n int) Set { return s << n }

@@ -31,7 +31,7 @@ func TestLines(t *testing.T) {
 		"normal ncclInProgress Send|Recv":   "ncclSend work normal:ncclInProgress",
 		"normal ncclInProgress .":           "normal ncclInProgress",
 		"protocol turn open ncclSend:last":  "ncclSend work open:turn:5",
-		"protocol turn close ncclSend":      "protocol turn bracket nests",
+		"protocol turn close ncclSend":      "protocol turn bracket",
 		"protocol copy start ncclSend:0:5":  "ncclSend work start:copy:0:5",
 		"protocol ncclMemFree on-host":      "protocol ncclMemFree object on-host",
 		"uses-device Send|Recv except Recv": "ncclRecv work writes:0",

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,31 +23,31 @@ func withPreamble(t *testing.T, text string) *C {
 	return Read([]*ast.File{file}, t.TempDir(), nil)
 }
 
-func describe(t Transfer) string {
+func describe(effects Effects) string {
 	var parts []string
-	for _, a := range t.Acquires {
-		parts = append(parts, fmt.Sprintf("acquires %d for %s", a.Param, a.Release.Name))
+	for _, e := range effects.Events {
+		if !e.Protocol.IsOfThread() && e.Verb != catalog.Finish {
+			parts = append(parts, e.String())
+		}
 	}
-	for _, r := range t.Releases {
-		parts = append(parts, fmt.Sprintf("releases %d by %s", r.Param, r.By.Name))
-	}
-	if len(t.Acquires) > 0 && t.HasOwnWays {
+	if len(parts) > 0 && effects.HasOwnWays && effects.Events[0].Verb == catalog.Open {
 		parts = append(parts, "in its own way")
 	}
-	return strings.Join(append(parts, fmt.Sprint("borrows ", t.Borrows, " reads ", t.Reads)), ", ")
+	borrows, reads := slices.Collect(effects.Borrows.All()), slices.Collect(effects.Reads.All())
+	return strings.Join(append(parts, fmt.Sprint("borrows ", borrows, " reads ", reads)), ", ")
 }
 
-func TestTransfer(t *testing.T) {
+func TestEffectsOnObjects(t *testing.T) {
 	for text, want := range map[string]string{
-		"int f(int n, void **p) { return hipMalloc((void **)p, n); }":                                                              "acquires 1 for hipFree, borrows [0 1] reads [0]",
-		"void *f(void) { void *p = 0; if (hipMalloc(&p, 4)) return 0; return p; }":                                                 "acquires -1 for hipFree, borrows [] reads []",
-		"int f(void **out) { void *p; int e = hipMalloc(&p, 4); *out = p; return e; }":                                             "acquires 0 for hipFree, borrows [0] reads []",
-		"cl_event f(cl_context c) { return clCreateUserEvent(c, 0); }":                                                             "acquires -1 for clReleaseEvent, borrows [0] reads [0]",
-		"int g(void **p) { return hipMalloc(p, 4); } int f(void **q) { return g(q); }":                                             "acquires 0 for hipFree, borrows [0] reads []",
-		"void f(int n, void *p) { if (p) hipFree(p); }":                                                                            "releases 1 by hipFree, borrows [0 1] reads [0 1]",
+		"int f(int n, void **p) { return hipMalloc((void **)p, n); }":                                                              "open:hipFree:*1, borrows [0 1] reads [0]",
+		"void *f(void) { void *p = 0; if (hipMalloc(&p, 4)) return 0; return p; }":                                                 "open:hipFree:result, borrows [] reads []",
+		"int f(void **out) { void *p; int e = hipMalloc(&p, 4); *out = p; return e; }":                                             "open:hipFree:*0, borrows [0] reads []",
+		"cl_event f(cl_context c) { return clCreateUserEvent(c, 0); }":                                                             "open:user-event:result, open:clReleaseEvent:result, borrows [0] reads [0]",
+		"int g(void **p) { return hipMalloc(p, 4); } int f(void **q) { return g(q); }":                                             "open:hipFree:*0, borrows [0] reads []",
+		"void f(int n, void *p) { if (p) hipFree(p); }":                                                                            "close:hipFree:1, borrows [0 1] reads [0 1]",
 		"int f(void *to, void *from) { return hipMemcpy(to, from, 4, 1); }":                                                        "borrows [0 1] reads [1]",
-		"int n; int f(void **p) { n++; return hipMalloc(p, 4); }":                                                                  "acquires 0 for hipFree, in its own way, borrows [0] reads []",
-		"#ifdef A\nint f(void **p) { return hipHostMalloc(p, 4, 0); }\n#else\nint f(void **p) { return hipMalloc(p, 4); }\n#endif": "acquires 0 for hipHostFree, in its own way, borrows [0] reads []",
+		"int n; int f(void **p) { n++; return hipMalloc(p, 4); }":                                                                  "open:hipFree:*0, in its own way, borrows [0] reads []",
+		"#ifdef A\nint f(void **p) { return hipHostMalloc(p, 4, 0); }\n#else\nint f(void **p) { return hipMalloc(p, 4); }\n#endif": "open:hipHostFree:*0, in its own way, borrows [0] reads []",
 
 		// Work is no release, and what may be other memory is not acquired.
 		"void f(void *to, void *p) { hipMemcpy(to, p, 4, 2); hipFree(p); }":                "borrows [0] reads [1]",
@@ -63,7 +64,7 @@ func TestTransfer(t *testing.T) {
 		"void f(struct buffer *b) { hipFree(b->p); }":                                 "borrows [] reads []",
 		"int f(void **p) { return f(p); }":                                            "borrows [] reads []",
 	} {
-		if got := describe(withPreamble(t, text).Transfer("f")); got != want {
+		if got := describe(withPreamble(t, text).Effects("f")); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
 		}
 	}

@@ -1,0 +1,95 @@
+package fix
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/syntax"
+)
+
+// isNoticed reports whether the code below a call finds out by itself that it has
+// failed: from a nil handle, a zero count, the last error or the build log.
+func (pl *planner) isNoticed(c *status.Call) bool {
+	testsOutput := slices.ContainsFunc(outputsOf(c), func(loc *flow.Loc) bool { return pl.isTestedForZero(c.Func, c.At.LastOp(), loc) })
+	return testsOutput || pl.readsLastErrorNext(c) || pl.fetchesBuildLog(c)
+}
+
+// outputsOf returns what a call's statement fills in, but for the status.
+func outputsOf(c *status.Call) []*flow.Loc {
+	var all []*flow.Loc
+	storesHandle := c.Arg != nil && !c.HandleMisleads
+	for _, op := range c.At.Ops {
+		if op.Kind == flow.Call && c.Func.Summary(op.AsCall()).Does != 0 {
+			all = append(all, c.Func.WrittenBy(op)...)
+		} else if storesHandle && op.Kind == flow.Write && op.Loc != nil {
+			all = append(all, op.Loc)
+		}
+	}
+	return slices.DeleteFunc(all, func(loc *flow.Loc) bool { return c.Store != nil && loc == c.Store.Loc })
+}
+
+// readsLastErrorNext reports whether the statement right below a call reads the last
+// error, in which its failure shows too.
+func (pl *planner) readsLastErrorNext(c *status.Call) bool {
+	next := c.At.Sibling(1)
+	if next == nil || c.Roles&catalog.Work == 0 {
+		return false
+	}
+	reads := false
+	flow.Walk(c.At.LastOp(), func(op *flow.Op) bool {
+		isNext := op.Stmt == next || op.Stmt.Parent == next
+		reads = reads || isNext && op.Kind == flow.Call && c.Func.Summary(op.AsCall()).Does == catalog.ClearsError
+		return isNext
+	}, nil)
+	return reads
+}
+
+// fetchesBuildLog reports whether a call builds a program, and a later one fetches the log.
+func (pl *planner) fetchesBuildLog(c *status.Call) bool {
+	if c.Roles&catalog.Build == 0 {
+		return false
+	}
+	fetches := false
+	flow.Walk(c.At.LastOp(), func(op *flow.Op) bool {
+		isOtherCall := op.Kind == flow.Call && op.Stmt != c.At
+		fetches = fetches || isOtherCall && c.Func.Summary(op.AsCall()).Does&catalog.BuildLog != 0
+		return !fetches
+	}, func(e *flow.Edge) bool { return c.Use != status.Tested || !e.Truth || e.Owner() != c.At })
+	return fetches
+}
+
+// isTestedForZero reports whether the value that a location has after an op is
+// compared with nil or 0 before it changes, as in "if n == 0 { return nil }".
+func (pl *planner) isTestedForZero(fn *status.Func, after *flow.Op, loc *flow.Loc) bool {
+	isTest := func(op *flow.Op) bool { return op.Loc == loc && pl.testsForZero(op) && !pl.onlyGuardsRelease(fn, op) }
+	found := false
+	if slices.ContainsFunc(loc.Ops, isTest) {
+		flow.Walk(after, func(op *flow.Op) bool {
+			found = found || isTest(op)
+			return !found && (op.Loc != loc || op.Kind == flow.Read)
+		}, nil)
+	}
+	return found
+}
+
+// testsForZero reports whether an op reads what the condition of an if compares with nil or 0.
+func (pl *planner) testsForZero(op *flow.Op) bool {
+	e, isOperand := op.User.(*ast.BinaryExpr)
+	if !isOperand || op.Kind != flow.Read || !syntax.IsNode[*ast.IfStmt](op.Stmt.Node) {
+		return false
+	}
+	return e.Op.Precedence() == token.EQL.Precedence() && (pl.IsZero(e.X) || pl.IsZero(e.Y))
+}
+
+// onlyGuardsRelease reports whether a test is that of "if p != nil { free(p) }".
+func (pl *planner) onlyGuardsRelease(fn *status.Func, read *flow.Op) bool {
+	s := read.Stmt.Node.(*ast.IfStmt)
+	if s.Else != nil || len(s.Body.List) == 0 || read.User.(*ast.BinaryExpr).Op != token.NEQ {
+		return false
+	}
+	return slices.ContainsFunc(fn.Graph.StmtOf(s.Body.List[0]).Ops, pl.Lifecycle.Of(fn).IsClose)
+}

@@ -1,0 +1,106 @@
+package lifecycle
+
+import (
+	"go/ast"
+	"go/constant"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// This file has the copies that go on after their calls. Such a copy is a resource,
+// whose location is the memory that it may use on the host.
+
+// addStart records that a call starts a copy, unless it is told to wait for it.
+func (f *Func) addStart(call *flow.Op, e Event) {
+	blocks, isKnown := f.blocks(call, e)
+	loc := f.locOf(f.argument(call, e.Operand))
+	if blocks || loc == nil {
+		return
+	}
+	e.Doubtful = e.Doubtful || !isKnown
+	r := f.resource(Resource{Protocol: e.Protocol, Loc: loc, isArgument: true})
+	f.addStep(call, step{Resource: r, action: starts, call: call, event: e})
+}
+
+// blocks returns the value of the flag by which a call waits for its copy.
+func (f *Func) blocks(call *flow.Op, start Event) (blocks, isKnown bool) {
+	flag := f.argument(call, start.Blocks)
+	if flag == nil {
+		return false, true
+	}
+	if value := f.p.Info.Types[flag].Value; value != nil && value.Kind() == constant.Bool {
+		return constant.BoolVal(value), true
+	}
+	c, isKnown := f.p.Const(flag)
+	return c.Value != 0, isKnown
+}
+
+// waitsOf returns the events by which a call waits for copies.
+func (f *Func) waitsOf(call *flow.Op) []Event {
+	var waits []Event
+	for _, e := range f.summaryOfCall(call).Events {
+		if e.Verb == catalog.Finish {
+			waits = append(waits, e)
+		} else if blocks, isKnown := f.blocks(call, e); blocks || !isKnown {
+			// A queue runs in order, so a copy that blocks finishes the earlier ones.
+			wait := catalog.Event{Verb: catalog.Finish, Protocol: e.Protocol, Operand: e.Queue}
+			waits = append(waits, Event{Event: wait, Doubtful: !isKnown || !e.Queue.IsParam()})
+		}
+	}
+	return waits
+}
+
+// addFinishes records that a call may wait for the function's copies.
+func (f *Func) addFinishes(call *flow.Op) {
+	if call.Kind != flow.Call {
+		return
+	}
+	for _, e := range f.waitsOf(call) {
+		for _, r := range f.resources {
+			if r.Protocol.Kind == catalog.Copy {
+				f.addStep(call, step{Resource: r, action: finishes, call: call, event: e})
+			}
+		}
+	}
+}
+
+// onCopy returns what a step that starts or finishes a copy makes of it.
+func (f *Func) onCopy(h holding, s step) holding {
+	switch {
+	case s.action == starts:
+		return holding{State: InFlight, opener: s.call, doubt: s.event.Doubtful}
+	case h.State&InFlight == 0:
+	case f.isSureToFinish(s, h.opener):
+		h.change(InFlight, Closed)
+	default:
+		h.State |= Closed
+	}
+	return h
+}
+
+// isSureToFinish reports whether a step waits for the queue that a call has put the step's copy on.
+func (f *Func) isSureToFinish(wait step, starter *flow.Op) bool {
+	if wait.event.Doubtful || !wait.event.Operand.IsParam() {
+		return !wait.event.Doubtful
+	}
+	waitedFor := f.argument(wait.call, wait.event.Operand)
+	return slices.ContainsFunc(f.steps[starter], func(s step) bool {
+		return s.Resource == wait.Resource && s.action == starts && f.isSameQueue(f.argument(starter, s.event.Queue), waitedFor)
+	})
+}
+
+func (f *Func) isSameQueue(a, b ast.Expr) bool {
+	return a != nil && b != nil && f.p.Same(f.p.Bare(a), f.p.Bare(b))
+}
+
+// freesMemoryOf reports whether a move gives up host memory that a copy may use.
+func (f *Func) freesMemoryOf(m *move, copied *Resource) bool {
+	if !m.event.Protocol.OnHost {
+		return false
+	}
+	return m.event.Protocol == catalog.Pins || m.from.overlaps(copied.home) || slices.ContainsFunc(f.steps[m.op], func(s step) bool {
+		return s.move == m && s.mayBeIn(copied.home)
+	})
+}

@@ -1,0 +1,150 @@
+package lifecycle
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// This file is the part of Try that asks what an exit leaves open, and how that can be closed.
+
+// checkLeft reports a resource that is open at the exit, and that the rest would have
+// closed or handed over.
+func (t *trial) checkLeft(r *Resource) {
+	state := t.now.of(r).State
+	switch {
+	case state.IsOnly(absent | Deferred | InFlight):
+	case r.Protocol.IsOfThread():
+		t.checkDevice(r)
+	case state&ClosedEarly != 0:
+		// The rest sets the variable anew before the deferred call looks at it.
+		if slices.ContainsFunc(t.rest.ops, func(op *flow.Op) bool { return t.takes(op, r, overwrites|opens) }) {
+			t.report(ClosedTwice, r)
+		} else if len(t.inRest(r, closing|escapes|returns)) > 0 {
+			t.report(InDoubt, r)
+		}
+	case t.exit.EndsProgram && r.Protocol.Kind == catalog.Object: // the driver takes it back
+	default:
+		t.checkOpen(r, state)
+	}
+}
+
+// takes reports whether an op takes a step on a resource with one of some actions.
+func (f *Func) takes(op *flow.Op, r *Resource, actions action) bool {
+	return slices.ContainsFunc(f.steps[op], func(s step) bool { return s.Resource == r && s.action&actions != 0 })
+}
+
+// inRest returns the moves on a resource, with one of some actions, that the exit skips.
+func (t *trial) inRest(r *Resource, actions action) []*move {
+	return slices.DeleteFunc(r.movesOf(actions), func(m *move) bool { return !t.rest.has[m.op] })
+}
+
+// checkDevice reports a device that the rest would have put back.
+func (t *trial) checkDevice(r *Resource) {
+	restorers := slices.DeleteFunc(slices.Clone(t.rest.ops), func(op *flow.Op) bool {
+		return !t.takes(op, r, restores) || op == t.now.of(r).opener
+	})
+	if len(restorers) == 0 {
+		return
+	}
+	v := t.report(LeftOpen, r)
+	for _, op := range restorers {
+		if !t.works(op) {
+			v.Ways = append(v.Ways, []*flow.Op{op})
+		}
+	}
+}
+
+func (t *trial) checkOpen(r *Resource, state State) {
+	closers := append(t.inRest(r, closing), t.forgone[r]...)
+	isOurs := state&(Open|Lost) != 0
+	isHandedOver := isOurs && r.Protocol.IsObject() && len(t.inRest(r, escapes|returns)) > 0
+	isOpenOnEveryPath := state.IsOnly(Open|Escaped) || r.Protocol.Idempotent
+	switch {
+	case len(closers) > 0 && isOpenOnEveryPath:
+		t.report(LeftOpen, r).Ways = t.ways(r, closers, t.exit.At, t.now)
+	case len(closers) > 0, state&Escaped != 0 && t.mayOnlyBeLent(r), isOurs && t.isLeftToCaller(r):
+		t.report(InDoubt, r)
+	case isHandedOver && state == Open:
+		if t.exit.At.Kind == flow.Return {
+			closers = r.movesOf(closing)
+		}
+		t.report(LeftOpen, r).Ways = t.ways(r, closers, t.exit.At, t.now)
+	case isHandedOver:
+		t.report(InDoubt, r)
+	}
+	// Otherwise another has it, or it was never going to be closed.
+}
+
+// mayOnlyBeLent reports whether the calls that an object has escaped to may not have kept
+// it: the rest stores or returns it, or it may be in a result that the exit no longer gives.
+func (t *trial) mayOnlyBeLent(r *Resource) bool {
+	isByCall := func(m *move) bool { return m.op.Kind == flow.Call }
+	leavings := r.movesOf(escapes | returns)
+	if t.exit.At.Kind == flow.Return {
+		hasValues := t.Sig.Results().Len() > 1 && len(t.exit.At.Node.(*ast.ReturnStmt).Results) != 1
+		return hasValues && slices.ContainsFunc(leavings, isByCall)
+	}
+	stores := slices.DeleteFunc(leavings, isByCall)
+	isStoredOnlyLater := len(stores) > 0 && !slices.ContainsFunc(stores, func(m *move) bool { return !t.rest.has[m.op] })
+	return r.Loc != nil && t.Owns(r.Loc) && isStoredOnlyLater
+}
+
+// isLeftToCaller reports whether a bracket is opened on something of the caller's, as a
+// mutex or a stream is. Whether the caller closes it after a failure cannot be told.
+func (t *trial) isLeftToCaller(r *Resource) bool {
+	if !r.Protocol.IsBracket() || r.Loc == nil || r.Protocol == catalog.Pins {
+		return false
+	}
+	return !t.Owns(r.Loc) || r.Loc.Root().Var.Kind() != types.LocalVar
+}
+
+// ways returns the sequences of calls, out of some closers, that would close a resource
+// after an op. It may take several calls in a row, each for a part or a step.
+func (f *Func) ways(r *Resource, closers []*move, at *flow.Op, now states) [][]*flow.Op {
+	slices.SortStableFunc(closers, func(a, b *move) int { return a.call.Index - b.call.Index })
+	var ways [][]*flow.Op
+	seen := map[*flow.Stmt]bool{}
+	for _, first := range closers {
+		list := first.call.Stmt.List()
+		if seen[list] {
+			continue
+		}
+		seen[list] = true
+		var way []*flow.Op
+		isReady := true
+		for _, m := range closers {
+			if m.call.Stmt.List() == list && !slices.Contains(way, m.call) {
+				way, isReady = append(way, m.call), isReady && f.isReady(m, r, at, now)
+			}
+		}
+		if isReady {
+			ways = append(ways, way)
+		}
+	}
+	return ways
+}
+
+// isReady reports whether a copy of a call that closes a resource would find it after an
+// op, and would close nothing that is not open there.
+func (f *Func) isReady(m *move, r *Resource, at *flow.Op, now states) bool {
+	if !f.p.Of(f.Of(m.call.Block.Func)).isRepeatable(m.call) || !f.isInOperand(m, r, at, now) {
+		return false
+	}
+	return r.home.contains(m.from) || !slices.ContainsFunc(f.ClosedBy(m.op), func(other *Resource) bool { return !now.of(other).IsOnly(Open | Escaped) })
+}
+
+// isInOperand reports whether the operand of a close has the resource after an op. If that
+// is a copy, a struct or a list, it must have been put there on every path.
+func (f *Func) isInOperand(m *move, r *Resource, at *flow.Op, now states) bool {
+	if m.from.root == r.home.root {
+		return true
+	}
+	puts := r.putsInto(m.from)
+	isPut := func(op *flow.Op) bool { return slices.ContainsFunc(puts, func(put *move) bool { return put.op == op }) }
+	opener := now.of(r).opener
+	return isPut(at) || opener != nil && !opener.Reaches(at, isPut)
+}

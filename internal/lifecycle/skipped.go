@@ -1,0 +1,95 @@
+package lifecycle
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// This file is the part of Try that asks which ops of the rest an exit must not skip.
+
+func (t *trial) checkSkipped(op *flow.Op) {
+	switch t.duties[op] {
+	case noDuty:
+	case owedOnSuccess:
+		if !t.isSkippedByFailures(op) {
+			t.report(SkipsDuty, nil).At = op
+		}
+	case owedClose:
+		t.checkSkippedClose(op)
+	case owed:
+		// No goroutine waits in a program that has ended.
+		if isForOthers := op.Kind == flow.Go || op.Kind == flow.Communicate; !isForOthers || !t.exit.EndsProgram {
+			t.report(SkipsDuty, nil).At = op
+		}
+	}
+}
+
+// isSkippedByFailures reports whether the function has a failure of its own between the
+// exit and an op, and so already does without that op when something goes wrong.
+func (t *trial) isSkippedByFailures(op *flow.Op) bool {
+	isInNextTurn := op.Precedes(t.exit.At)
+	return slices.ContainsFunc(t.rest.returns, func(ret *flow.Op) bool {
+		return t.Fails(ret.Stmt) && t.exit.At.Precedes(ret) && (isInNextTurn || !op.Precedes(ret))
+	})
+}
+
+func (t *trial) checkSkippedClose(op *flow.Op) {
+	isRepeated := slices.ContainsFunc(t.exit.First, func(c Closing) bool { return c.Call != nil && t.p.Same(c.Call.AsCall(), op.AsCall()) })
+	switch {
+	case t.closesOnlyOwn(op): // checkLeft sees to that
+	case !t.isCertain(op) || t.mayBeOpenedLater(op):
+		t.report(InDoubt, nil).At = op
+	case !isRepeated:
+		t.report(SkipsClose, nil).At = op
+	}
+}
+
+// closesOnlyOwn reports whether an op closes what the function opens itself.
+func (t *trial) closesOnlyOwn(op *flow.Op) bool {
+	if t.isShutdown(op) {
+		return t.isUninitialized(op)
+	}
+	return slices.ContainsFunc(t.ClosedBy(op), func(r *Resource) bool {
+		isLocalObject := r.Protocol.IsObject() && r.Loc != nil && t.Owns(r.Loc) && r.Loc.Root().Var.Kind() == types.LocalVar
+		return !t.StateAt(op, r).IsOnly(absent) || op.Kind == flow.Defer || isLocalObject
+	})
+}
+
+// isUninitialized reports whether a shutdown goes with an Init that has failed, or is still to come.
+func (t *trial) isUninitialized(shutdown *flow.Op) bool {
+	inits := func(op *flow.Op) bool { return op.Kind == flow.Call && t.Summary(op.AsCall()).Does&catalog.Init != 0 }
+	if t.exit.Failed != nil && slices.ContainsFunc(t.exit.Failed.Ops, inits) {
+		return true
+	}
+	return slices.ContainsFunc(t.rest.ops, func(op *flow.Op) bool { return inits(op) && op.Precedes(shutdown) })
+}
+
+// mayBeOpenedLater reports whether a call ends a bracket that the rest may open under another name.
+func (t *trial) mayBeOpenedLater(call *flow.Op) bool {
+	return slices.ContainsFunc(t.rest.ops, func(op *flow.Op) bool {
+		return slices.ContainsFunc(t.steps[op], func(s step) bool {
+			return s.action == opens && s.Protocol.IsBracket() && t.summaryOfCall(call).has(catalog.Close, s.Protocol) && op.Precedes(call)
+		})
+	})
+}
+
+// isCertain reports whether a call that closes what the function was given would have
+// been made once: on a failure, or on every way to a success.
+func (t *trial) isCertain(call *flow.Op) bool {
+	if call.Stmt.Loop != nil || call.Guard != nil {
+		return false
+	}
+	if call.Stmt.InBranch && t.AlreadyFailing(call, true) {
+		return true
+	}
+	isBypassed := false
+	flow.Walk(t.exit.At, func(op *flow.Op) bool {
+		isBypassed = isBypassed || op.Kind == flow.Return && !t.Fails(op.Stmt)
+		isSame := t.duties[op] == owedClose && t.p.Same(op.AsCall(), call.AsCall())
+		return !isBypassed && !isSame && op.Kind != flow.Return
+	}, t.rest.follows)
+	return !isBypassed
+}

@@ -1,0 +1,212 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/base/param"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+)
+
+// An Event is something that a call does with a resource. What it opens, it opens
+// only if it succeeds.
+type Event struct {
+	catalog.Event
+	By string `json:",omitzero"` // the C function that does it in the end, if a message may need that
+
+	// Wrapped is set if the operand is not the resource, but a struct or list around it.
+	Wrapped bool `json:",omitzero"`
+	// OwnWays is set if it may need another release than the usual one, as after a shim.
+	OwnWays bool `json:",omitzero"`
+	// Doubtful is set if it may not happen, or may happen to another resource or queue.
+	Doubtful bool `json:",omitzero"`
+	// OnFailure is set if it closes the resource only when it fails, and otherwise may keep it.
+	OnFailure bool `json:",omitzero"`
+}
+
+func (e Event) is(verb catalog.Verb, protocol catalog.Protocol) bool {
+	return e.Verb == verb && e.Protocol == protocol
+}
+
+func (e Event) opensObject() bool { return e.Verb == catalog.Open && e.Protocol.IsObject() }
+
+func (e Event) closesObject() bool { return e.Verb == catalog.Close && e.Protocol.IsObject() }
+
+// closesValue reports whether the event ends an object or a bracket, and not a state of the thread.
+func (e Event) closesValue() bool { return e.Verb == catalog.Close && !e.Protocol.IsOfThread() }
+
+func (e Event) touchesThread() bool {
+	return e.Protocol.IsOfThread() || e.Protocol == catalog.ThreadLock
+}
+
+// A Summary says what a function does with its parameters, its receiver, its results and
+// its thread. It is zero for a function of which nothing is known.
+type Summary struct {
+	Events []Event `json:",omitzero"`
+
+	// It may keep a resource that is in none of these parameters, and that it does not close.
+	Borrows param.Set `json:",omitzero"` // it only uses these
+	Wraps   param.Set `json:",omitzero"` // it uses these, and puts them in its result
+
+	// Works is set if it makes GPU calls that neither close something nor wait.
+	Works bool `json:",omitzero"`
+	// Hazard is set if it is right only while its caller is locked to its thread.
+	Hazard Hazard `json:",omitzero"`
+}
+
+// A Hazard is a pair of calls that must be made on the same thread.
+type Hazard struct {
+	First, Then string
+	Protocol    catalog.Protocol // the device, or the last error
+	Device      catalog.Operand  // the parameter that chooses the device, if one does
+	IsRemote    bool             // another package makes both, on a device of its own choice
+}
+
+// Exists reports whether there is a hazard.
+func (h Hazard) Exists() bool { return h.First != "" }
+
+// Equal reports whether two summaries say the same.
+func (s Summary) Equal(other Summary) bool {
+	sameParams := s.Borrows == other.Borrows && s.Wraps == other.Wraps
+	return sameParams && s.Works == other.Works && s.Hazard == other.Hazard && slices.Equal(s.Events, other.Events)
+}
+
+func (s *Summary) find(verb catalog.Verb, protocol catalog.Protocol) (e Event, found bool) {
+	if i := slices.IndexFunc(s.Events, func(e Event) bool { return e.is(verb, protocol) }); i >= 0 {
+		return s.Events[i], true
+	}
+	return Event{}, false
+}
+
+func (s *Summary) has(verb catalog.Verb, protocol catalog.Protocol) bool {
+	_, found := s.find(verb, protocol)
+	return found
+}
+
+func (s *Summary) opens(kind catalog.Kind) bool {
+	return slices.ContainsFunc(s.Events, func(e Event) bool { return e.Verb == catalog.Open && e.Protocol.Kind == kind })
+}
+
+// Closes reports whether the function closes what is in a parameter, under a protocol.
+func (s *Summary) Closes(i param.Index, protocol catalog.Protocol) bool {
+	return slices.ContainsFunc(s.Events, func(e Event) bool {
+		return e.is(catalog.Close, protocol) && e.Operand == catalog.Argument(i) && !e.OnFailure
+	})
+}
+
+// ClosedObjects returns the protocols of the objects that the function closes.
+func (s *Summary) ClosedObjects() []catalog.Protocol {
+	var all []catalog.Protocol
+	for _, e := range s.Events {
+		if e.closesObject() && !slices.Contains(all, e.Protocol) {
+			all = append(all, e.Protocol)
+		}
+	}
+	return all
+}
+
+// takes returns the parameters whose objects the function closes.
+func (s *Summary) takes() (closed param.Set) {
+	for _, e := range s.Events {
+		if e.closesObject() && !e.OnFailure {
+			closed |= param.SetOf(e.Operand.Param)
+		}
+	}
+	return closed
+}
+
+func (s *Summary) touchesThread() bool {
+	return s.Hazard.Exists() || slices.ContainsFunc(s.Events, Event.touchesThread)
+}
+
+// tellsOfValues reports whether anything is known of the function's parameters and results.
+func (s *Summary) tellsOfValues() bool {
+	return s.Borrows|s.Wraps != 0 || slices.ContainsFunc(s.Events, func(e Event) bool { return e.Protocol.IsObject() })
+}
+
+// add adds an event, or joins it with the one that stands for the same.
+func (s *Summary) add(e Event) {
+	i := slices.IndexFunc(s.Events, e.standsFor)
+	if i < 0 {
+		s.Events = append(s.Events, e)
+		return
+	}
+	old := &s.Events[i]
+	if e.opensObject() && *old != e { // two things come in one value, or either of two
+		isEither := old.Protocol != e.Protocol && !old.Wrapped && !e.Wrapped
+		old.Wrapped, old.OwnWays = old.Wrapped || e.Wrapped, old.OwnWays || e.OwnWays || isEither
+		if old.Protocol.Kind == catalog.HostObject || e.Protocol.Kind == catalog.Object {
+			old.Protocol = e.Protocol
+		}
+	}
+	old.Doubtful, old.OnFailure = old.Doubtful || e.Doubtful, old.OnFailure && e.OnFailure
+}
+
+// standsFor reports whether a summary needs only one of two events.
+func (e Event) standsFor(other Event) bool {
+	if e.opensObject() && other.opensObject() {
+		return e.Operand == other.Operand
+	}
+	return e.is(other.Verb, other.Protocol) && (e.Operand == other.Operand || e.Protocol.IsOfThread())
+}
+
+// join returns the summary of a call that goes to either function. One of which nothing
+// is known, such as a mock, changes nothing.
+func (s Summary) join(other Summary) Summary {
+	joined := Summary{
+		Borrows: s.Borrows | other.Borrows, Wraps: s.Wraps | other.Wraps,
+		Works: s.Works || other.Works, Hazard: cmp.Or(s.Hazard, other.Hazard),
+	}
+	bothTell := s.tellsOfValues() && other.tellsOfValues()
+	if bothTell {
+		joined.Borrows, joined.Wraps = s.Borrows&other.Borrows, s.Wraps&other.Wraps
+	}
+	for _, e := range slices.Concat(s.Events, other.Events) {
+		// What only some implementations hand out, the caller need not own.
+		inBoth := slices.ContainsFunc(s.Events, e.standsFor) && slices.ContainsFunc(other.Events, e.standsFor)
+		if bothTell && !inBoth {
+			if e.opensObject() {
+				continue
+			}
+			e.Doubtful = !e.touchesThread()
+		}
+		joined.add(e)
+	}
+	return joined
+}
+
+// Gist leaves out of a summary what only words a message or a fix. A wrapper then
+// means the same to its callers, whichever backend is built.
+func (s Summary) Gist() Summary {
+	gist := Summary{Borrows: s.Borrows, Wraps: s.Wraps, Hazard: s.Hazard}
+	if s.Hazard.Exists() {
+		gist.Hazard.First, gist.Hazard.Then = "first", "then"
+	}
+	for _, e := range s.Events {
+		if e.By = ""; e.Protocol.IsObject() {
+			e.Protocol, e.Doubtful = catalog.Protocol{Kind: e.Protocol.Kind}, false
+		}
+		mayMakeFinding := e.Protocol.IsObject() || e.touchesThread() && e.Verb != catalog.Save
+		if mayMakeFinding && !slices.Contains(gist.Events, e) {
+			gist.Events = append(gist.Events, e)
+		}
+	}
+	return gist
+}
+
+// Alarm names the parts of a summary that can put a caller at fault. It may be "".
+func (s Summary) Alarm() string {
+	alarm := ""
+	if s.opens(catalog.Object) {
+		alarm += " opens"
+	}
+	for _, verb := range []catalog.Verb{catalog.Open, catalog.Use} {
+		if s.has(verb, catalog.CurrentDevice) {
+			alarm += " device-" + string(verb)
+		}
+	}
+	if s.Hazard.Exists() {
+		alarm += " hazard"
+	}
+	return alarm
+}
