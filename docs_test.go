@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/corpustest"
-	"github.com/gpucheck/gpucheck/internal/sdktest"
-	"github.com/gpucheck/gpucheck/internal/suite"
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/sdktest"
 )
 
 // These tests keep the generated parts of the docs up to date. Under -update

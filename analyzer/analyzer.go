@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
-	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
 // Options says what to report. The zero value is the default.

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/tools/go/analysis/analysistest"
 
 	"github.com/gpucheck/gpucheck/analyzer"
-	"github.com/gpucheck/gpucheck/internal/corpustest"
-	"github.com/gpucheck/gpucheck/internal/sdktest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/sdktest"
 )
 
 func TestNew(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gpucheck/gpucheck/internal/corpustest"
-	"github.com/gpucheck/gpucheck/internal/sdktest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/sdktest"
 )
 
 const bindingHead = `package gpu

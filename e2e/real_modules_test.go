@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/corpustest"
-	"github.com/gpucheck/gpucheck/internal/sdktest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/sdktest"
 )
 
 // realData holds the golden files, and in go.sum the checksums of the modules.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 // A sourceLine is a line of a file of a checkout.

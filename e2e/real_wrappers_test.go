@@ -18,7 +18,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 var (

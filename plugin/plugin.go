@@ -8,8 +8,8 @@ import (
 	"github.com/golangci/plugin-module-register/register"
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
-	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
 func init() { register.Plugin("gpucheck", newPlugin) }

@@ -14,8 +14,8 @@ import (
 	"syscall"
 
 	"github.com/gpucheck/gpucheck"
-	"github.com/gpucheck/gpucheck/internal/cache"
 	"github.com/gpucheck/gpucheck/internal/cli"
+	"github.com/gpucheck/gpucheck/internal/driver/cache"
 )
 
 // version is set by a release build.

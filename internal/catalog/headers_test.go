@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/sdktest"
+	"github.com/gpucheck/gpucheck/internal/testenv/sdktest"
 )
 
 // TestAgainstHeaders has the C compiler, and not the catalogue's own reader,

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 const twoDrops = "func (d *Device) Run(q C.cl_command_queue) {\n\tC.clWaitForEvents(1, &d.done)\n\tC.clReleaseCommandQueue(q)\n}\n\ntype Device struct{ done C.cl_event }"

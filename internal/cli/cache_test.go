@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 func failing(call string) string {

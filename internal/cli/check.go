@@ -12,16 +12,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/apply"
-	"github.com/gpucheck/gpucheck/internal/baseline"
-	"github.com/gpucheck/gpucheck/internal/cache"
-	"github.com/gpucheck/gpucheck/internal/check"
-	"github.com/gpucheck/gpucheck/internal/helper"
-	"github.com/gpucheck/gpucheck/internal/load"
-	"github.com/gpucheck/gpucheck/internal/report"
+	"github.com/gpucheck/gpucheck/internal/cli/baseline"
+	"github.com/gpucheck/gpucheck/internal/cli/report"
+	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/driver/apply"
+	"github.com/gpucheck/gpucheck/internal/driver/cache"
+	"github.com/gpucheck/gpucheck/internal/driver/check"
+	"github.com/gpucheck/gpucheck/internal/driver/load"
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
 // A checkRun is the main job with its flags.

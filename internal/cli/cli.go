@@ -14,11 +14,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/apply"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/explain"
-	"github.com/gpucheck/gpucheck/internal/goplsbuild"
-	"github.com/gpucheck/gpucheck/internal/suite"
+	"github.com/gpucheck/gpucheck/internal/cli/explain"
+	"github.com/gpucheck/gpucheck/internal/cli/goplsbuild"
+	"github.com/gpucheck/gpucheck/internal/driver/apply"
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 )
 
 // The exit codes.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 // cgo returns a file of a package that includes the OpenCL header.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 // layers returns a module of four packages, each with functions that call those below and

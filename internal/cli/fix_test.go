@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
-	"github.com/gpucheck/gpucheck/internal/sdktest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/sdktest"
 )
 
 func tool(t *testing.T, dir, stdin string, args ...string) string {

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 const needsLib = "module example.test/m\n\ngo 1.22\n\nrequire other.test/lib v1.0.0\n"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 const wrapper = "func Wait() int { return int(C.clFinish(nil)) }"

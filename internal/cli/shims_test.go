@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 // calling returns a Go file with a preamble, which drops the result of C.shim_wait.

@@ -8,12 +8,12 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/apply"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/explain"
-	"github.com/gpucheck/gpucheck/internal/goplsbuild"
-	"github.com/gpucheck/gpucheck/internal/helper"
-	"github.com/gpucheck/gpucheck/internal/load"
+	"github.com/gpucheck/gpucheck/internal/cli/explain"
+	"github.com/gpucheck/gpucheck/internal/cli/goplsbuild"
+	"github.com/gpucheck/gpucheck/internal/driver/apply"
+	"github.com/gpucheck/gpucheck/internal/driver/load"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
 )
 
 // explain takes no flags: -5 is a code.

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
-	"github.com/gpucheck/gpucheck/internal/suite"
 )
 
 // IsVet reports whether the arguments are those that go vet gives to its tool.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/gpucheck/gpucheck/internal/cli"
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 func TestFileKeepsItsOwner(t *testing.T) {

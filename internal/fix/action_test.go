@@ -3,7 +3,7 @@ package fix_test
 import (
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 func TestPlaces(t *testing.T) {

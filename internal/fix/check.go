@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/helper"
-	"github.com/gpucheck/gpucheck/internal/spell"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
+	"github.com/gpucheck/gpucheck/internal/fix/spell"
 )
 
 // A check is the code that goes around a status. With a body, it is an if

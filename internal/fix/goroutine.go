@@ -5,10 +5,10 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/resolve"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // goroutines holds the functions that may run on another goroutine than the main

@@ -3,7 +3,7 @@ package fix_test
 import (
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 // alone returns a table whose rows have no helpers but their own.

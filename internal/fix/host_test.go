@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
-	"github.com/gpucheck/gpucheck/internal/helper"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/suite"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 func addsHelper(e fix.Edit) bool { return strings.Contains(e.Text, "//gpucheck:helper") }

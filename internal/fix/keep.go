@@ -5,10 +5,10 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/lifecycle"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A keeping is how a function that must go on gets its first error to its caller:

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/base/param"
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // later fixes a go or defer statement by moving the call into a function literal

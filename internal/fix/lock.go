@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/helper"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // lock ties a goroutine to its thread from its start.

@@ -3,13 +3,13 @@ package fix
 import (
 	"go/types"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/base/param"
+	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/lifecycle"
-	"github.com/gpucheck/gpucheck/internal/preamble"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // newRelease writes the release of an object that the function does not release

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/c/preamble"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/lifecycle"
-	"github.com/gpucheck/gpucheck/internal/preamble"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // A release is the code of something that an exit does first.

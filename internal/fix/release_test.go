@@ -3,7 +3,7 @@ package fix_test
 import (
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 // A release is copied from further down only if it means the same at the new return.

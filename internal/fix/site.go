@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/buildtag"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/buildtag"
+	"github.com/gpucheck/gpucheck/internal/code/source"
 )
 
 // A site is a call whose status is lost, with what is to be done about it.

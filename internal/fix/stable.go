@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/base/param"
+	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // isStable reports whether e is a variable or a field that cannot change after the

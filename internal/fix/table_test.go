@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/suite"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 // helpers is a file that the rows can use. Most of them lose the error of work.

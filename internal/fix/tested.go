@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // completeTest adds an else or a default for the codes that a test has no branch for.

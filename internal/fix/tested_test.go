@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 // A test of some codes gets a branch for the others.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/tools/go/cfg"
 
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // Build returns the graph of a function declaration with a body, or of one line

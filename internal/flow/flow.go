@@ -17,7 +17,7 @@ import (
 	"iter"
 	"math/big"
 
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // A Graph is one top-level declaration with the function literals inside it,

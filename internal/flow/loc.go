@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"iter"
 
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // A Loc is an access path: a variable, or a field or any element of a Loc, or what

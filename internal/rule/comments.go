@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/gpucheck/gpucheck/internal/heuristic"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
+	"github.com/gpucheck/gpucheck/internal/code/source"
 )
 
 // Comments returns those of a file between two positions.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"go/ast"
 
-	"github.com/gpucheck/gpucheck/internal/ccode"
-	"github.com/gpucheck/gpucheck/internal/infer"
-	"github.com/gpucheck/gpucheck/internal/resolve"
-	"github.com/gpucheck/gpucheck/internal/status"
+	"github.com/gpucheck/gpucheck/internal/analysis/ccode"
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
 )
 
 // Dropped returns a finding for each call that throws its status away and

@@ -6,11 +6,11 @@ import (
 	"go/token"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/infer"
-	"github.com/gpucheck/gpucheck/internal/lifecycle"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/status"
 )
 
 // A Severity is a SARIF level.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/base/param"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/resolve"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // checkAsError finds a status that becomes an error while it may be success.

@@ -3,8 +3,8 @@ package cleanup
 import (
 	"slices"
 
-	"github.com/gpucheck/gpucheck/internal/ccode"
-	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/ccode"
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
 

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/buildtag"
-	comments "github.com/gpucheck/gpucheck/internal/directive"
-	"github.com/gpucheck/gpucheck/internal/infer"
-	"github.com/gpucheck/gpucheck/internal/preamble"
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/c/preamble"
+	"github.com/gpucheck/gpucheck/internal/code/buildtag"
+	comments "github.com/gpucheck/gpucheck/internal/code/directive"
+	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/source"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it. It must run after

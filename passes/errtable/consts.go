@@ -7,8 +7,8 @@ import (
 	"go/types"
 	"strconv"
 
+	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/preamble"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
 

@@ -4,9 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 
-	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/source"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it.

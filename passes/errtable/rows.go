@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/resolve"
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // A row pairs numbers with a name.

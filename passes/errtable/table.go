@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/resolve"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // An entry is a row whose name is a code's.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/heuristic"
-	"github.com/gpucheck/gpucheck/internal/infer"
-	"github.com/gpucheck/gpucheck/internal/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
 

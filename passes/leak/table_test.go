@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 	"github.com/gpucheck/gpucheck/passes/leak"
 )
 

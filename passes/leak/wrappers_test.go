@@ -3,7 +3,7 @@ package leak_test
 import (
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 // The caller owns what get returns, unless something else has it too.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/assume"
+	"github.com/gpucheck/gpucheck/internal/analysis/assume"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
 )
 
 // judge returns the finding for a failure that nothing handles, if it is a fault.

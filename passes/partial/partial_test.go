@@ -3,7 +3,7 @@ package partial_test
 import (
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 func Test(t *testing.T) { corpustest.Rule(t, "partial") }

@@ -3,7 +3,7 @@ package thread_test
 import (
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/facttest"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
 // What g leaves behind on its thread.

@@ -1,8 +1,8 @@
 package unchecked
 
 import (
-	"github.com/gpucheck/gpucheck/internal/ccode"
-	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/ccode"
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
 

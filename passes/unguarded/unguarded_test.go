@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpucheck/gpucheck/internal/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
 func Test(t *testing.T) { corpustest.Rule(t, "unguarded") }

@@ -6,12 +6,12 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/gpucheck/gpucheck/internal/assume"
+	"github.com/gpucheck/gpucheck/internal/analysis/assume"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
-	"github.com/gpucheck/gpucheck/internal/heuristic"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
-	"github.com/gpucheck/gpucheck/internal/syntax"
 )
 
 // look judges an op on a path of the failure, and reports whether the output is

@@ -3,10 +3,10 @@ package unread
 import (
 	"fmt"
 
-	"github.com/gpucheck/gpucheck/internal/ccode"
-	"github.com/gpucheck/gpucheck/internal/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/ccode"
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/rule"
-	"github.com/gpucheck/gpucheck/internal/status"
 )
 
 // Rule is the rule. Package analyzer makes an analyzer of it.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/gpucheck/gpucheck/internal/corpustest"
-	"github.com/gpucheck/gpucheck/internal/sdktest"
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/sdktest"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/corpustest"
+	"github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 	"github.com/gpucheck/gpucheck/internal/tools/effects"
 )
 

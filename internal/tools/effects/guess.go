@@ -7,7 +7,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 )
 
 // This file guesses, from names and types, what no hand-written line says.

@@ -25,9 +25,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/c/csyntax"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/csyntax"
-	"github.com/gpucheck/gpucheck/internal/heuristic"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 	"github.com/gpucheck/gpucheck/internal/tools/effects"
 )
 

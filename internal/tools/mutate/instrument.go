@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // A mutant is one change to the code.

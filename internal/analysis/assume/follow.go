@@ -1,0 +1,256 @@
+package assume
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// A Phase says what the tests on a path have made of the failure.
+type Phase uint8
+
+// The phases.
+const (
+	Untested Phase = iota
+	Missed         // the tests have gone the way that they go on success
+	Found          // one has gone another way
+)
+
+// A Step is an op or an edge on a path that the failure takes.
+type Step struct {
+	Op    *flow.Op
+	Edge  *flow.Edge
+	Phase Phase // after the edge
+
+	Tests bool // the edge's condition is about the status, or the op reads it for one
+	Uses  bool // the op reads the status for any other purpose
+}
+
+// paths is a set of phases: those of the paths on which the variable still holds the
+// status, and in the upper half those on which it is overwritten.
+type paths uint8
+
+const overwritten = 4
+
+// Follow visits the steps that can follow the failure, some of them more than once.
+// A path ends where visit returns false, or at the call's next turn. Follow returns
+// false if a test that it cannot decide has ended one.
+func (s *Status) Follow(visit func(Step) bool) (decided bool) {
+	decided = true
+	each := func(in paths, step func(phase Phase, gone bool) (Phase, bool, bool)) (out paths, goesOn bool) {
+		for bit := range 2 * overwritten {
+			if in>>bit&1 == 0 {
+				continue
+			}
+			if phase, gone, ok := step(Phase(bit%overwritten), bit >= overwritten); ok && gone {
+				out |= 1 << overwritten << phase
+			} else if ok {
+				out |= 1 << phase
+			}
+		}
+		return out, out != 0
+	}
+	flow.Problem[paths]{
+		Hasty: true,
+		Join:  func(a, b paths) paths { return a | b },
+		Op: func(in paths, op *flow.Op) (paths, bool) {
+			return each(in, func(phase Phase, gone bool) (Phase, bool, bool) {
+				step := Step{Op: op, Phase: phase}
+				if !gone && s.loc != nil && op.Loc == s.loc {
+					if gone = op.Kind != flow.Read; !gone {
+						step.Tests = s.isTest(op)
+						step.Uses = !step.Tests
+					}
+				}
+				if s.Twin != nil && op.Kind == flow.Read && op.Loc == s.Twin.Loc {
+					step.Uses = true
+				}
+				return phase, gone, visit(step) && op != s.Op
+			})
+		},
+		Edge: func(in paths, e *flow.Edge) (paths, bool) {
+			return each(in, func(phase Phase, gone bool) (Phase, bool, bool) {
+				step := Step{Edge: e, Phase: phase}
+				if e.Cond == nil {
+					return phase, gone, visit(step)
+				}
+				failure := evaluation{Status: s, failed: true, gone: gone}
+				got := failure.truth(e.Tag, e.Cond)
+				if step.Tests = failure.mentioned; got == unknown && step.Tests {
+					decided = false
+					return phase, gone, false
+				} else if step.Tests {
+					step.Phase = max(phase, Missed)
+					if (&evaluation{Status: s}).truth(e.Tag, e.Cond) != got {
+						step.Phase = Found
+					}
+				}
+				return step.Phase, gone, got != truthOf(!e.Truth) && visit(step)
+			})
+		},
+	}.After(s.start, 1<<Untested)
+	return decided && !s.Func.Graph.TooLarge()
+}
+
+// isTest reports whether a read of the status is an operand of a condition.
+func (s *Status) isTest(read *flow.Op) bool {
+	var cond ast.Expr
+	switch n := read.Stmt.Node.(type) {
+	case *ast.SwitchStmt:
+		return read.User == n
+	case *ast.IfStmt:
+		cond = n.Cond
+	case *ast.ForStmt:
+		cond = n.Cond
+	case *ast.CaseClause:
+		if i := slices.IndexFunc(n.List, func(e ast.Expr) bool { return syntax.Contains(e, read.Node) }); i >= 0 {
+			cond = n.List[i]
+		}
+	}
+	if cond == nil || s.IsState {
+		return cond != nil && comparesWithConstant(s.p, read)
+	}
+	return slices.ContainsFunc(s.Func.Tests(cond, true), func(t status.Test) bool { return s.p.Bare(t.X) == read.Node })
+}
+
+func comparesWithConstant(p *status.Package, read *flow.Op) bool {
+	e, ok := read.User.(*ast.BinaryExpr)
+	if ok {
+		_, _, y := p.Operands(e.X, e.Op, e.Y)
+		_, ok = p.Const(y)
+	}
+	return ok && e.Op.Precedence() == token.EQL.Precedence()
+}
+
+type truth int8
+
+const (
+	no truth = iota - 1
+	unknown
+	yes
+)
+
+func truthOf(b bool) truth {
+	if b {
+		return yes
+	}
+	return no
+}
+
+// An evaluation works out a condition, for a failure of the call or for its success.
+type evaluation struct {
+	*Status
+	failed, gone bool
+	mentioned    bool
+}
+
+func (v *evaluation) truth(tag, cond ast.Expr) truth {
+	switch e := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		if tag == nil && e.Op == token.NOT {
+			return -v.truth(nil, e.X)
+		}
+	case *ast.BinaryExpr:
+		switch {
+		case tag != nil:
+		case e.Op == token.LAND:
+			return min(v.truth(nil, e.X), v.truth(nil, e.Y))
+		case e.Op == token.LOR:
+			return max(v.truth(nil, e.X), v.truth(nil, e.Y))
+		case v.IsState && (v.is(e.X) || v.is(e.Y)):
+			return v.compareState(v.p.Operands(e.X, e.Op, e.Y))
+		}
+	}
+	if v.IsState && tag != nil && v.is(tag) {
+		return v.compareState(tag, token.EQL, cond)
+	}
+	tests := v.Func.CaseTests(tag, cond, true)
+	if len(tests) != 1 {
+		v.mentioned = v.mentioned || v.loc == nil && (syntax.Contains(cond, v.Expr) || tag != nil && v.is(tag))
+		return unknown
+	}
+	t, ours := tests[0], v.is(tests[0].X)
+	if v.mentioned = v.mentioned || ours; !t.Sure || !ours && !v.succeeds(t.X) {
+		return unknown
+	}
+	if c, _ := v.p.Const(t.With); ours && v.Kind == status.Code && v.Inexact && c.Value != 0 && !c.IsCode() {
+		return unknown // a number of the program's own
+	}
+	failed := ours && v.failed
+	return truthOf(t.Outcome == status.NotCode || t.Outcome == status.IsFailure && failed || t.Outcome == status.IsSuccess && !failed)
+}
+
+// is reports whether e is the status.
+func (v *evaluation) is(e ast.Expr) bool {
+	if v.loc == nil {
+		return v.p.Bare(e) == v.Expr
+	}
+	return !v.gone && v.Func.Graph.LocOf(e) == v.loc
+}
+
+// succeeds reports whether e is the status of another call, and not a second try.
+func (v *evaluation) succeeds(e ast.Expr) bool {
+	value := v.Func.Value(e)
+	if !value.IsStatus() || value.Call == nil || value.Merged || value.Call == v.Made.Node && !v.IsState {
+		return false
+	}
+	made := v.Func.Graph.OpOf(value.Call)
+	return !IsSecondTry(v.Func.Of(made.Block.Func), made)
+}
+
+// IsSecondTry reports whether a call may be made only because another has failed.
+func IsSecondTry(f *status.Func, call *flow.Op) bool {
+	return call.Guard != nil || f.Cause(call).Kind != status.None
+}
+
+func (v *evaluation) compareState(_ ast.Expr, op token.Token, y ast.Expr) truth {
+	v.mentioned = true
+	c, ok := v.p.Const(y)
+	if !ok || op.Precedence() != token.EQL.Precedence() {
+		return unknown
+	}
+	state := int64(0)
+	if v.failed {
+		state = -9998
+	}
+	return truthOf(constant.Compare(constant.MakeInt64(state), op, constant.MakeInt64(c.Value)))
+}
+
+// Branch returns the block or clause that an edge with a condition leads straight
+// into, or the if of an else if. It is nil if the edge leads past its statement, or on
+// to the next case.
+func Branch(e *flow.Edge) ast.Stmt {
+	switch n := e.Stmt.Node.(type) {
+	case *ast.IfStmt:
+		if e.Truth {
+			return n.Body
+		}
+		return n.Else
+	case *ast.ForStmt:
+		if e.Truth {
+			return n.Body
+		}
+	case *ast.CaseClause:
+		if e.Truth {
+			return n
+		}
+		var last ast.Expr
+		var fallback ast.Stmt
+		for _, s := range e.Stmt.Switch().Body.List {
+			if list := s.(*ast.CaseClause).List; list == nil {
+				fallback = s
+			} else {
+				last = list[len(list)-1]
+			}
+		}
+		if last == e.Cond {
+			return fallback
+		}
+	}
+	return nil
+}

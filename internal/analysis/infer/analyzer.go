@@ -1,0 +1,69 @@
+package infer
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"runtime/debug"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/types/objectpath"
+
+	"github.com/gpucheck/gpucheck/internal/code/source"
+)
+
+// NewAnalyzer returns the analyzer that owns the facts. Its result is a
+// *Package, which is nil for a package that cannot reach GPU code.
+func NewAnalyzer() *analysis.Analyzer {
+	return &analysis.Analyzer{
+		Name:             "gpustatus",
+		Doc:              "find the values that are GPU statuses",
+		RunDespiteErrors: true,
+		ResultType:       reflect.TypeFor[*Package](),
+		FactTypes:        []analysis.Fact{new(Fact), new(PackageFact)},
+		Run:              func(pass *analysis.Pass) (any, error) { return run(pass) },
+	}
+}
+
+// Recover, when deferred, turns a panic into an error. A bug of ours must not
+// take an editor's language server down with it.
+func Recover(pkg *types.Package, err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("internal error in gpucheck on %s; please report it: %v\n%s", pkg.Path(), r, debug.Stack())
+	}
+}
+
+func run(pass *analysis.Pass) (_ *Package, err error) {
+	defer Recover(pass.Pkg, &err)
+	imports := passImports{pass}
+	src, err := source.FromPass(pass, slices.ContainsFunc(pass.Pkg.Imports(), func(pkg *types.Package) bool {
+		return imports.PackageFact(pkg) != nil
+	}))
+	if src == nil {
+		return nil, err
+	}
+	p := Analyze(src, imports)
+	var paths objectpath.Encoder
+	for obj, fact := range p.ObjectFacts {
+		if twin := src.Twin(pass, &paths, obj); twin != nil {
+			pass.ExportObjectFact(twin, &fact)
+		}
+	}
+	pass.ExportPackageFact(p.PackageFact())
+	return p, nil
+}
+
+type passImports struct{ pass *analysis.Pass }
+
+func (i passImports) ObjectFact(obj types.Object) (fact Fact) {
+	i.pass.ImportObjectFact(obj, &fact)
+	return fact
+}
+
+func (i passImports) PackageFact(pkg *types.Package) *PackageFact {
+	if fact := new(PackageFact); pkg.Path() != "C" && i.pass.ImportPackageFact(pkg, fact) {
+		return fact
+	}
+	return nil
+}

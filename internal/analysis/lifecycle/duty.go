@@ -1,0 +1,209 @@
+package lifecycle
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// This file judges what it costs to skip an op after a failure.
+
+// A duty says how much it matters if a new exit skips an op.
+type duty uint8
+
+const (
+	noDuty        duty = iota // it is work, whose results a failure makes worthless
+	owedOnSuccess             // it may be skipped where the function's own failures skip it
+	owedClose                 // it closes something, and may be repeated elsewhere
+	owed                      // it must happen, and where it stands
+)
+
+// IsOnlyWork reports whether a failure can do without an op.
+func (f *Func) IsOnlyWork(op *flow.Op) bool { return f.allDuties()[op] == noDuty }
+
+// IsClose reports whether an op is a call that closes something, and can be repeated elsewhere.
+func (f *Func) IsClose(op *flow.Op) bool { return f.allDuties()[op] == owedClose }
+
+// gpuResults holds the locations that GPU calls have written, and those that are made from them.
+type gpuResults map[*flow.Loc]bool
+
+func (results gpuResults) has(loc *flow.Loc) bool {
+	for ; loc != nil; loc = loc.Parent {
+		if elements := loc.Child(anyElement); results[loc] || elements != nil && results[elements] {
+			return true
+		}
+	}
+	return false
+}
+
+// allDuties returns the duty of each op that has one.
+func (f *Func) allDuties() map[*flow.Op]duty {
+	if f.duties != nil {
+		return f.duties
+	}
+	f.duties = map[*flow.Op]duty{}
+	closers := map[*flow.Op]bool{}
+	for _, m := range f.closeMoves {
+		closers[m.op] = true
+	}
+	results := gpuResults{}
+	for _, at := range f.Stmts {
+		usesResult := false // the statement has so far used one
+		for _, op := range at.Ops {
+			duty := noDuty
+			switch op.Kind {
+			case flow.Read:
+				usesResult = usesResult || results.has(op.Loc)
+			case flow.Write:
+				results[op.Loc] = results[op.Loc] || usesResult
+				duty = f.dutyOfWrite(op, usesResult)
+			case flow.Call, flow.Defer:
+				if f.Summary(op.AsCall()).Does != 0 {
+					usesResult = true
+					for _, loc := range f.WrittenBy(op) {
+						results[loc] = true
+					}
+				}
+				duty = f.dutyOfCall(op, closers[op], usesResult)
+			case flow.Go, flow.Communicate:
+				duty = owed
+			default:
+			}
+			if duty != noDuty {
+				f.duties[op] = duty
+			}
+		}
+	}
+	return f.duties
+}
+
+func (f *Func) dutyOfWrite(write *flow.Op, usesResult bool) duty {
+	a, isAssignment := syntax.AsAssignment(write.User)
+	switch {
+	case write.Loc == nil:
+		return owed
+	case f.Owns(write.Loc), f.ClosedAbove(write.Stmt) != nil:
+		return noDuty
+	case isAssignment && usesResult: // d.sum = sum
+		return noDuty
+	case isAssignment && !a.Compound() && !f.mayPutBack(write): // d.ready = true
+		return owedOnSuccess
+	}
+	return owed // d.depth--
+}
+
+// mayPutBack reports whether a write may undo an earlier change: "d.busy = false", "d.mode = old".
+func (f *Func) mayPutBack(write *flow.Op) bool {
+	value := f.p.Info.Types[write.From].Value
+	if value != nil && slices.Contains([]string{"false", `""`}, value.String()) || f.p.IsZero(write.From) {
+		return true
+	}
+	return !write.Loc.Element && slices.ContainsFunc(write.Loc.Ops, func(other *flow.Op) bool {
+		return other.Kind == flow.Write && other.Precedes(write)
+	})
+}
+
+// ClosedAbove returns the call that closes d.buf right above a statement such as
+// "d.buf = nil", which goes with that call. It returns nil for any other statement.
+func (f *Func) ClosedAbove(at *flow.Stmt) *flow.Op {
+	a, ok := at.Node.(*ast.AssignStmt)
+	clears := ok && len(a.Lhs) == 1 && a.Tok == token.ASSIGN && f.p.IsZero(a.Rhs[0])
+	if !clears || at.Sibling(-1) == nil || f.Graph.LocOf(a.Lhs[0]) == nil {
+		return nil
+	}
+	cleared := placeOf(f.Graph.LocOf(a.Lhs[0]))
+	for _, m := range f.moves[cleared.root] {
+		if m.action == closes && m.op.Stmt == at.Sibling(-1) && m.from == cleared {
+			return m.op
+		}
+	}
+	return nil
+}
+
+// dutyOfCall judges a Call or a Defer. Each arm that lets it be skipped has a proof.
+func (f *Func) dutyOfCall(op *flow.Op, closesPlace, usesResult bool) duty {
+	call := op.AsCall()
+	roles, effect := f.Summary(call).Does, f.p.SideEffectOfCall(call)
+	for i := range f.p.Arguments(call) {
+		if visitor := f.Visitor(call, i); visitor != nil {
+			if roles |= f.p.rolesOf(visitor); f.p.sideEffectOf(visitor) != Inert || roles&catalog.Release != 0 {
+				return owed
+			}
+		}
+	}
+	closesValue := slices.ContainsFunc(f.summaryOfCall(op).Events, func(e Event) bool { return e.closesValue() && !e.OnFailure })
+	if closesPlace || closesValue || status.IsTeardown(roles) {
+		if f.Literal(call) != nil && effect != Inert || !f.isRepeatable(op) {
+			return owed
+		}
+		return owedClose
+	}
+	opened := f.OpenedBy(op)
+	switch {
+	case slices.ContainsFunc(opened, func(r *Resource) bool { return f.reopens(op, r) }):
+		return owed
+	case slices.ContainsFunc(opened, func(r *Resource) bool { return r.Protocol.IsOfHost() }):
+		return noDuty // what is not opened needs no closing
+	case effect == Signals:
+		return owed
+	case roles != 0:
+		return noDuty // the catalogue shows that it closes nothing
+	case effect == Inert && !f.mayCloseElsewhere(op):
+		return noDuty
+	case f.isThereForItsValues(op) && usesResult:
+		return noDuty
+	case f.isThereForItsValues(op):
+		return owedOnSuccess
+	}
+	return owed
+}
+
+// mayCloseElsewhere reports whether a function that does nothing may be the stub of one
+// that closes something under other build tags.
+func (f *Func) mayCloseElsewhere(op *flow.Op) bool {
+	callee := f.Callee(op.AsCall())
+	return callee != nil && callee.Object != nil && !f.p.CallsStandard(op.AsCall()) && heuristic.Releases(callee.Object.Name())
+}
+
+// isThereForItsValues reports whether a call's results are used, and are more than an error.
+func (f *Func) isThereForItsValues(op *flow.Op) bool {
+	hasValues := slices.ContainsFunc(f.p.Results(op.AsCall()), func(t types.Type) bool { return !syntax.IsError(t) })
+	return hasValues && op.Kind == flow.Call && !syntax.IsNode[*ast.ExprStmt](op.User)
+}
+
+// isRepeatable reports whether a call that closes something may be made on a failure
+// instead. It may not if it ends a bracket among other work, or opens something in turn.
+func (f *Func) isRepeatable(op *flow.Op) bool {
+	s := f.summaryOfCall(op)
+	endsBracket := slices.ContainsFunc(s.Events, func(e Event) bool { return e.closesValue() && e.Protocol.IsBracket() })
+	if endsBracket && s.Works {
+		return false
+	}
+	return !slices.ContainsFunc(f.OpenedBy(op), func(r *Resource) bool {
+		return f.isOpenedIntoOthers(r) || len(r.movesOf(closing|escapes|returns)) > 0
+	})
+}
+
+// reopens reports whether a call opens what the function has closed, and others count on:
+// "unlock; work; lock" or "free; work; alloc".
+func (f *Func) reopens(call *flow.Op, r *Resource) bool {
+	all := r.movesOf(closing)
+	if r.Loc == nil || !r.Protocol.IsObject() && r.Protocol.Kind != catalog.HostBracket {
+		return false
+	}
+	if r.Protocol.IsBracket() {
+		return !slices.ContainsFunc(all, func(m *move) bool { return call.Precedes(m.op) || m.action == closesLater && len(all) == 1 })
+	}
+	isClosedBefore := slices.ContainsFunc(all, func(m *move) bool {
+		return m.action == closes && m.op.Precedes(call) && !f.AlreadyFailing(m.op, true)
+	})
+	isAwaited := slices.ContainsFunc(all, func(m *move) bool { return m.action == closesLater && m.op.Precedes(call) })
+	return isClosedBefore && (!f.Owns(r.Loc) || isAwaited)
+}

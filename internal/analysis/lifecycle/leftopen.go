@@ -1,0 +1,184 @@
+package lifecycle
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// This file finds what a return on a failure leaves open. The states join all paths,
+// some of which cannot be taken, so each candidate needs a path that shows it.
+
+func (f *Func) findLeftOpen() []Violation {
+	meantToEnd := slices.DeleteFunc(slices.Clone(f.resources), func(r *Resource) bool {
+		ends := closing
+		if r.Protocol.IsObject() {
+			ends |= escapes | returns
+		}
+		return len(r.movesOf(ends)) == 0 || r.Protocol.IsObject() && r.Loc == nil
+	})
+	var found []Violation
+	for _, ret := range f.Returns() {
+		if len(meantToEnd) == 0 || !f.isFailure(ret) {
+			continue
+		}
+		for _, r := range meantToEnd {
+			if h := f.before[ret].of(r); f.isLeftOpen(ret, r, h) {
+				ways := f.ways(r, r.movesOf(closing), ret, f.before[ret])
+				found = append(found, Violation{Kind: LeftOpen, At: ret, Cause: h.opener, Resource: r, State: h.State, Ways: ways})
+			}
+		}
+	}
+	return found
+}
+
+// isFailure reports whether a return ends a path that has failed.
+func (f *Func) isFailure(ret *flow.Op) bool {
+	if !syntax.IsNode[*ast.ReturnStmt](ret.Stmt.Node) { // the end of the body
+		return false
+	}
+	return f.Fails(ret.Stmt) || ret.Stmt.InBranch && slices.ContainsFunc(f.TestsInto(ret.Stmt.Parent), func(t status.Test) bool {
+		return t.Whole && f.tellsOutcome(t) && t.Outcome == f.outcomeOnFailure(t)
+	})
+}
+
+// tellsOutcome reports whether a test is of a status, a handle or an error.
+func (f *Func) tellsOutcome(t status.Test) bool {
+	return f.Value(t.X).Kind != status.None || f.p.KindOf(f.p.TypeOf(t.X)) == status.Error
+}
+
+// outcomeOnFailure returns what such a test finds if a call has failed. A handle is then nil.
+func (f *Func) outcomeOnFailure(t status.Test) status.Outcome {
+	if f.Value(t.X).Kind == status.Handle {
+		return status.IsSuccess
+	}
+	return status.IsFailure
+}
+
+func (f *Func) isLeftOpen(ret *flow.Op, r *Resource, h holding) bool {
+	isOnlyOurs := h.State&(Open|Lost) != 0 && h.State&(Escaped|Deferred|ClosedEarly) == 0 && !h.doubt
+	if h.opener == nil || !isOnlyOurs || r.Protocol.IsObject() && r.IsReturnedBy(ret) {
+		return false
+	}
+	isSweptLater := slices.ContainsFunc(f.Exit.Ops, func(op *flow.Op) bool {
+		return op.Kind == flow.RunDefer && f.sweeps(f.Graph.OpOf(op.Node), h.opener, r)
+	})
+	return !f.comesWithCloser(h.opener, r) && !isSweptLater && !f.isCaptured(r, ret) && f.hasPathToFailure(h.opener, ret, r)
+}
+
+// comesWithCloser reports whether a function stands for the resource, as in "p, free := alloc()".
+func (f *Func) comesWithCloser(opener *flow.Op, r *Resource) bool {
+	isTheFunction := r.Loc != nil && syntax.Is[*types.Signature](r.Loc.Type)
+	return !isTheFunction && slices.ContainsFunc(f.p.Results(opener.AsCall()), syntax.Is[*types.Signature])
+}
+
+// hasPathToFailure reports whether a path leads from an opening that has passed a
+// test to a return, with nothing on it that takes the resource along.
+func (f *Func) hasPathToFailure(opener, ret *flow.Op, r *Resource) bool {
+	here, there := opener.Stmt.Premises(), ret.Stmt.Premises()
+	reached := false
+	flow.Problem[bool]{
+		Hasty: true,
+		Join:  func(a, b bool) bool { return a || b },
+		Op: func(passed bool, op *flow.Op) (bool, bool) {
+			reached = reached || passed && op == ret
+			if op.Kind != flow.Call {
+				return passed, !reached
+			}
+			if op == opener && f.StateAt(ret, r)&Lost == 0 {
+				return passed, false // the next turn of a loop has a resource of its own
+			}
+			return passed || f.Summary(op.AsCall()).Checks != 0, !reached && !f.sweeps(op, opener, r)
+		},
+		Edge: func(passed bool, e *flow.Edge) (bool, bool) {
+			// The variable of an outcome is given one value after another, so no premise holds for it.
+			if tests := f.outcomeTests(e); len(tests) > 0 {
+				return passed || slices.ContainsFunc(tests, f.findsSuccess), true
+			}
+			return passed, here.Allow(e) && there.Allow(e) && !f.findsEmpty(e, r)
+		},
+	}.After(opener, !f.needsTest(opener))
+	return reached
+}
+
+func (f *Func) outcomeTests(e *flow.Edge) []status.Test {
+	if e.Cond == nil {
+		return nil
+	}
+	return slices.DeleteFunc(f.CaseTests(e.Tag, e.Cond, e.Truth), func(t status.Test) bool { return !f.tellsOutcome(t) })
+}
+
+func (f *Func) findsSuccess(t status.Test) bool {
+	isGeneral := t.Outcome == status.IsSuccess || t.Outcome == status.IsFailure
+	return t.Sure && isGeneral && t.Outcome != f.outcomeOnFailure(t)
+}
+
+// needsTest reports whether a call has a status or an error that is kept for a test.
+func (f *Func) needsTest(call *flow.Op) bool {
+	canFail := f.Summary(call.AsCall()).Gives() || slices.ContainsFunc(f.p.Results(call.AsCall()), syntax.IsError)
+	return canFail && !slices.ContainsFunc(f.p.CallsIn(call.Stmt), func(c *status.Call) bool { return c.Use != status.Stored })
+}
+
+// findsEmpty reports whether an edge is the first branch of an if that asks for the
+// length of a list with the resource.
+func (f *Func) findsEmpty(e *flow.Edge, r *Resource) bool {
+	if e.Cond == nil || !e.Truth || !syntax.IsNode[*ast.IfStmt](e.Stmt.Node) {
+		return false
+	}
+	return slices.ContainsFunc(e.Stmt.Ops, func(op *flow.Op) bool {
+		call, isArgument := op.User.(*ast.CallExpr)
+		return isArgument && f.p.Builtin(call) == "len" && op.Loc != nil && r.MayBeIn(op.Loc)
+	})
+}
+
+// sweeps reports whether a call resets the device, or releases the context or the pool
+// that a resource has come from.
+func (f *Func) sweeps(op, opener *flow.Op, r *Resource) bool {
+	if f.Summary(op.AsCall()).Does&catalog.Release == 0 || r.Protocol.Counted {
+		return false
+	}
+	freesChildren := func(p catalog.Protocol) bool { return p.FreesChildren }
+	if f.isShutdown(op) || slices.ContainsFunc(f.summaryOfCall(op).ClosedObjects(), freesChildren) {
+		return true
+	}
+	for _, parent := range f.ClosedBy(op) {
+		for _, arg := range f.p.Arguments(opener.AsCall()) {
+			if parent != r && parent.Loc != nil && f.Graph.LocOf(arg) == parent.Loc {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isShutdown reports whether a call tears down something that it is not given.
+func (f *Func) isShutdown(op *flow.Op) bool {
+	call := op.AsCall()
+	return status.IsTeardown(f.Summary(call).Does) && f.Literal(call) == nil && !slices.ContainsFunc(f.summaryOfCall(op).Events, Event.closesValue)
+}
+
+// isCaptured reports whether a literal that is made before a return may see to a resource.
+func (f *Func) isCaptured(r *Resource, ret *flow.Op) bool {
+	if r.Loc == nil {
+		return false
+	}
+	maySeeToIt := func(op *flow.Op) bool {
+		literal := op.Block.Func
+		if literal == f.Flow || literal.Outer == nil {
+			return false
+		}
+		isMade := op.In(f.Flow) == nil || op.Precedes(ret)
+		return isMade && (literal.RunBy().IsKeyword() || op.Kind != flow.Read)
+	}
+	for part := range r.Loc.Root().All() {
+		if part.Overlaps(r.Loc) && slices.ContainsFunc(part.Ops, maySeeToIt) {
+			return true
+		}
+	}
+	return false
+}

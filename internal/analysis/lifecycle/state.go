@@ -1,0 +1,299 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// This file is the forward problem: what each step and each edge makes of a resource.
+
+// A State is a set of things that may have become of a resource, each on some path.
+type State uint8
+
+// The states.
+const (
+	Unopened    State = 1 << iota
+	Open              // the function alone has it
+	InFlight          // it is a copy that nothing has waited for
+	Closed            // or, for a copy, finished
+	Escaped           // something else may have it too
+	Deferred          // a deferred call will close it
+	ClosedEarly       // it is closed, and a deferred call will close it again
+	Lost              // it is overwritten, or is one of many
+
+	absent = Unopened | Closed
+)
+
+// IsOnly reports whether the resource is in one of some states on every path.
+func (s State) IsOnly(some State) bool { return s&^some == 0 }
+
+// A holding is all that is known of a resource at one point.
+type holding struct {
+	State
+	opener *flow.Op // a call that has opened or started it
+	closer *flow.Op // a call that is sure to have closed it, if each path has one
+
+	// doubt is set if it may have been closed, overwritten or never opened in a way
+	// that the state does not show.
+	doubt bool
+
+	depth   int8 // how many times a bracket may be open
+	exposed bool // it is a state of the thread, and the goroutine has been free to move since it was opened
+}
+
+// maxDepth bounds the depth of a bracket, which a loop may raise for ever.
+const maxDepth = 4
+
+func (a holding) join(b holding) holding {
+	if b.closer == nil {
+		a.closer = nil
+	}
+	return holding{a.State | b.State, cmp.Or(a.opener, b.opener), a.closer, a.doubt || b.doubt, max(a.depth, b.depth), a.exposed || b.exposed}
+}
+
+// change turns some of the states into another.
+func (h *holding) change(from, to State) {
+	if h.State&from != 0 {
+		h.State = h.State&^from | to
+	}
+}
+
+// states holds the holding of each resource.
+type states struct{ env flow.Env[holding] }
+
+func (s states) of(r *Resource) holding { return s.env.Get(r.index) }
+
+func (s states) with(r *Resource, h holding) states { return states{s.env.With(r.index, h)} }
+
+func (s states) join(other states) states { return states{s.env.Join(other.env, holding.join)} }
+
+// StateAt returns the state of a resource just before an op other than a Read.
+func (f *Func) StateAt(op *flow.Op, r *Resource) State { return f.before[op].of(r).State }
+
+// OpenerAt returns a call that has opened a resource which is there before an op, or nil.
+func (f *Func) OpenerAt(op *flow.Op, r *Resource) *flow.Op { return f.before[op].of(r).opener }
+
+func (f *Func) solve() {
+	if len(f.resources) == 0 {
+		return
+	}
+	entry := states{flow.NewEnv[holding](len(f.resources))}
+	for _, r := range f.resources {
+		entry = entry.with(r, holding{State: Unopened})
+	}
+	f.before = map[*flow.Op]states{}
+	flow.Problem[states]{
+		Join: states.join,
+		Op: func(s states, op *flow.Op) (states, bool) {
+			if op.Kind != flow.Read || op == op.Stmt.LastOp() {
+				f.before[op] = s
+			}
+			return f.transfer(s, op), true
+		},
+		Edge: func(s states, e *flow.Edge) (states, bool) { return f.branch(s, e), true },
+	}.Forward(f.Flow, entry)
+}
+
+// transfer returns the states after an op.
+func (f *Func) transfer(s states, op *flow.Op) states {
+	// In p = alloc(), the old p is overwritten first.
+	for _, isOpening := range [...]bool{false, true} {
+		for _, step := range f.steps[op] {
+			if (step.action&(opens|starts) != 0) == isOpening {
+				s = f.take(s, step)
+			}
+		}
+	}
+	return s
+}
+
+// take returns the states after a step.
+func (f *Func) take(s states, step step) states {
+	h := s.of(step.Resource)
+	switch {
+	case step.Protocol.IsOfThread():
+		h = step.onThreadState(h, f.isLocked(s))
+	case step.action&(starts|finishes) != 0:
+		h = f.onCopy(h, step)
+	case step.action == opens:
+		h = f.opened(h, step)
+	default:
+		h = step.moved(h)
+	}
+	return f.exposeIfUnlocked(s.with(step.Resource, h), step)
+}
+
+// opened returns what a step that opens an object or a bracket makes of it.
+func (f *Func) opened(old holding, s step) holding {
+	h := holding{State: Open, opener: s.call}
+	if s.Protocol.IsBracket() {
+		h.depth = min(old.depth+1, maxDepth)
+	}
+	isAwaited := old.IsOnly(Deferred|ClosedEarly) && old.depth == 0 && slices.ContainsFunc(s.moves, s.isLookedUpLater)
+	isShared := f.isOpenedIntoOthers(s.Resource)
+	isOneOfMany := !isShared && s.home.inList()
+	replacesOld := old.State&(Open|Lost|ClosedEarly) != 0
+	switch {
+	case s.Protocol.Idempotent && old.State&Deferred != 0, isAwaited:
+		h.State = Deferred
+	case s.Protocol.Idempotent:
+	case isOneOfMany || replacesOld:
+		// In a list, the earlier ones are sure to be still there.
+		h.State, h.doubt = Lost, old.doubt || !slices.ContainsFunc(s.holders, place.inList)
+	case isShared:
+		h.State = Escaped
+	}
+	return h
+}
+
+// isOpenedIntoOthers reports whether an object is put straight into memory that is not the function's.
+func (f *Func) isOpenedIntoOthers(r *Resource) bool {
+	if r.Loc == nil || r.isArgument || !r.Protocol.IsObject() {
+		return false
+	}
+	return !f.Owns(r.Loc) || r.isPointee && !f.hasMade(r.Loc.Root())
+}
+
+// moved returns what a step that has a move makes of an object or a bracket.
+func (s step) moved(h holding) holding {
+	switch m := s.move; {
+	case s.action == closesLater && s.isLookedUpLater(m):
+		h.State = Deferred
+	case s.action == closesLater:
+		h.change(^absent, Deferred)
+	case s.action == closes:
+		h = s.closed(h)
+	case s.action == escapes:
+		h.change(Open|Lost|ClosedEarly, Escaped)
+		h.closer = nil
+	case s.action == copies && s.Protocol.IsObject() && m.to.inList() && m.op.Stmt.Loop != nil:
+		h.change(Open, Lost)
+	case s.action == overwrites && m.op.Declares():
+		h.change(Escaped|Closed, Unopened) // on the next turn of a loop
+		if !slices.ContainsFunc(s.moves, s.awaitsAllTurns) {
+			h.change(Deferred, Unopened)
+		}
+		h.closer = nil
+	case s.action == overwrites:
+		h.doubt, h.closer = h.doubt || h.State&Open != 0, nil
+		h.change(Open, Lost)
+		if slices.ContainsFunc(s.moves, s.isLookedUpLater) {
+			h.change(ClosedEarly, Deferred) // free(p); p = nil
+		}
+	}
+	return h
+}
+
+// closed returns what a step that closes an object or a bracket makes of it.
+func (s step) closed(h holding) holding {
+	h.doubt, h.depth = true, max(h.depth-1, 0)
+	if s.isSure() && h.State&(Unopened|Lost) == 0 {
+		h.closer = s.call
+	}
+	h.change(Open|Escaped|Lost, Closed)
+	h.change(Deferred, ClosedEarly)
+	return h
+}
+
+// isSure reports whether a step that closes is sure to close this very resource.
+func (s step) isSure() bool {
+	isExact := s.move.from == s.home && s.event.Protocol == s.Protocol && s.event.Wrapped == s.Wrapped
+	return isExact && !s.event.Doubtful && s.call == s.move.op
+}
+
+// branch returns the states after an edge: what has failed to be opened is not open.
+func (f *Func) branch(s states, e *flow.Edge) states {
+	if e.Cond == nil {
+		return s
+	}
+	for _, failure := range f.Failures(e) {
+		call := f.Graph.OpOf(failure.Call)
+		switch {
+		case failure.Call == nil || call.Block.Func != f.Flow:
+		case failure.Merged:
+			s = f.afterSomeFailure(s, call, e.Stmt)
+		default:
+			s = f.afterFailure(s, call)
+		}
+	}
+	for _, t := range f.CaseTests(e.Tag, e.Cond, e.Truth) {
+		isZero := t.Sure && t.Outcome == status.IsSuccess && !t.BySign
+		if loc := f.Graph.LocOf(t.X); loc != nil && isZero { // if p == nil
+			s = f.afterNilTest(s, loc)
+		}
+	}
+	return s
+}
+
+// afterFailure returns the states once a call is known to have failed.
+func (f *Func) afterFailure(s states, call *flow.Op) states {
+	for _, op := range call.Stmt.Ops {
+		for _, step := range f.steps[op] {
+			h := s.of(step.Resource)
+			switch {
+			case step.call != call || step.Protocol.IsOfThread():
+			case step.action == closesOnFailure:
+				s = s.with(step.Resource, step.closed(h))
+			case step.action&(opens|starts) != 0 && h.opener == call:
+				s = s.with(step.Resource, h.notOpened())
+			}
+		}
+	}
+	return s
+}
+
+// notOpened returns the holding if its last opening has not happened.
+func (h holding) notOpened() holding {
+	if h.State&(Lost|Deferred|ClosedEarly) == 0 {
+		return holding{State: Unopened, depth: max(h.depth-1, 0)}
+	}
+	h.State |= Unopened
+	return h
+}
+
+// afterSomeFailure is afterFailure for a test of a variable that several calls have
+// given their statuses to. Any of them may have failed, and so may that whose
+// status a converter has been given.
+func (f *Func) afterSomeFailure(s states, call *flow.Op, test *flow.Stmt) states {
+	for _, r := range f.resources {
+		h := s.of(r)
+		if h.opener == nil || r.Protocol.IsOfThread() {
+			continue
+		}
+		if h.opener == call || feeds(h.opener, test) || f.feedsConverter(h.opener, test) {
+			h.State, h.doubt = h.State|Unopened, true
+			s = s.with(r, h)
+		}
+	}
+	return s
+}
+
+// feedsConverter reports whether a call stores a status from which another statement makes
+// what a test reads: "st = alloc(); ...; err := convert(st); if err != nil".
+func (f *Func) feedsConverter(call *flow.Op, test *flow.Stmt) bool {
+	return slices.ContainsFunc(f.p.CallsIn(call.Stmt), func(c *status.Call) bool {
+		return c.Store != nil && slices.ContainsFunc(c.Store.Loc.Ops, func(read *flow.Op) bool {
+			return read.Kind == flow.Read && feeds(read, test)
+		})
+	})
+}
+
+// feeds reports whether the statement of an op assigns to a variable that another statement uses.
+func feeds(op *flow.Op, other *flow.Stmt) bool {
+	return slices.ContainsFunc(op.Stmt.Ops, func(store *flow.Op) bool {
+		return store.Kind != flow.Read && store.Loc != nil && slices.ContainsFunc(other.Ops, func(op *flow.Op) bool { return op.Loc == store.Loc })
+	})
+}
+
+// afterNilTest returns the states once a location is known to be nil.
+func (f *Func) afterNilTest(s states, loc *flow.Loc) states {
+	for _, r := range f.resources {
+		if r.Loc == loc && !r.isArgument && !r.isPointee {
+			s = s.with(r, s.of(r).notOpened())
+		}
+	}
+	return s
+}

@@ -1,0 +1,240 @@
+package lifecycle
+
+import (
+	"cmp"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// An Exit is a way to leave a function with a failure, which the function does not have yet.
+type Exit struct {
+	// At is the op after which the function is left. If it is a Return, that one now gives
+	// the failure and no other results.
+	At *flow.Op
+	// Failed is the statement whose GPU call has failed. It may be nil.
+	Failed *flow.Stmt
+	// Test is an if or a switch at At, none of whose branches has been taken. It may be nil.
+	Test *flow.Stmt
+	// EndsProgram is set if the program ends with the function.
+	EndsProgram bool
+
+	// First holds what is done before the function is left, in order.
+	First []Closing
+	// Witness is a local variable that is given the error. It may be nil.
+	Witness *types.Var
+}
+
+// A Closing is a copy of one of the function's calls, or else new code that closes a Resource.
+type Closing struct {
+	Call     *flow.Op
+	Resource *Resource
+}
+
+// A rest is what a function would still do if it were not left.
+type rest struct {
+	at   *flow.Op
+	test *flow.Stmt
+
+	has          map[*flow.Op]bool
+	ops, returns []*flow.Op // without the reads, and in order
+}
+
+// restAfter returns the rest of the function, up to its returns.
+func (f *Func) restAfter(exit Exit) *rest {
+	if f.rest != nil && f.rest.at == exit.At && f.rest.test == exit.Test {
+		return f.rest
+	}
+	r := &rest{at: exit.At, test: exit.Test, has: map[*flow.Op]bool{}}
+	visit := func(op *flow.Op) bool {
+		if op.Kind != flow.Read && op.Kind != flow.Address && !r.has[op] {
+			r.has[op], r.ops = true, append(r.ops, op)
+		}
+		return op.Kind != flow.Return
+	}
+	if exit.At.Kind == flow.Return {
+		visit(exit.At)
+	} else {
+		flow.Walk(exit.At, visit, r.follows)
+	}
+	slices.SortFunc(r.ops, func(a, b *flow.Op) int { return a.Index - b.Index })
+	r.returns = slices.DeleteFunc(slices.Clone(r.ops), func(op *flow.Op) bool { return op.Kind != flow.Return })
+	f.rest = r
+	return r
+}
+
+// follows reports whether the rest can take an edge.
+func (r *rest) follows(e *flow.Edge) bool { return r.test == nil || !e.Truth || e.Owner() != r.test }
+
+// ReturnsAfter returns the returns that the function can get to if it is not left by an exit.
+func (f *Func) ReturnsAfter(exit Exit) []*flow.Op { return slices.Clone(f.restAfter(exit).returns) }
+
+// A trial works out what an exit does.
+type trial struct {
+	*Func
+	exit  Exit
+	rest  *rest
+	now   states // as they are on the way out
+	found []Violation
+
+	forgone map[*Resource][]*move // the deferred closes that do not happen after the exit
+}
+
+// Try returns the violations that the function may gain with one more exit. If there
+// are none, the exit is safe.
+func (f *Func) Try(exit Exit) []Violation {
+	if drainsChannel(f.p.Typed, exit.At.Stmt) && exit.At.Kind != flow.Return {
+		return []Violation{{Kind: SkipsDuty, At: exit.At}}
+	}
+	if len(f.allDuties()) == 0 && len(f.resources) == 0 { // most functions, and the longest
+		return nil
+	}
+	t := &trial{Func: f, exit: exit, rest: f.restAfter(exit), now: f.statesOnLeaving(exit), forgone: map[*Resource][]*move{}}
+	if t.changesOutcome() {
+		for _, r := range f.resources {
+			t.checkDeferred(r)
+		}
+	}
+	for _, closing := range exit.First {
+		t.close(closing)
+	}
+	t.checkDeferredCopies()
+	for _, op := range t.rest.ops {
+		t.checkSkipped(op)
+	}
+	if t.changesOutcome() {
+		for _, r := range f.resources {
+			t.checkLeft(r)
+		}
+	}
+	if f.Graph.TooLarge() {
+		t.report(InDoubt, nil)
+	}
+	return t.found
+}
+
+// drainsChannel reports whether a statement is in a loop over a channel, whose
+// sender would be left waiting.
+func drainsChannel(t syntax.Typed, at *flow.Stmt) bool {
+	for loop := at.Loop; loop != nil; loop = loop.Loop {
+		if s, ok := loop.Node.(*ast.RangeStmt); ok && syntax.Is[*types.Chan](t.TypeOf(s.X)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *Func) statesOnLeaving(exit Exit) states {
+	s := f.transfer(f.before[exit.At], exit.At)
+	if exit.Failed != nil {
+		for _, op := range exit.Failed.Ops {
+			if op.Kind == flow.Call && f.Summary(op.AsCall()).Gives() {
+				s = f.afterFailure(s, op)
+			}
+		}
+	}
+	return s
+}
+
+// changesOutcome reports whether the exit is more than new code above a failure that is already there.
+func (t *trial) changesOutcome() bool {
+	return t.exit.At.Kind != flow.Return || !t.isFailure(t.exit.At)
+}
+
+// report adds a violation at the exit. r may be nil.
+func (t *trial) report(kind Kind, r *Resource) *Violation {
+	v := Violation{Kind: kind, At: t.exit.At, Resource: r}
+	if r != nil {
+		v.State, v.Cause = t.now.of(r).State, t.now.of(r).opener
+	}
+	t.found = append(t.found, v)
+	return &t.found[len(t.found)-1]
+}
+
+// close does one of the things that the exit does first.
+func (t *trial) close(c Closing) {
+	if c.Call == nil {
+		t.checkCopies(func(copied *Resource) bool { return c.Resource.Protocol.OnHost && c.Resource.mayBeIn(copied.home) }, true)
+		t.closeResource(c.Resource)
+		return
+	}
+	for _, s := range t.steps[c.Call] {
+		if s.action&(finishes|restores) != 0 {
+			t.now = t.take(t.now, s)
+		}
+	}
+	var closed []*Resource
+	for _, m := range t.closeMoves {
+		if m.call == c.Call {
+			t.checkCopies(func(copied *Resource) bool { return t.freesMemoryOf(m, copied) }, !t.rest.has[m.op])
+			closed = append(closed, t.closedByMove(m)...)
+		}
+	}
+	for _, r := range closed {
+		// What has escaped and is closed in several steps, or was given, has no state to go by.
+		if isOurs := r == c.Resource || t.now.of(r).State&Open != 0; isOurs && t.now.of(r).State != Closed {
+			t.closeResource(r)
+		}
+	}
+}
+
+func (f *Func) closedByMove(m *move) []*Resource {
+	var all []*Resource
+	for _, s := range f.steps[m.op] {
+		if s.move == m {
+			all = append(all, s.Resource)
+		}
+	}
+	return all
+}
+
+func (t *trial) closeResource(r *Resource) {
+	if state := t.now.of(r).State; !state.IsOnly(Open|Escaped) && !r.Protocol.Idempotent {
+		t.report(ClosedTwice, r)
+	}
+	t.now = t.now.with(r, holding{State: Closed})
+}
+
+// checkCopies reports the copies in flight whose memory the exit frees, where the rest
+// would have waited first, or would not have freed it at all.
+func (t *trial) checkCopies(isFreed func(copied *Resource) bool, isNewlyFreed bool) {
+	for _, r := range t.resources {
+		h := t.now.of(r)
+		if h.State&InFlight == 0 || !isFreed(r) {
+			continue
+		}
+		if wait, mayWait := t.waitFor(r, h.opener); mayWait || isNewlyFreed && h.State == InFlight {
+			t.report(ClosedInFlight, r).Cause = wait
+		}
+	}
+}
+
+// checkDeferredCopies is checkCopies for the deferred calls.
+func (t *trial) checkDeferredCopies() {
+	t.checkCopies(func(copied *Resource) bool {
+		return slices.ContainsFunc(t.closeMoves, func(m *move) bool {
+			return m.action == closesLater && t.freesMemoryOf(m, copied) && m.op.Precedes(t.exit.At)
+		})
+	}, false)
+}
+
+// waitFor reports whether the rest may wait for a copy, and returns a call of it that
+// does only that, or nil.
+func (t *trial) waitFor(copied *Resource, starter *flow.Op) (wait *flow.Op, mayWait bool) {
+	for _, op := range t.rest.ops {
+		for _, s := range t.steps[op] {
+			if s.Resource != copied || s.action != finishes {
+				continue
+			}
+			onlyWaits := t.Summary(op.AsCall()).Does&^catalog.NamesCode == catalog.Wait
+			if mayWait = true; onlyWaits && t.isSureToFinish(s, starter) {
+				wait = cmp.Or(wait, op)
+			}
+		}
+	}
+	return wait, mayWait
+}

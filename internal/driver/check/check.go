@@ -1,0 +1,140 @@
+// Package check runs the rules on a tree, in all its configurations, and returns the
+// findings as plain data.
+//
+// It keeps two kinds of result in a cache. That of a whole run stands while every file
+// and directory that the run has looked at is the same. That of a package stands while
+// its own files are, and the declarations and facts of what it imports.
+package check
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/base/disk"
+	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/driver/cache"
+	"github.com/gpucheck/gpucheck/internal/driver/load"
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
+	"github.com/gpucheck/gpucheck/internal/fix"
+)
+
+// A Report is the outcome of one run.
+type Report struct {
+	*load.Gaps
+	Findings []*Finding // sorted by place
+	Blanks   []*Finding // what the option Blank would add
+	GPUCalls int
+
+	files source.FileSystem // as they were
+}
+
+// Packages returns how many directories were asked for.
+func (r *Report) Packages() int { return len(r.Roots) }
+
+// Options says what to report.
+type Options struct {
+	Blank   bool
+	Disable []string
+	Only    []string
+	Helper  string // the directory of the helper to share, or "" to look for one
+}
+
+func (o Options) config() suite.Config {
+	return suite.Config{Blank: o.Blank, Disable: o.Disable, Only: o.Only, Driver: fix.Command}
+}
+
+// Reports reports whether a rule is on.
+func (o Options) Reports(rule string) bool { return new(o.config()).Reports(rule) }
+
+// A Checker checks a tree, perhaps again and again as fixes change it.
+type Checker struct {
+	tree    *load.Tree
+	options Options
+	cache   *cache.Cache
+	opened  bool
+	last    map[disk.Sum]*outcome // of the run before
+}
+
+// New returns a checker. store may be nil.
+func New(ctx context.Context, request load.Request, options Options, store *cache.Cache) (*Checker, error) {
+	tree, err := load.New(ctx, request)
+	return &Checker{tree: tree, options: options, cache: store}, err
+}
+
+// A keptReport is a Report with all that it is made from.
+type keptReport struct {
+	Inputs           []disk.Sighting
+	Gaps             load.Gaps
+	Findings, Blanks []keptFinding
+	GPUCalls         int
+}
+
+func (k *keptReport) restore(files source.FileSystem) *Report {
+	return &Report{&k.Gaps, restore(k.Findings, files), restore(k.Blanks, files), k.GPUCalls, files}
+}
+
+// Run checks the tree as it is, but for the files of a source.Disk.Overlay, which may be nil.
+func (c *Checker) Run(ctx context.Context, overlay map[string][]byte) (*Report, error) {
+	key := disk.SumOf("run", c.tree.Setting(), fmt.Sprintf("%#v", c.options))
+	if overlay == nil {
+		if kept := cache.Get[keptReport](c.cache, key); kept != nil && disk.NewLog(nil).Confirms(kept.Inputs) {
+			return kept.restore(source.Disk{}), nil
+		}
+	}
+	if !c.opened {
+		if err := c.tree.Open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if c.opened || overlay != nil {
+		c.tree.SetOverlay(ctx, overlay)
+	}
+	c.opened = true
+	a := newAnalyser(c)
+	gaps, err := c.tree.Each(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	kept := a.report(gaps)
+	if c.last = a.outcomes; overlay == nil && !c.tree.Unsteady && !c.tree.Log.Torn() {
+		kept.Inputs = c.tree.Log.Sightings()
+		cache.Put(c.cache, key, kept)
+	}
+	return kept.restore(source.Disk{Overlay: c.tree.Overlay}), nil
+}
+
+// Collect implements load.Analyser. Of two findings at one place, the first stays.
+func (a *analyser) Collect(n *load.Node) {
+	o := a.stateOf(n).outcome
+	for at, count := range o.Calls {
+		if n.Covers(at.Path) {
+			a.calls[at] = max(a.calls[at], count)
+		}
+	}
+	for i, into := range []map[place]keptFinding{a.found, a.blanks, a.notes} {
+		for _, f := range [][]keptFinding{o.Findings, o.Blanks, o.Notes}[i] {
+			if _, known := into[f.place()]; !known && n.Covers(f.Path) {
+				into[f.place()] = f
+			}
+		}
+	}
+}
+
+func (a *analyser) report(gaps *load.Gaps) *keptReport {
+	r := &keptReport{Gaps: *gaps, Findings: slices.Collect(maps.Values(a.found)), Blanks: slices.Collect(maps.Values(a.blanks))}
+	for _, note := range restore(slices.Collect(maps.Values(a.notes)), a.tree.Disk) {
+		text := fmt.Sprintf("%s:%d: %s", a.tree.Rel(note.Path), note.Start.Line, note.Message)
+		r.Gaps.Notes = append(r.Gaps.Notes, load.NewNote(text))
+		r.Gaps.Partly[filepath.Dir(note.Path)] = true
+	}
+	for _, n := range a.calls {
+		r.GPUCalls += n
+	}
+	if gaps.Unresolved && r.GPUCalls == 0 {
+		r.Gaps.Fatal = append(r.Gaps.Fatal, "no GPU call was seen, and the imports that cannot be found may hide them")
+	}
+	return r
+}

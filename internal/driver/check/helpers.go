@@ -1,0 +1,65 @@
+package check
+
+import (
+	"sync"
+
+	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/code/variant"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
+)
+
+// HelperFiles returns the helper file that each finding's fix needs. Findings of
+// one package share a file where they can. The second result holds those that
+// cannot: their file is for them alone, and clashes with the shared one.
+func (r *Report) HelperFiles(findings []*Finding) (shared, apart map[*Finding]*helper.File) {
+	groups, dirs, needs := map[helper.Package][]*Finding{}, &helper.Dirs{Variants: new(variant.Cache)}, map[*Finding]*helper.Need{}
+	for _, f := range findings {
+		if f.Fix != nil && f.Fix.Need != nil {
+			groups[f.Fix.Need.Package], needs[f] = append(groups[f.Fix.Need.Package], f), dirs.Need(r.files, f.Fix.Need)
+		}
+	}
+	shared, apart = map[*Finding]*helper.File{}, map[*Finding]*helper.File{}
+	for _, group := range groups {
+		if rest := serve(group, needs, shared); len(rest) > 0 {
+			serve(rest, needs, apart)
+		}
+	}
+	return shared, apart
+}
+
+// serve makes one file for a group, and returns the findings that it does not serve.
+func serve(group []*Finding, needOf map[*Finding]*helper.Need, files map[*Finding]*helper.File) (rest []*Finding) {
+	var needs []*helper.Need
+	for _, f := range group {
+		needs = append(needs, needOf[f])
+	}
+	file, met := helper.OwnFile(needs)
+	served := map[*helper.Need]bool{}
+	for _, need := range met {
+		served[need] = true
+	}
+	for _, f := range group {
+		if served[needOf[f]] {
+			files[f] = &file
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return rest
+}
+
+// sharedHelpers returns a function that gives a module's shared helper: the one in
+// dir, if that is in the module, and otherwise any that it has.
+func sharedHelpers(files source.Disk, dir string) func(root string) *helper.Dir {
+	var byRoot sync.Map
+	return func(root string) *helper.Dir {
+		find, _ := byRoot.LoadOrStore(root, sync.OnceValue(func() *helper.Dir {
+			if dir == "" || helper.ModuleRoot(dir) != root {
+				return helper.FindShared(files, files.Log, root)
+			}
+			shared, _ := helper.Shared(files, dir) // the command has made sure of it
+			return shared
+		}))
+		return find.(func() *helper.Dir)()
+	}
+}

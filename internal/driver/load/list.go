@@ -1,0 +1,119 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/gpucheck/gpucheck/internal/code/source"
+)
+
+// ask has the go command find some imports, and all that they import.
+func (s *space) ask(ctx context.Context, imports []string) {
+	const mode = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule
+	pkgs, err := s.list(ctx, mode, slices.DeleteFunc(imports, func(imp string) bool {
+		return slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, imp)
+	}))
+	s.listErr, s.Unsteady = cmp.Or(s.listErr, err), s.Unsteady || err != nil || s.kind == bareTree ||
+		strings.Contains(s.env.GOFLAGS, "-modfile")
+	s.noteModuleFiles()
+	for pkg := range packages.Postorder(pkgs) {
+		switch {
+		case s.byImport[pkg.PkgPath] != nil || pkg.Module == nil && source.IsStandard(pkg.PkgPath):
+		case s.Log.IsDir(pkg.Dir):
+			d := s.dir(pkg.Dir, pkg.Module)
+			d.importPath, s.byImport[pkg.PkgPath] = pkg.PkgPath, d
+		case len(pkg.Errors) > 0:
+			s.byImport[pkg.PkgPath], s.whyNot[pkg.PkgPath] = nil, pkg.Errors[0].Msg
+			s.Unsteady = s.Unsteady || s.mayBeDownloaded(pkg.PkgPath)
+		}
+	}
+}
+
+// mayBeDownloaded reports whether an import that cannot be found may turn up while the
+// files that the log has stay the same.
+func (s *space) mayBeDownloaded(imp string) bool {
+	module := s.required(imp)
+	if dir := s.replacements()[module]; dir != "" {
+		s.GoFiles(filepath.Join(dir, strings.TrimPrefix(imp, module))) // for the log
+		return false
+	}
+	return s.vendor != "" || module != "" || strings.Contains(s.env.GOFLAGS, "-mod=mod")
+}
+
+// noteModuleFiles has the log record what the go command goes by.
+func (s *space) noteModuleFiles() {
+	paths := []string{s.env.GOWORK, s.env.GOWORK + ".sum", filepath.Join(s.root, "vendor", "modules.txt")}
+	for _, m := range s.modules {
+		paths = append(paths, m.GoMod, filepath.Join(m.Dir, "go.sum"))
+	}
+	for _, dir := range s.replacements() {
+		paths = append(paths, filepath.Join(dir, "go.mod"))
+	}
+	for _, path := range paths {
+		_, _ = s.Log.ReadFile(path)
+	}
+}
+
+func (s *space) list(ctx context.Context, mode packages.LoadMode, patterns []string) ([]*packages.Package, error) {
+	config := &packages.Config{
+		Context: ctx, Mode: mode, Dir: s.root,
+		Env:        append(os.Environ(), "CGO_ENABLED=1", "GOPACKAGESDRIVER=off"),
+		BuildFlags: []string{"-tags=" + strings.Join(s.base.Tags, ",")},
+	}
+	config.Env = append(config.Env, map[spaceKind][]string{bareTree: {"GO111MODULE=off"}, oneModule: {"GOWORK=off"}}[s.kind]...)
+	// The go command would update go.work.sum, or under -mod=mod go.mod and go.sum. It gets copies.
+	if s.kind == workspace && s.vendor == "" || s.kind == oneModule && strings.Contains(s.env.GOFLAGS, "-mod=mod") {
+		scratch, err := os.MkdirTemp("", "gpucheck")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }()
+		if s.kind == workspace {
+			config.Env, err = append(config.Env, "GOWORK="+filepath.Join(scratch, "go.work")), s.copyWorkspace(scratch)
+		} else {
+			config.BuildFlags = append(config.BuildFlags, "-modfile="+filepath.Join(scratch, "go.mod"))
+			err = errors.Join(copyIfThere(s.root, scratch, "go.mod"), copyIfThere(s.root, scratch, "go.sum"))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return packages.Load(config, patterns...)
+}
+
+// copyWorkspace writes into dir a go.work that means what the user's does.
+func (s *space) copyWorkspace(dir string) error {
+	work, err := s.workFile()
+	if err != nil {
+		return err
+	}
+	var uses []*modfile.Use
+	for _, path := range s.workspace() {
+		uses = append(uses, &modfile.Use{Path: path})
+	}
+	work.SetUse(uses)
+	for _, r := range work.Replace {
+		if r.New.Version == "" && !filepath.IsAbs(r.New.Path) {
+			err = errors.Join(err, work.AddReplace(r.Old.Path, r.Old.Version, filepath.Join(s.root, r.New.Path), ""))
+		}
+	}
+	work.Cleanup()
+	return errors.Join(err, os.WriteFile(filepath.Join(dir, "go.work"), modfile.Format(work.Syntax), 0o600), copyIfThere(s.root, dir, "go.work.sum"))
+}
+
+func copyIfThere(from, to, name string) error {
+	text, err := os.ReadFile(filepath.Join(from, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return errors.Join(err, os.WriteFile(filepath.Join(to, name), text, 0o600))
+}

@@ -1,0 +1,115 @@
+package reuse
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/base/disk"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
+)
+
+// sums holds the hashes of a fact: of all of it, of its gist, and of its alarm.
+type sums struct {
+	exact       disk.Sum
+	gist, alarm uint64
+}
+
+// knownSums saves printing the few thousand facts that there are again and again.
+var knownSums = struct {
+	sync.Mutex
+	byKey map[factKey][]summedFact
+}{byKey: map[factKey][]summedFact{}}
+
+// A factKey is the part of a fact that tells most of them apart, and that a map can take.
+type factKey struct {
+	name   resolve.Fact
+	status status.Summary
+	events int
+}
+
+type summedFact struct {
+	rest lifecycle.Fact
+	sums
+}
+
+func sumsOf(fact infer.Fact) sums {
+	knownSums.Lock()
+	defer knownSums.Unlock()
+	key := factKey{fact.Name, fact.Status, len(fact.Lifecycle.Summary.Events)}
+	for _, known := range knownSums.byKey[key] {
+		if known.rest.Equal(fact.Lifecycle) {
+			return known.sums
+		}
+	}
+	s := computeSums(fact)
+	knownSums.byKey[key] = append(knownSums.byKey[key], summedFact{fact.Lifecycle, s})
+	return s
+}
+
+func computeSums(fact infer.Fact) sums {
+	whole, _ := json.Marshal(fact)
+	gist, _ := json.Marshal(gistOf(fact))
+	s := sums{exact: sha256.Sum256(whole), gist: short(string(gist))}
+	if alarm := alarmOf(fact); alarm != "" {
+		s.alarm = short(alarm)
+	}
+	return s
+}
+
+// gistOf leaves out of a fact what only words a message or a fix. A wrapper's error
+// means the same to its callers, whichever backend is built.
+func gistOf(f infer.Fact) infer.Fact {
+	unname := func(names ...*string) {
+		for _, name := range names {
+			*name = map[bool]string{true: "some"}[*name != ""]
+		}
+	}
+	for _, o := range []*status.Origin{&f.Status.Results[0].Origin, &f.Status.Results[1].Origin, &f.Status.Sign.Origin, &f.Status.Raises} {
+		if o.Kind == status.Error {
+			o.FamilyID, o.Inexact, o.Roles = "", false, purpose(o.Roles)
+			if unname(&o.Normal, &o.Tolerated); o.Roles == catalog.Work {
+				o.Normal, o.Tolerated = "", ""
+			}
+		}
+	}
+	f.Status.Does = purpose(f.Status.Does) | f.Status.Does&catalog.Release
+	f.Lifecycle.Summary = f.Lifecycle.Summary.Gist()
+	return f
+}
+
+// purpose returns some roles, or Work alone if that is among them.
+func purpose(roles catalog.Role) catalog.Role {
+	if roles&catalog.Work != 0 {
+		return catalog.Work
+	}
+	return roles
+}
+
+// alarmOf returns the part of a fact that can put a caller at fault, or "".
+func alarmOf(f infer.Fact) string {
+	alarm := f.Name.Const + f.Name.FamilyID + f.Name.Symbol + f.Status.Out.FamilyID
+	if f.Status.Sign.IsStatus() {
+		alarm += " tells"
+	}
+	for _, r := range f.Status.Results {
+		if r != (status.Result{}) {
+			alarm += fmt.Sprint(" ", r.Index, r.Kind, r.From != 0, r.Releases())
+		}
+		if r.Kind == status.Code {
+			alarm += r.FamilyID
+		}
+	}
+	return alarm + f.Lifecycle.Summary.Alarm()
+}
+
+func short(text string) uint64 {
+	sum := disk.SumOf(text)
+	return binary.LittleEndian.Uint64(sum[:])
+}

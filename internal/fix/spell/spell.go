@@ -1,0 +1,333 @@
+// Package spell writes Go objects, types and status codes as they must be
+// written at a place in the user's code. Each function returns "" for what
+// cannot safely be written there.
+package spell
+
+import (
+	"go/ast"
+	"go/build/constraint"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/c/preamble"
+	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/buildtag"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/code/variant"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// A Speller spells for one package.
+type Speller struct {
+	p       *infer.Package
+	codes   map[*types.Package][]*types.Const
+	reaches map[*flow.Graph]variant.Reach
+}
+
+// New returns a speller for a package.
+func New(p *infer.Package) *Speller {
+	return &Speller{p: p, codes: map[*types.Package][]*types.Const{}, reaches: map[*flow.Graph]variant.Reach{}}
+}
+
+// Lookup returns what a name means just before a statement, or nil.
+func (s *Speller) Lookup(at *flow.Stmt, name string) types.Object {
+	return s.p.FuncAt(at).Lookup(at, name)
+}
+
+// Predeclared reports whether a name such as nil has its usual meaning at a place.
+func (s *Speller) Predeclared(at *flow.Stmt, name string) bool {
+	return s.Lookup(at, name) == types.Universe.Lookup(name)
+}
+
+// Local returns a name for the variable in "if name := ...; cond { body }" at a
+// place. It hides nothing that the function's signature, or any of some nodes
+// which the body repeats, has a name for.
+func (s *Speller) Local(at *flow.Stmt, base string, repeated ...ast.Node) string {
+	taken := map[string]bool{}
+	note := func(n ast.Node) {
+		for n := range ast.Preorder(n) {
+			if id, ok := n.(*ast.Ident); ok {
+				taken[id.Name] = true
+			}
+		}
+	}
+	for _, n := range repeated {
+		note(n)
+	}
+	for fn := at.Func; fn != nil && fn.Type != nil; fn = fn.Parent() {
+		for _, field := range fn.Type.Params.List {
+			if strings.HasPrefix(strings.TrimPrefix(types.ExprString(field.Type), "*"), "testing.") {
+				note(field)
+			}
+		}
+		for i := 0; fn == at.Func && fn.Type.Results != nil && i < len(fn.Type.Results.List); i++ {
+			field := fn.Type.Results.List[i]
+			if note(field.Type); i < len(fn.Type.Results.List)-1 {
+				note(field)
+			}
+		}
+	}
+	name := base
+	for n := 2; taken[name]; n++ {
+		name = base + strconv.Itoa(n)
+	}
+	return name
+}
+
+// Object spells a package-level object.
+func (s *Speller) Object(at *flow.Stmt, obj types.Object) string {
+	if obj.Pkg() == nil || obj.Pkg() == s.p.Types {
+		if s.Lookup(at, obj.Name()) == obj && s.InSight(at, obj) {
+			return obj.Name()
+		}
+		return ""
+	}
+	for _, spec := range s.p.FuncAt(at).File.Syntax.Imports {
+		name := s.p.Info.PkgNameOf(spec)
+		if name != nil && name.Imported() == obj.Pkg() && obj.Exported() && s.Lookup(at, name.Name()) == name && s.InSight(at, obj) {
+			return name.Name() + "." + obj.Name()
+		}
+	}
+	return ""
+}
+
+// Reach returns when the code at a place compiles: when its file is built, and all
+// that its declaration names is declared.
+func (s *Speller) Reach(at *flow.Stmt) variant.Reach {
+	reach, known := s.reaches[at.Func.Graph]
+	if !known {
+		fn := s.p.FuncAt(at)
+		reach = variant.ReachOf(fn.File)
+		for _, obj := range fn.Decl().Uses {
+			if s.p.ReachesGPU(obj.Pkg()) && reach.Alone == "" {
+				reach.Condition = s.whenDeclared(reach.Condition, obj)
+			}
+		}
+		s.reaches[at.Func.Graph] = reach
+	}
+	return reach
+}
+
+// whenDeclared narrows a condition to where an object's name is declared.
+func (s *Speller) whenDeclared(condition constraint.Expr, obj types.Object) constraint.Expr {
+	if v := s.p.VariantsOf(obj); v.Own.File != nil {
+		return buildtag.And(condition, v.When(func(variant.Decl) bool { return true }))
+	}
+	return condition
+}
+
+// InSight reports whether an object is declared as it is now whenever the code at a
+// place compiles.
+func (s *Speller) InSight(at *flow.Stmt, obj types.Object) bool {
+	if obj.Pkg() == nil || !s.p.ReachesGPU(obj.Pkg()) {
+		return true
+	}
+	v := s.p.VariantsOf(obj)
+	if v.Own.File == nil {
+		return true
+	}
+	declared, user := v.Own.Reach, s.Reach(at)
+	// A method or a constant is for a value of its type, which must then be declared.
+	named, _ := obj.Type().(*types.Named)
+	if fn, ok := obj.(*types.Func); ok {
+		named = syntax.Receiver(fn)
+	}
+	if named != nil && named.Obj() != obj && named.Obj().Pkg() == obj.Pkg() {
+		user.Condition = s.whenDeclared(user.Condition, named.Obj())
+	}
+	if declared.Condition = v.When(func(d variant.Decl) bool { return d.Shape == v.Own.Shape }); obj.Pkg() != s.p.Types {
+		declared.Alone = user.Alone
+	}
+	return declared.Covers(user)
+}
+
+// Type spells a named or basic type.
+func (s *Speller) Type(at *flow.Stmt, t types.Type) string {
+	if name := preamble.TypeName(t); name != "" {
+		if pkg := t.(interface{ Obj() *types.TypeName }).Obj().Pkg(); (pkg.Path() == "C" || pkg.Path() == s.p.Types.Path()) && s.SeesInC(at, name) {
+			return "C." + name
+		}
+		return ""
+	}
+	switch t := t.(type) {
+	case *types.Basic:
+		if obj := types.Universe.Lookup(t.Name()); obj != nil {
+			return s.Object(at, obj)
+		}
+	case interface{ Obj() *types.TypeName }:
+		return s.Object(at, t.Obj())
+	}
+	return ""
+}
+
+// SeesInC reports whether C.name is known to compile in the file of a place.
+func (s *Speller) SeesInC(at *flow.Stmt, name string) bool {
+	if !preamble.Imported(s.p.FuncAt(at).File.Syntax) {
+		return false
+	}
+	if f := catalog.ByPrefix(name); f != nil && s.p.C.Includes(s.p.FuncAt(at).File.Syntax, f) {
+		return true
+	}
+	for n := range ast.Preorder(s.p.FuncAt(at).File.Syntax) {
+		if sel, ok := n.(*ast.SelectorExpr); ok && preamble.Name(sel) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// Code spells a code by name, to compare with a value of type t. It takes the
+// header's name for a C type, and otherwise prefers a binding's constant.
+func (s *Speller) Code(at *flow.Stmt, code *catalog.Const, t types.Type) string {
+	file := s.p.FuncAt(at).File.Syntax
+	inC := ""
+	if preamble.Imported(file) && s.p.C.Declares(file, code) && (code.Value >= 0 || !syntax.IsUnsigned(t)) {
+		inC = "C." + code.Name
+	}
+	if inC != "" && (!syntax.Known(t) || preamble.TypeName(t) != "") {
+		return inC
+	}
+	for _, pkg := range append([]*types.Package{s.p.Types}, s.p.Types.Imports()...) {
+		for _, c := range s.codesOf(pkg) {
+			known := s.p.KnownConst(c)
+			basic, _ := c.Type().(*types.Basic)
+			fits := basic != nil && basic.Info()&types.IsUntyped != 0 && (code.Value >= 0 || !syntax.IsUnsigned(t)) ||
+				t != nil && types.Identical(c.Type(), t)
+			if fits && known.Family == code.Family && known.Value == code.Value {
+				if name := s.Object(at, c); name != "" {
+					return name
+				}
+			}
+		}
+	}
+	return inC
+}
+
+// CodeOrNumber is like Code, but falls back on the number.
+func (s *Speller) CodeOrNumber(at *flow.Stmt, code *catalog.Const, t types.Type) string {
+	if name := s.Code(at, code, t); name != "" {
+		return name
+	}
+	return Number(code)
+}
+
+// Number spells a code as a number.
+func Number(code *catalog.Const) string {
+	if code.Value == 0 {
+		return "0"
+	}
+	return strconv.FormatInt(code.Value, 10) + " /* " + code.Name + " */"
+}
+
+func (s *Speller) codesOf(pkg *types.Package) []*types.Const {
+	codes, done := s.codes[pkg]
+	if !done && pkg.Path() != "C" && s.p.ReachesGPU(pkg) {
+		for _, name := range pkg.Scope().Names() {
+			if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok {
+				if known := s.p.KnownConst(c); known != nil && known.IsCode {
+					codes = append(codes, c)
+				}
+			}
+		}
+	}
+	s.codes[pkg] = codes
+	return codes
+}
+
+// Results spells what a new return of a failure at a place gives for all but the
+// last result, each followed by a comma. That is the zero value, but a named result
+// stays as it is if a literal reads it. It reports false if one cannot be written.
+func (s *Speller) Results(at *flow.Stmt) (string, bool) {
+	var exprs []ast.Expr
+	for _, field := range at.Func.Type.Results.List {
+		exprs = append(exprs, slices.Repeat([]ast.Expr{field.Type}, max(len(field.Names), 1))...)
+	}
+	text := ""
+	for i, e := range exprs[:len(exprs)-1] {
+		value, result := s.zero(at, e), at.Func.Sig.Results().At(i)
+		if isCaptured(at.Func.Graph.VarLoc(result)) {
+			if value = result.Name(); s.Lookup(at, value) != result {
+				return "", false
+			}
+		} else if value == "" || (value == "nil" || value == "false") && !s.Predeclared(at, value) {
+			return "", false
+		}
+		text += value + ", "
+	}
+	return text, true
+}
+
+// isCaptured reports whether a literal or a deferred call can see a variable.
+func isCaptured(root *flow.Loc) bool {
+	for loc := range root.All() {
+		if slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != root.Home || op.Block == root.Home.Exit }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Speller) zero(at *flow.Stmt, e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.StarExpr, *ast.MapType, *ast.ChanType, *ast.FuncType, *ast.InterfaceType:
+		return "nil"
+	case *ast.ArrayType:
+		if e.Len == nil {
+			return "nil"
+		}
+	}
+	t := s.p.TypeOf(e)
+	_, generic := t.(*types.TypeParam)
+	if declared, ok := t.(interface{ Obj() *types.TypeName }); ok && preamble.TypeName(t) == "" && !s.InSight(at, declared.Obj()) {
+		generic = true // it is another kind of type under other tags
+	}
+	if syntax.Known(t) && !generic {
+		switch under := t.Underlying().(type) {
+		case *types.Basic:
+			switch {
+			case under.Info()&types.IsBoolean != 0:
+				return "false"
+			case under.Info()&types.IsString != 0:
+				return `""`
+			case under.Info()&types.IsNumeric != 0:
+				return "0"
+			}
+			return "nil"
+		case *types.Struct, *types.Array:
+		default:
+			return "nil"
+		}
+	}
+	if s.shadowed(at, e) {
+		return ""
+	}
+	text := s.p.FuncAt(at).File.Source(e)
+	_, named := t.(*types.Named)
+	switch {
+	case syntax.Known(t) && !generic:
+		return text + "{}"
+	case (generic || named || preamble.Name(e) != "") && s.Predeclared(at, "new"):
+		return "*new(" + text + ")" // right for any type
+	}
+	return ""
+}
+
+// shadowed reports whether a name in a type would mean something else at a
+// place.
+func (s *Speller) shadowed(at *flow.Stmt, e ast.Expr) bool {
+	hidden := false
+	ast.Inspect(e, func(n ast.Node) bool {
+		if sel, ok := n.(*ast.SelectorExpr); ok {
+			n = sel.X
+		}
+		id, ok := n.(*ast.Ident)
+		if ok && s.p.Info.Uses[id] != nil {
+			hidden = hidden || s.Lookup(at, id.Name) != s.p.Info.Uses[id]
+		}
+		return !ok
+	})
+	return hidden
+}

@@ -1,0 +1,76 @@
+package summary
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
+)
+
+// An Analysis says how summaries of type S come about. The zero S is that of a
+// function which has nothing to do with the analysis.
+type Analysis[S any] struct {
+	// Given returns what is known of a callee from outside the package's Go code:
+	// from the catalogue, C code, facts or a directive. If it is final, that is all.
+	Given func(*resolve.Callee) (s S, final bool)
+	// Body analyses a declaration, or returns what that has found for a literal in it.
+	Body func(*resolve.Callee) S
+	// Join returns the summary of a call that goes to either of two functions.
+	Join func(a, b S) S
+	// Equal reports whether two summaries say the same.
+	Equal func(a, b S) bool
+}
+
+// A Table holds the summaries of one analysis in one package.
+type Table[S any] struct {
+	analysis Analysis[S]
+	of       map[*resolve.Callee]*S
+	zero     S
+}
+
+// Compute fills the table. The analysis may call Of meanwhile.
+func (t *Table[S]) Compute(p *resolve.Package, analysis Analysis[S]) {
+	t.analysis, t.of = analysis, map[*resolve.Callee]*S{}
+	CalleesFirst(p.Callees, (*resolve.Callee).DependsOn, t.update)
+}
+
+// Of returns the summary of a callee, which may be nil. The caller must not
+// change it.
+func (t *Table[S]) Of(callee *resolve.Callee) *S {
+	if callee == nil {
+		return &t.zero
+	}
+	if s := t.of[callee]; s != nil {
+		return s
+	}
+	if callee.Decl != nil || len(callee.Targets) > 0 {
+		return &t.zero // a recursion starts from here
+	}
+	t.update(callee)
+	return t.of[callee]
+}
+
+func (t *Table[S]) update(callee *resolve.Callee) (changed bool) {
+	s, final := t.analysis.Given(callee)
+	if callee.Decl != nil {
+		if body := t.analysis.Body(callee); !final {
+			s = body
+		}
+	}
+	for _, target := range callee.Targets {
+		if !final {
+			s = t.analysis.Join(s, *t.Of(target))
+		}
+	}
+	changed = !t.analysis.Equal(s, *t.current(callee))
+	if t.of[callee] = &t.zero; !t.analysis.Equal(s, t.zero) {
+		t.of[callee] = new(s)
+	}
+	// The literals of a declaration are its callers too, and take their summaries from it.
+	isDecl := callee.Decl != nil && callee == callee.Decl.Callee
+	return changed || isDecl && slices.ContainsFunc(callee.Decl.Literals, func(lit *resolve.Callee) bool {
+		return !t.analysis.Equal(t.analysis.Body(lit), *t.current(lit))
+	})
+}
+
+func (t *Table[S]) current(callee *resolve.Callee) *S { return cmp.Or(t.of[callee], &t.zero) }
