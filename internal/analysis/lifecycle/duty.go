@@ -22,6 +22,7 @@ const (
 	noDuty        duty = iota // it is work, whose results a failure makes worthless
 	owedOnSuccess             // it may be skipped where the function's own failures skip it
 	owedClose                 // it closes something, and may be repeated elsewhere
+	owedIfOpen                // it closes something, and can do so only where it stands
 	owed                      // it must happen, and where it stands
 )
 
@@ -139,15 +140,18 @@ func (f *Func) dutyOfCall(op *flow.Op, closesPlace, usesResult bool) duty {
 		}
 	}
 	closesValue := slices.ContainsFunc(f.summaryOfCall(op).Events, func(e Event) bool { return e.closesValue() && !e.OnFailure })
-	if closesPlace || closesValue || status.IsTeardown(roles) {
-		if f.Literal(call) != nil && effect != Inert || !f.isRepeatable(op) {
-			return owed
-		}
-		return owedClose
-	}
+	closes := closesPlace || closesValue || status.IsTeardown(roles)
 	opened := f.OpenedBy(op)
 	switch {
+	case closes && f.Literal(call) != nil && effect != Inert:
+		return owed
+	case closes && f.isRepeatable(op):
+		return owedClose
 	case slices.ContainsFunc(opened, func(r *Resource) bool { return f.reopens(op, r) }):
+		return owed
+	case closes && effect != Signals:
+		return owedIfOpen
+	case closes:
 		return owed
 	case slices.ContainsFunc(opened, func(r *Resource) bool { return r.Protocol.IsOfHost() }):
 		return noDuty // what is not opened needs no closing

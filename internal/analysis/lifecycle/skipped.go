@@ -19,6 +19,10 @@ func (t *trial) checkSkipped(op *flow.Op) {
 		}
 	case owedClose:
 		t.checkSkippedClose(op)
+	case owedIfOpen:
+		if !t.closesOnlyWhatIsToCome(op) {
+			t.report(SkipsDuty, nil).At = op
+		}
 	case owed:
 		// No goroutine waits in a program that has ended.
 		if isForOthers := op.Kind == flow.Go || op.Kind == flow.Communicate; !isForOthers || !t.exit.EndsProgram {
@@ -56,6 +60,14 @@ func (t *trial) closesOnlyOwn(op *flow.Op) bool {
 		isLocalObject := r.Protocol.IsObject() && r.Loc != nil && t.Owns(r.Loc) && r.Loc.Root().Var.Kind() == types.LocalVar
 		return !t.StateAt(op, r).IsOnly(absent) || op.Kind == flow.Defer || isLocalObject
 	})
+}
+
+// closesOnlyWhatIsToCome reports whether all that an op closes is opened by the rest, and is not there yet.
+func (t *trial) closesOnlyWhatIsToCome(op *flow.Op) bool {
+	closed := t.ClosedBy(op)
+	isThere := func(r *Resource) bool { return !t.now.of(r).IsOnly(absent) }
+	closesGiven := func(m *move) bool { return m.op == op && !t.closesOwn(m) }
+	return len(closed) > 0 && !slices.ContainsFunc(closed, isThere) && !slices.ContainsFunc(t.closeMoves, closesGiven)
 }
 
 // isUninitialized reports whether a shutdown goes with an Init that has failed, or is still to come.
