@@ -45,3 +45,12 @@ func TestCopiesInFlight(t *testing.T) {
 		{"defer C.free(host); work(); " + start + "; _ = " + wait, "return err"},
 	})
 }
+
+func TestNCCLGroup(t *testing.T) {
+	table := in("func f() error { ROW; return nil }")
+	table.decides(t, []row{
+		{"_ = C.ncclGroupStart(); work(); _ = C.ncclGroupEnd()", "C.ncclGroupEnd(); return err"},
+		{"work(); _ = C.ncclGroupStart(); _ = C.ncclGroupEnd()", "return err"},
+		{"_ = C.ncclGroupStart(); _ = C.ncclGroupEnd(); work()", "return err"},
+	})
+}
