@@ -8,7 +8,6 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
-	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -33,7 +32,7 @@ var titles = [...]string{
 // choose returns what suits the place of a call, the best first.
 func (s *site) choose() []action {
 	fn := s.Func
-	if s.isLater() || s.mayBeNormal() || fn.RunBy() != token.ILLEGAL || isCallback(fn.Top()) || s.inTolerantLoop() {
+	if s.hasNoCaller() || s.mayBeNormal() || s.inTolerantLoop() {
 		return []action{logs}
 	}
 	teardown := fn.ReturnsError() && status.IsTeardown(s.SummaryOf(fn.Self()).Does)
@@ -47,8 +46,7 @@ func (s *site) choose() []action {
 	switch t, fatal := s.testOf(s.At); {
 	case fn.ReturnsError():
 		// Teardown goes on to the end, though its releases could be repeated.
-		next := s.At.Sibling(1)
-		if s.exit.safe && (!teardown || next != nil && syntax.IsNode[*ast.ReturnStmt](next.Node) && len(s.exit.releases) == 0 && s.keepers[fn.Flow] == "") {
+		if s.exit.safe && (!teardown || s.isLastStep()) {
 			return []action{returns}
 		}
 		if s.keeping = s.planKeeping(); s.keeping != nil {
@@ -66,17 +64,32 @@ func (s *site) choose() []action {
 	return []action{logs}
 }
 
+// isLater reports whether the call is that of a go or defer statement.
 func (s *site) isLater() bool { return s.Op.Kind != flow.Call }
+
+// hasNoCaller reports whether there is no Go code that a failure could be returned to.
+func (s *site) hasNoCaller() bool {
+	return s.isLater() || s.Func.RunBy() != token.ILLEGAL || isCallback(s.Func.Top())
+}
+
+// isLastStep reports whether only a return follows the call, and no earlier error has been kept.
+func (s *site) isLastStep() bool {
+	next := s.At.Sibling(1)
+	isAboveReturn := next != nil && syntax.IsNode[*ast.ReturnStmt](next.Node)
+	return isAboveReturn && len(s.exit.releases) == 0 && s.keepers[s.Func.Flow] == ""
+}
 
 // standsAlone reports whether no later work builds on the call, so that its failure
 // is no reason to end a program: its results are dropped too, it manages a device,
 // or a loop keeps only the outcome of its last turn.
 func (s *site) standsAlone() bool {
-	if s.Store != nil && s.At.Loop != nil && s.Kind == status.Error && !s.Store.Declares() {
+	isOverwrittenByNextTurn := s.Store != nil && s.At.Loop != nil && !s.Store.Declares()
+	dropsResults := s.Use == status.Dropped && len(s.Results(s.Expr)) > 1
+	if s.Kind == status.Error && (isOverwrittenByNextTurn || dropsResults) {
 		return true
 	}
 	f := s.Family()
-	return s.Use == status.Dropped && s.Kind == status.Error && len(s.Results(s.Expr)) > 1 || f != nil && f.Manages && s.Roles&catalog.Init == 0
+	return f != nil && f.Manages && s.Roles&catalog.Init == 0
 }
 
 // mayBeNormal reports whether an error may stand for a result such as "not
@@ -93,67 +106,5 @@ func isCallback(fn *flow.Func) bool {
 	decl, ok := fn.Node.(*ast.FuncDecl)
 	return ok && decl.Doc != nil && slices.ContainsFunc(decl.Doc.List, func(c *ast.Comment) bool {
 		return strings.HasPrefix(c.Text, "//export ")
-	})
-}
-
-// inTolerantLoop reports whether the call is in a loop that is not to end on its failure.
-func (s *site) inTolerantLoop() bool {
-	api := catalog.LookupFunc(s.Label)
-	for loop := s.At.Loop; loop != nil; loop = loop.Loop {
-		tolerant, known := s.loops[loop]
-		if !known {
-			tolerant = s.outlivesFailure(loop)
-			s.loops[loop] = tolerant
-		}
-		if tolerant || api != nil && api.FailsForSome {
-			return true
-		}
-	}
-	return false
-}
-
-// outlivesFailure reports whether a loop retries, or skips what fails.
-func (s *site) outlivesFailure(loop *flow.Stmt) bool {
-	fn, outlives := s.Func, false
-	ast.Inspect(loop.Node, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			return false
-		case *ast.Ident:
-			outlives = outlives || heuristic.Retries(n.Name)
-		case *ast.CallExpr:
-			outlives = outlives || s.IsCallOf(n, "time", "Sleep")
-		case *ast.ForStmt:
-			outlives = outlives || n.Cond != nil && s.finds(fn.Tests(n.Cond, true), status.IsFailure)
-		case *ast.IfStmt:
-			leaves := s.Leaves(n.Body.List)
-			skips := leaves && isContinue(n.Body.List[len(n.Body.List)-1])
-			// A test that keeps the first error is no sign that failures are expected.
-			tests := slices.DeleteFunc(fn.Tests(n.Cond, true), func(t status.Test) bool { return !t.Whole && !leaves })
-			outlives = outlives || (skips || !leaves) && s.finds(tests, status.IsFailure) ||
-				n.Else == nil && !skips && s.finds(tests, status.IsSuccess)
-		case *ast.CaseClause:
-			outlives = outlives || len(n.Body) > 0 && isContinue(n.Body[len(n.Body)-1]) &&
-				s.finds(fn.TestsInto(fn.Graph.StmtOf(n)), status.IsFailure)
-		}
-		return !outlives
-	})
-	return outlives
-}
-
-func isContinue(s ast.Stmt) bool {
-	branch, ok := s.(*ast.BranchStmt)
-	return ok && branch.Tok == token.CONTINUE
-}
-
-// finds reports whether tests find success, or else any failure, of a status or an error.
-func (s *site) finds(tests []status.Test, outcome status.Outcome) bool {
-	return slices.ContainsFunc(tests, func(t status.Test) bool {
-		value := s.Func.Value(t.X)
-		if value.Kind == status.Handle {
-			return (t.Outcome == status.IsSuccess) != (outcome == status.IsSuccess)
-		}
-		return (t.Outcome == outcome || outcome == status.IsFailure && t.Outcome == status.IsCode) &&
-			(value.IsStatus() || syntax.IsError(s.TypeOf(t.X)))
 	})
 }

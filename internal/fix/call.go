@@ -27,7 +27,7 @@ func (s *site) edit() {
 		s.withhold("the status is lost inside a statement that a check cannot follow")
 	case s.Use == status.Dropped:
 		s.wrap()
-	case s.Use == status.Blank && a != nil && len(a.Rhs) == 1 && !slices.ContainsFunc(a.Lhs, func(e ast.Expr) bool { return !syntax.IsBlank(e) }):
+	case s.Use == status.Blank && keepsNothing(a):
 		s.replace(a.Pos(), s.Expr.Pos(), "")
 		s.wrap()
 	case s.Use == status.Blank:
@@ -39,6 +39,11 @@ func (s *site) edit() {
 	default:
 		s.checkAfter(s.file.Source(s.Store.Node), s.Type)
 	}
+}
+
+// keepsNothing reports whether an assignment, which may be nil, is of the form "_, _ = f()".
+func keepsNothing(a *ast.AssignStmt) bool {
+	return a != nil && len(a.Rhs) == 1 && !slices.ContainsFunc(a.Lhs, func(e ast.Expr) bool { return !syntax.IsBlank(e) })
 }
 
 func (s *site) isSimple() bool {
@@ -54,8 +59,7 @@ func (s *site) wrap() {
 	if s.At.Node.End() != s.Expr.End() {
 		s.withhold("the call is in parentheses")
 	}
-	// An error that is built and dropped needs only its return.
-	if s.act == returns && s.Derived && s.At.Sibling(1) == nil && syntax.IsError(s.Type) && !s.subject().spread && s.exit.witness == nil && s.isSurelyError() {
+	if s.act == returns && s.exit.witness == nil && s.lacksOnlyReturn() {
 		lines := s.actOn("")
 		s.insert(s.Expr.Pos(), strings.Join(lines, "\n"+s.indent))
 		return
@@ -68,6 +72,14 @@ func (s *site) wrap() {
 		s.insert(s.Expr.End(), " {")
 		s.insert(s.below(), block(c.body, s.indent, s.file.IndentUnit()))
 	}
+}
+
+// lacksOnlyReturn reports whether the site builds an error at the end of a branch, and drops it:
+//
+//	if st != success { fmt.Errorf("copy: %d", st) }
+func (s *site) lacksOnlyReturn() bool {
+	endsBranch := s.Derived && s.At.Sibling(1) == nil
+	return endsBranch && syntax.IsError(s.Type) && !s.subject().spread && s.isSurelyError()
 }
 
 // isSurelyError reports whether the site's call makes an error that is not nil.
@@ -119,15 +131,16 @@ func (s *site) assignToOld() bool {
 	if old == nil || s.Use >= status.Stored || s.anyInteger || s.staleBranchLeaks() {
 		return false
 	}
-	_, bare := s.At.Node.(*ast.ExprStmt)
 	want := s.TypeOf(old)
+	isBare := s.Use == status.Dropped && syntax.IsNode[*ast.ExprStmt](s.At.Node)
+	fitsOld := s.Type != nil && types.Identical(s.Type, want) && s.Normal == ""
 	switch {
 	case s.Use == status.NilErrcode && s.IsNil(s.Arg) && s.isSimple():
 		if t, _ := s.errcodeType(); t == nil || !types.Identical(t, want) {
 			return false
 		}
 		s.replace(s.Arg.Pos(), s.Arg.End(), "&"+old.Name)
-	case s.Type == nil || !types.Identical(s.Type, want) || s.Normal != "" || !bare || s.Use != status.Dropped:
+	case !isBare || !fitsOld:
 		return false
 	default:
 		lhs := slices.Repeat([]string{"_"}, max(len(s.Results(s.Expr)), 1))
@@ -180,7 +193,11 @@ func (s *site) nameBlank(a *ast.AssignStmt) {
 		s.withhold("the blank is in a declaration, or its type is unknown")
 		return
 	}
-	name := s.declare(map[bool]string{true: "err", false: "status"}[s.Kind == status.Error])
+	base := "status"
+	if s.Kind == status.Error {
+		base = "err"
+	}
+	name := s.declare(base)
 	if a.Tok != token.DEFINE {
 		t := s.spell.Type(s.At, s.Type)
 		if t == "" || s.anyInteger {

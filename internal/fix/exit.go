@@ -36,6 +36,13 @@ func (pl *planner) planExit(c *status.Call) exit {
 	return pl.mendExit(pl.Lifecycle.Of(c.Func), pl.exitAfter(c), c.At, nil)
 }
 
+// mayLeaveAsItIs reports whether a return can be taken from a call's statement with
+// nothing to do first.
+func (pl *planner) mayLeaveAsItIs(c *status.Call) bool {
+	x := pl.planExit(c)
+	return x.safe && len(x.releases) == 0 && x.witness == nil
+}
+
 // maxTries is enough to add the releases, then the waits that they need, and to see that pass.
 const maxTries = 3
 

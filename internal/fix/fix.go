@@ -1,5 +1,8 @@
 // Package fix turns findings into edits.
 //
+// In go a package's findings, and the driver that is to apply the fixes. Out comes a
+// [Remedy] for each. What is safe, package lifecycle decides; this one writes the code.
+//
 // A fix never makes a program worse. When nothing fails, the program makes the same
 // calls. When a call fails, it does not crash, hang or leak where it did not before:
 // a new return first does what the rest of the function would have had to do, and
@@ -92,7 +95,7 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	plan, sites := make([]Remedy, len(findings)), make([]*site, len(findings))
 	generated := map[*source.File]bool{}
 	for i, f := range findings {
-		if len(f.File.Text()) == 0 || f.Call == nil && len(f.Edits) == 0 && f.Hoist == nil && f.Leak == nil && f.Lock == nil {
+		if len(f.File.Text()) == 0 || !asksForFix(f) {
 			continue
 		}
 		if _, known := generated[f.File]; !known {
@@ -138,6 +141,17 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	return plan
 }
 
+func asksForFix(f rule.Finding) bool {
+	changesFlow := f.Hoist != nil || f.Leak != nil || f.Lock != nil
+	return changesFlow || f.Call != nil || len(f.Edits) > 0
+}
+
+// joins reports whether an edit can be made one with the edit before it.
+func (e Edit) joins(before Edit) bool {
+	areOwn, areInsertions := !e.shared && !before.shared, before.Pos == e.End
+	return before.End == e.Pos && (areOwn || areInsertions)
+}
+
 // tidy sorts the edits, joins those of its own that touch, and gives them their
 // file's line ends. Drivers do not agree on the order of two insertions at one place.
 func (f *Fix) tidy() {
@@ -149,7 +163,7 @@ func (f *Fix) tidy() {
 		}
 		switch n := len(edits); {
 		case n > 0 && e.shared && edits[n-1] == e:
-		case n > 0 && edits[n-1].End == e.Pos && (!e.shared && !edits[n-1].shared || edits[n-1].Pos == e.End):
+		case n > 0 && e.joins(edits[n-1]):
 			edits[n-1].End, edits[n-1].Text = e.End, edits[n-1].Text+e.Text
 		default:
 			edits = append(edits, e)

@@ -95,6 +95,8 @@ func isTesting(t types.Type) bool {
 		t = ptr.Elem()
 	}
 	named, ok := types.Unalias(t).(*types.Named)
-	return ok && syntax.Known(t) && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == "testing" &&
-		slices.Contains([]string{"T", "B", "F", "TB"}, named.Obj().Name())
+	if !ok || !syntax.Known(t) || named.Obj().Pkg() == nil {
+		return false
+	}
+	return named.Obj().Pkg().Path() == "testing" && slices.Contains([]string{"T", "B", "F", "TB"}, named.Obj().Name())
 }

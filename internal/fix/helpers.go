@@ -2,17 +2,14 @@ package fix
 
 import (
 	"cmp"
-	"go/ast"
 	"go/types"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/code/variant"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
-	"github.com/gpucheck/gpucheck/internal/rule"
 )
 
 // helpers holds the check helpers that the fixes of a package can call.
@@ -62,7 +59,8 @@ func (s *site) importShared() string {
 		if name == nil {
 			continue
 		}
-		if taken[name.Name()] = true; name.Imported().Path() == s.shared.ImportPath && name.Name() != "_" && name.Name() != "." {
+		taken[name.Name()] = true
+		if isNamed := name.Name() != "_" && name.Name() != "."; isNamed && name.Imported().Path() == s.shared.ImportPath {
 			if s.spell.Lookup(s.At, name.Name()) != name {
 				s.withhold(name.Name() + " means something else here")
 			}
@@ -82,7 +80,8 @@ func (s *site) importShared() string {
 func (s *site) ownHelper(sub subject, stops bool) (wrapper, bool) {
 	for _, fn := range s.ownHelpers() {
 		h := s.Helper(fn)
-		if h.Stops != stops || h.FamilyID != s.FamilyID || s.leadsHere(fn) || h.Spread != sub.spread || h.Spread && !s.takesResults(fn) {
+		isRightKind := h.Stops == stops && h.FamilyID == s.FamilyID && h.Spread == sub.spread
+		if !isRightKind || s.leadsHere(fn) || h.Spread && !s.takesResults(fn) {
 			continue
 		}
 		var value wrapper
@@ -128,7 +127,10 @@ func (s *site) takesResults(fn *types.Func) bool {
 // in. So may another helper once it is fixed, so helpers do not get each other.
 func (s *site) leadsHere(fn *types.Func) bool {
 	self, _ := s.Func.Decl().Callee.Object.(*types.Func)
-	return self != nil && fn.Pkg() == s.Types && (self == fn || s.Helper(self).Stops || s.MayName(s.CalleeOf(fn), self))
+	if self == nil || fn.Pkg() != s.Types {
+		return false
+	}
+	return self == fn || s.Helper(self).Stops || s.MayName(s.CalleeOf(fn), self)
 }
 
 // ownHelpers returns the proven helpers in reach, this package's first.
@@ -157,79 +159,4 @@ func (pl *planner) ownHelpers() []*types.Func {
 		}
 	}
 	return pl.own
-}
-
-// appendHelpers puts the helper at the end of one of the user's files, where it
-// cannot have a file of its own. A file that is built alone gets its own copy.
-func (pl *planner) appendHelpers(findings []rule.Finding, plan []Remedy) {
-	groups := map[string][]int{}
-	for i, remedy := range plan {
-		for _, fix := range remedy.Fixes {
-			if need := fix.Need; need != nil && (pl.Driver != Command || need.Alone != "") && !slices.Contains(groups[need.Alone], i) {
-				groups[need.Alone] = append(groups[need.Alone], i)
-			}
-		}
-	}
-	for _, group := range groups {
-		pl.appendHelper(findings, plan, group)
-	}
-}
-
-// appendHelper adds the same edits to every fix of a group that needs the helper.
-// It withdraws the fixes that the chosen file cannot serve.
-func (pl *planner) appendHelper(findings []rule.Finding, plan []Remedy, group []int) {
-	needs := map[*source.File][]*helper.Need{}
-	for _, i := range group {
-		for _, fix := range plan[i].Fixes {
-			if file := findings[i].File; fix.Need != nil && !slices.ContainsFunc(needs[file], func(n *helper.Need) bool { return *n == *fix.Need }) {
-				needs[file] = append(needs[file], fix.Need)
-			}
-		}
-	}
-	host, served := pl.chooseHost(needs)
-	var edits []Edit
-	if host != nil {
-		pl.hosts[host] = true
-		for _, in := range helper.Append(served, host, pl.Info) {
-			edits = append(edits, Edit{host, in.Pos, in.Pos, in.Text, true})
-		}
-	}
-	for _, i := range group {
-		var kept []Fix
-		for _, fix := range plan[i].Fixes {
-			if fix.Need != nil {
-				if host == nil || !variant.ReachOf(host).Covers(fix.Need.Reach) || pl.Driver == Golangci && findings[i].File != host {
-					break // and do not promote the second choice
-				}
-				fix.Edits, fix.Need = append(fix.Edits, edits...), nil
-			}
-			kept = append(kept, fix)
-		}
-		plan[i].Fixes = kept
-	}
-}
-
-// chooseHost returns the file that can serve the most needs, and those needs. It
-// prefers a file that has some of its own.
-func (pl *planner) chooseHost(needs map[*source.File][]*helper.Need) (host *source.File, served []*helper.Need) {
-	files := slices.SortedFunc(slices.Values(pl.Files), func(a, b *source.File) int {
-		return cmp.Or(min(len(needs[b]), 1)-min(len(needs[a]), 1), strings.Compare(a.Path, b.Path))
-	})
-	for _, file := range files {
-		if file.IsGenerated() || ast.IsGenerated(file.Syntax) || len(file.Text()) == 0 || pl.Driver == Golangci && needs[file] == nil {
-			continue
-		}
-		var serves []*helper.Need
-		for _, user := range files {
-			for _, need := range needs[user] {
-				if variant.ReachOf(file).Covers(need.Reach) {
-					serves = append(serves, need)
-				}
-			}
-		}
-		if len(serves) > len(served) {
-			host, served = file, serves
-		}
-	}
-	return host, served
 }

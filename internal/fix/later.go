@@ -63,8 +63,9 @@ func (s *site) freezeCallee(fun ast.Expr) {
 	t := s.TypeOf(receiver)
 	_, path, _ := types.LookupFieldOrMethod(t, true, fn.Pkg(), fn.Name())
 	_, wantsPointer := fn.Signature().Recv().Type().(*types.Pointer)
-	switch isPointer := syntax.Is[*types.Pointer](t); {
-	case len(path) != 1 && (isPointer || wantsPointer || !s.isStable(receiver)), isPointer && !wantsPointer:
+	isPointer, isEmbedded := syntax.Is[*types.Pointer](t), len(path) != 1
+	switch {
+	case isEmbedded && (isPointer || wantsPointer || !s.isStable(receiver)), isPointer && !wantsPointer:
 		// The receiver is an embedded field, or what a pointer points to now. The
 		// method value holds it.
 		s.copy(fun)
@@ -78,13 +79,15 @@ func (s *site) freezeCallee(fun ast.Expr) {
 // freeze makes sure that e has its present value when the call runs.
 func (s *site) freeze(e ast.Expr) {
 	e = ast.Unparen(e)
-	if _, constant := s.Const(e); constant || s.IsNil(e) || s.Info.Types[e].Value != nil || s.isStable(e) {
+	if s.isConstant(e) || s.isStable(e) {
 		return
 	}
-	// A conversion to or from a string copies what a slice has now.
-	if operand := s.Converted(e); operand != nil && syntax.BasicInfo(s.TypeOf(e))&types.IsString == 0 && !syntax.Is[*types.Slice](s.TypeOf(operand)) {
-		s.freeze(operand)
-		return
+	if operand := s.Converted(e); operand != nil {
+		mayCopyContents := syntax.BasicInfo(s.TypeOf(e))&types.IsString != 0 || syntax.Is[*types.Slice](s.TypeOf(operand))
+		if !mayCopyContents { // as string(bytes) does
+			s.freeze(operand)
+			return
+		}
 	}
 	switch e := e.(type) {
 	case *ast.FuncLit:
@@ -96,8 +99,7 @@ func (s *site) freeze(e ast.Expr) {
 			s.freeze(e.Y)
 			return
 		}
-		if basic, _ := s.TypeOf(e).(*types.Basic); e.Op == token.SHL && (basic == nil || basic.Kind() != types.Int) && s.Info.Types[e.X].Value != nil ||
-			e.Op.Precedence() <= token.EQL.Precedence() && s.TypeOf(e) != types.Typ[types.Bool] && s.TypeOf(e) != types.Typ[types.UntypedBool] {
+		if s.takesTypeFromCall(e) {
 			s.withhold("an argument takes its type from the call, so it cannot be copied")
 		}
 	case *ast.UnaryExpr:
@@ -121,6 +123,24 @@ func (s *site) freeze(e ast.Expr) {
 	s.copy(e)
 }
 
+func (s *site) isConstant(e ast.Expr) bool {
+	_, isKnown := s.Const(e)
+	return isKnown || s.IsNil(e) || s.Info.Types[e].Value != nil
+}
+
+// takesTypeFromCall reports whether an argument would have another type in "arg := e",
+// as 1<<n and a == b may.
+func (s *site) takesTypeFromCall(e *ast.BinaryExpr) bool {
+	t := s.TypeOf(e)
+	if e.Op == token.SHL {
+		basic, _ := t.(*types.Basic)
+		isInt := basic != nil && basic.Kind() == types.Int
+		return !isInt && s.Info.Types[e.X].Value != nil
+	}
+	givesTruth := e.Op.Precedence() <= token.EQL.Precedence()
+	return givesTruth && t != types.Typ[types.Bool] && t != types.Typ[types.UntypedBool]
+}
+
 // freezeAddress is freeze for &e. The & stays in the call, because cgo checks
 // the memory behind a pointer according to how the argument is written.
 func (s *site) freezeAddress(e ast.Expr) {
@@ -129,7 +149,8 @@ func (s *site) freezeAddress(e ast.Expr) {
 	case *ast.StarExpr:
 		s.freeze(e.X)
 	case *ast.SelectorExpr:
-		if _, path, _ := types.LookupFieldOrMethod(cmp.Or[types.Type](s.TypeOf(e.X), types.Typ[types.Invalid]), true, s.Types, e.Sel.Name); len(path) > 1 {
+		outer := cmp.Or[types.Type](s.TypeOf(e.X), types.Typ[types.Invalid])
+		if _, path, _ := types.LookupFieldOrMethod(outer, true, s.Types, e.Sel.Name); len(path) > 1 {
 			s.withhold("an operand is reached through an embedded field, which may change")
 		} else if syntax.Is[*types.Pointer](s.TypeOf(e.X)) {
 			s.freeze(e.X)

@@ -42,7 +42,9 @@ func (pl *planner) readsLastErrorNext(c *status.Call) bool {
 	reads := false
 	flow.Walk(c.At.LastOp(), func(op *flow.Op) bool {
 		isNext := op.Stmt == next || op.Stmt.Parent == next
-		reads = reads || isNext && op.Kind == flow.Call && c.Func.Summary(op.AsCall()).Does == catalog.ClearsError
+		if isNext && op.Kind == flow.Call && c.Func.Summary(op.AsCall()).Does == catalog.ClearsError {
+			reads = true
+		}
 		return isNext
 	}, nil)
 	return reads

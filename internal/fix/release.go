@@ -73,7 +73,8 @@ func (pl *planner) repeatAll(f *lifecycle.Func, at *flow.Stmt, calls []*flow.Op,
 	for _, op := range calls {
 		call := op.AsCall()
 		isOnOneLine := f.File.Line(call.Pos()) == f.File.Line(call.End())
-		if r == nil && f.Literal(call) != nil || !isOnOneLine || !pl.meansTheSame(f, at, op, r) {
+		isCleanupOfGiven := r == nil && f.Literal(call) != nil // which may close any number of things
+		if isCleanupOfGiven || !isOnOneLine || !pl.meansTheSame(f, at, op, r) {
 			return nil
 		}
 		repeated := release{Closing: lifecycle.Closing{Call: op, Resource: r}, lines: []string{pl.discard(call) + f.File.Source(call)}, names: []ast.Node{call}}
@@ -133,8 +134,11 @@ func (pl *planner) meansTheSame(f *lifecycle.Func, at *flow.Stmt, call *flow.Op,
 func (pl *planner) isInScope(at *flow.Stmt, name *ast.Ident) bool {
 	obj := pl.Info.Uses[name]
 	// A name after a dot has no scope, and is found by its type or its package.
-	isAfterDot := obj == nil || obj.Parent() == nil || obj.Pkg() != nil && obj.Pkg() != pl.Types
-	return isAfterDot || pl.spell.Lookup(at, name.Name) == obj
+	if obj == nil || obj.Parent() == nil {
+		return true
+	}
+	isImported := obj.Pkg() != nil && obj.Pkg() != pl.Types
+	return isImported || pl.spell.Lookup(at, name.Name) == obj
 }
 
 // mayDiffer reports whether a location, or one on the way to it, is assigned to before

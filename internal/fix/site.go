@@ -65,11 +65,19 @@ func (s *site) compareVariants() {
 		return
 	}
 	v := s.VariantsOf(callee)
+	if v.Own.File == nil {
+		return
+	}
 	for _, other := range v.Others {
-		if v.Own.File == nil || slices.Equal(other.Results, v.Own.Results) || other.Test && !s.file.IsTest() || buildtag.Excludes(s.spell.Reach(s.At).Condition, other.Condition) {
+		if slices.Equal(other.Results, v.Own.Results) {
 			continue
 		}
-		if len(other.Results) == len(v.Own.Results) && s.Kind == status.Code && s.Result >= 0 && v.IsInteger(callee.Pkg().Name(), other.Results[s.Result]) {
+		isOnlyForTests := other.Test && !s.file.IsTest()
+		if isOnlyForTests || buildtag.Excludes(s.spell.Reach(s.At).Condition, other.Condition) {
+			continue
+		}
+		hasCodeInSamePlace := len(other.Results) == len(v.Own.Results) && s.Kind == status.Code && s.Result >= 0
+		if hasCodeInSamePlace && v.IsInteger(callee.Pkg().Name(), other.Results[s.Result]) {
 			s.anyInteger = true
 		} else {
 			s.withhold(callee.Name() + " has other results in " + filepath.Base(other.Path) + ", so a fix would not compile under all build tags")
@@ -117,7 +125,8 @@ func (s *site) share(pos, end token.Pos, text string) {
 func (s *site) below() token.Pos {
 	end := s.file.LineEnd(s.At.Node.End())
 	rest := strings.TrimSpace(s.file.Slice(s.At.Node.End(), end))
-	if rest == "" || strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") && strings.Index(rest, "*/") == len(rest)-2 {
+	isOneBlockComment := strings.HasPrefix(rest, "/*") && strings.Index(rest, "*/") == len(rest)-2
+	if rest == "" || strings.HasPrefix(rest, "//") || isOneBlockComment {
 		return end
 	}
 	return s.At.Node.End()

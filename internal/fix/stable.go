@@ -84,7 +84,8 @@ func (s *site) mayRunLater(op *flow.Op) bool {
 	}
 	variable := op.Loc.Root()
 	isOnNewVariable := func(other *flow.Op) bool {
-		return other.Kind == flow.Write && other.Loc == variable && other.Declares() || isInPost(other, variable)
+		declares := other.Kind == flow.Write && other.Loc == variable && other.Declares()
+		return declares || isInPost(other, variable)
 	}
 	return op.Stmt == site.Stmt || !isInPost(op, variable) && site.Reaches(op, isOnNewVariable)
 }
@@ -149,7 +150,8 @@ func (pl *planner) findChanges() *changes {
 			if v != nil {
 				pl.changes.vars[v] = true
 			}
-			if t := pl.TypeOf(target); assigned && syntax.Is[*types.Struct](t) && (v == nil || v.Kind() != types.LocalVar) {
+			isLocal := v != nil && v.Kind() == types.LocalVar
+			if t := pl.TypeOf(target); assigned && syntax.Is[*types.Struct](t) && !isLocal {
 				pl.changes.structs = append(pl.changes.structs, t)
 			}
 		}

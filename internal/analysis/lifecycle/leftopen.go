@@ -62,13 +62,15 @@ func (f *Func) outcomeOnFailure(t status.Test) status.Outcome {
 
 func (f *Func) isLeftOpen(ret *flow.Op, r *Resource, h holding) bool {
 	isOnlyOurs := h.State&(Open|Lost) != 0 && h.State&(Escaped|Deferred|ClosedEarly) == 0 && !h.doubt
-	if h.opener == nil || !isOnlyOurs || r.Protocol.IsObject() && r.IsReturnedBy(ret) {
+	goesToCaller := r.Protocol.IsObject() && r.IsReturnedBy(ret)
+	if h.opener == nil || !isOnlyOurs || goesToCaller {
 		return false
 	}
 	isSweptLater := slices.ContainsFunc(f.Exit.Ops, func(op *flow.Op) bool {
 		return op.Kind == flow.RunDefer && f.sweeps(f.Graph.OpOf(op.Node), h.opener, r)
 	})
-	return !f.comesWithCloser(h.opener, r) && !isSweptLater && !f.isCaptured(r, ret) && f.hasPathToFailure(h.opener, ret, r)
+	mayBeSeenTo := isSweptLater || f.comesWithCloser(h.opener, r) || f.isCaptured(r, ret)
+	return !mayBeSeenTo && f.hasPathToFailure(h.opener, ret, r)
 }
 
 // comesWithCloser reports whether a function stands for the resource, as in "p, free := alloc()".

@@ -220,7 +220,8 @@ func (r *Resource) MayBeIn(loc *flow.Loc) bool { return r.mayBeIn(placeOf(loc)) 
 // Operand returns the expression that the resource is, as the function that
 // closes it takes it, or "".
 func (r *Resource) Operand() string {
-	if r.Loc == nil || r.Loc.Element || r.isPointee && !r.Wrapped {
+	needsStar := r.isPointee && !r.Wrapped
+	if r.Loc == nil || r.Loc.Element || needsStar {
 		return ""
 	}
 	return r.Loc.String()

@@ -36,7 +36,8 @@ func (t *trial) checkSkipped(op *flow.Op) {
 func (t *trial) isSkippedByFailures(op *flow.Op) bool {
 	isInNextTurn := op.Precedes(t.exit.At)
 	return slices.ContainsFunc(t.rest.returns, func(ret *flow.Op) bool {
-		return t.Fails(ret.Stmt) && t.exit.At.Precedes(ret) && (isInNextTurn || !op.Precedes(ret))
+		isBetween := t.exit.At.Precedes(ret) && (isInNextTurn || !op.Precedes(ret))
+		return isBetween && t.Fails(ret.Stmt)
 	})
 }
 

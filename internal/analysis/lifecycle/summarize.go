@@ -110,8 +110,11 @@ func (f *Func) isOpenOnSuccess(r *Resource) bool {
 // goroutine, or for a stream that its parameters do not show.
 func (f *Func) summarizeBrackets(s *Summary) {
 	isHidden := func(protocol catalog.Protocol, at place) bool {
+		if protocol == catalog.ThreadLock {
+			return !f.File.IsTest()
+		}
 		_, isInParam := f.paramOf(at)
-		return protocol == catalog.ThreadLock && !f.File.IsTest() || protocol.Kind == catalog.Bracket && !isInParam
+		return protocol.Kind == catalog.Bracket && !isInParam
 	}
 	for _, m := range f.closeMoves {
 		isTold := slices.ContainsFunc(s.Events, func(e Event) bool { return e.is(catalog.Close, m.event.Protocol) })
@@ -170,8 +173,8 @@ func (f *Func) summarizeStart(s *Summary, start step) {
 		for _, operand := range e.Operands() {
 			*operand = f.passedOn(start.call, *operand)
 		}
-		// If the caller gives the flag, its call settles the doubt.
-		e.Doubtful = end.State != InFlight || end.doubt && (isKnown || !e.Blocks.IsParam())
+		callerSettlesDoubt := !isKnown && e.Blocks.IsParam() // by the flag that it gives
+		e.Doubtful = end.State != InFlight || end.doubt && !callerSettlesDoubt
 		if e.Operand.IsParam() {
 			s.add(e)
 		}

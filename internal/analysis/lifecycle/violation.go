@@ -135,7 +135,8 @@ func (f *Func) usedClosedAt(op *flow.Op) []Violation {
 		if h.closer == nil || !f.isPlain(r) {
 			continue
 		}
-		if isGPUCall && f.onlyUses(op, r) || r.IsReturnedBy(op) && !f.Fails(op.Stmt) {
+		isHandedOut := r.IsReturnedBy(op) && !f.Fails(op.Stmt)
+		if isHandedOut || isGPUCall && f.onlyUses(op, r) {
 			found = append(found, Violation{Kind: UsedClosed, At: op, Cause: h.closer, Resource: r, State: h.State})
 		}
 	}

@@ -51,12 +51,14 @@ func Shared(files source.FileSystem, dir string) (*Dir, error) {
 	if mod.Go != nil {
 		version = "go" + mod.Go.Version
 	}
-	if !token.IsIdentifier(name) || name == "main" || name == "init" || slices.ContainsFunc(strings.Split(rel, "/"), isSkipped) {
+	isImportable := token.IsIdentifier(name) && name != "main" && name != "init"
+	if !isImportable || slices.ContainsFunc(strings.Split(rel, "/"), isSkipped) {
 		return nil, fmt.Errorf("%s cannot be the path of a package that others import; try internal/gpuerr", rel)
 	}
 	d := Scan(variant.Read(files, dir), name, version)
-	if i := slices.IndexFunc(d.Files, func(f *variant.File) bool { return !isOwn(f) && !f.Test }); i >= 0 && len(d.parts) == 0 ||
-		slices.ContainsFunc(d.parts, func(p placed) bool { return !p.Exported }) {
+	hasOtherCode := slices.ContainsFunc(d.Files, func(f *variant.File) bool { return !isOwn(f) && !f.Test })
+	hasLocalHelper := slices.ContainsFunc(d.parts, func(p placed) bool { return !p.Exported })
+	if hasOtherCode && len(d.parts) == 0 || hasLocalHelper {
 		return nil, errors.New("it has a package of its own; name a new directory, such as internal/gpuerr")
 	}
 	d.ImportPath = path.Join(mod.Module.Mod.Path, rel)

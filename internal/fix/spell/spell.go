@@ -87,7 +87,8 @@ func (s *Speller) Object(at *flow.Stmt, obj types.Object) string {
 	}
 	for _, spec := range s.p.FuncAt(at).File.Syntax.Imports {
 		name := s.p.Info.PkgNameOf(spec)
-		if name != nil && name.Imported() == obj.Pkg() && obj.Exported() && s.Lookup(at, name.Name()) == name && s.InSight(at, obj) {
+		isItsPackage := name != nil && name.Imported() == obj.Pkg()
+		if isItsPackage && obj.Exported() && s.Lookup(at, name.Name()) == name && s.InSight(at, obj) {
 			return name.Name() + "." + obj.Name()
 		}
 	}
@@ -183,8 +184,8 @@ func (s *Speller) SeesInC(at *flow.Stmt, name string) bool {
 // header's name for a C type, and otherwise prefers a binding's constant.
 func (s *Speller) Code(at *flow.Stmt, code *catalog.Const, t types.Type) string {
 	file := s.p.FuncAt(at).File.Syntax
-	inC := ""
-	if preamble.Imported(file) && s.p.C.Declares(file, code) && (code.Value >= 0 || !syntax.IsUnsigned(t)) {
+	inC, fitsSign := "", code.Value >= 0 || !syntax.IsUnsigned(t)
+	if preamble.Imported(file) && s.p.C.Declares(file, code) && fitsSign {
 		inC = "C." + code.Name
 	}
 	if inC != "" && (!syntax.Known(t) || preamble.TypeName(t) != "") {
@@ -194,8 +195,8 @@ func (s *Speller) Code(at *flow.Stmt, code *catalog.Const, t types.Type) string 
 		for _, c := range s.codesOf(pkg) {
 			known := s.p.KnownConst(c)
 			basic, _ := c.Type().(*types.Basic)
-			fits := basic != nil && basic.Info()&types.IsUntyped != 0 && (code.Value >= 0 || !syntax.IsUnsigned(t)) ||
-				t != nil && types.Identical(c.Type(), t)
+			isUntyped := basic != nil && basic.Info()&types.IsUntyped != 0
+			fits := isUntyped && fitsSign || t != nil && types.Identical(c.Type(), t)
 			if fits && known.Family == code.Family && known.Value == code.Value {
 				if name := s.Object(at, c); name != "" {
 					return name
@@ -306,10 +307,11 @@ func (s *Speller) zero(at *flow.Stmt, e ast.Expr) string {
 	}
 	text := s.p.FuncAt(at).File.Source(e)
 	_, named := t.(*types.Named)
+	isTypeName := generic || named || preamble.Name(e) != ""
 	switch {
 	case syntax.Known(t) && !generic:
 		return text + "{}"
-	case (generic || named || preamble.Name(e) != "") && s.Predeclared(at, "new"):
+	case isTypeName && s.Predeclared(at, "new"):
 		return "*new(" + text + ")" // right for any type
 	}
 	return ""
