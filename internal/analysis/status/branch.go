@@ -20,7 +20,11 @@ func (a *failure) join(b *failure) *failure {
 	if a == nil || b == nil {
 		return nil
 	}
-	joined := failure{general: a.general && b.general, status: a.status && b.status, err: a.err && b.err}
+	joined := failure{
+		general: a.general && b.general,
+		status:  a.status && b.status,
+		err:     a.err && b.err,
+	}
 	if a.cause.carries() && b.cause.carries() {
 		joined.cause = a.cause.join(b.cause)
 	}
@@ -103,7 +107,8 @@ func (f *Func) noteFailure(found *failure, t Test, value Value) {
 	isStatus := value.Kind != None || c.IsCode() || f.p.FamilyOfType(f.p.TypeOf(t.X)) != nil
 	found.status = found.status || general && isStatus && value.State != Success
 	found.err = found.err || general && syntax.IsError(f.p.TypeOf(t.X)) && f.p.IsNil(t.With)
-	if value.Kind != None || value.params != 0 && general {
+	isFailedParam := value.params != 0 && general
+	if value.Kind != None || isFailedParam {
 		value.kept = false
 		found.cause, found.general = found.cause.join(value), found.general || general
 	}
@@ -112,9 +117,10 @@ func (f *Func) noteFailure(found *failure, t Test, value Value) {
 // refine adds what the outcome of a test says of its operand and of its copies.
 func (f *Func) refine(s state, t Test, tested Value) state {
 	c, constant := f.p.Const(t.With)
-	family := tested.Family()
 	// A predicate may let "not ready" pass, and a sign may tell only some failures.
-	loose := t.Indirect || t.BySign && (family == nil || !family.Negative || family.Warns || tested.Inexact)
+	loose := t.Indirect || t.BySign && !tested.signTellsFailure()
+	// Only a direct comparison with a constant tells the code, and only that of its own operand.
+	tellsCode := constant && !t.Indirect
 	return f.learn(s, tested, f.graph.LocOf(t.X), func(v Value, isCopy bool) Value {
 		switch {
 		case t.Indirect && v.provenance != tested.provenance, v.State == Passed:
@@ -125,27 +131,36 @@ func (f *Func) refine(s state, t Test, tested Value) state {
 		case t.Outcome == IsSuccess:
 			v = v.in(Success)
 		case t.Outcome == IsFailure && v.State == Failed:
-		case t.Outcome == IsFailure, t.Outcome == IsCode && (isCopy || !constant || t.Indirect):
+		case t.Outcome == IsFailure, t.Outcome == IsCode && (isCopy || !tellsCode):
 			v = v.in(Failed)
 		case t.Outcome == IsCode:
 			v.State, v.code = Failed, knownCode{value: int32(c.Value), is: true}
-		case constant && !isCopy && !t.Indirect && !v.code.is && v.State != Success:
+		case isCopy || !tellsCode:
+		case !v.code.is && v.State != Success:
 			v.code = knownCode{value: int32(c.Value), isNot: true}
 		}
 		return v
 	})
 }
 
+// signTellsFailure reports whether st < 0 is the same as st != 0.
+func (o Origin) signTellsFailure() bool {
+	family := o.Family()
+	if family == nil || o.Inexact {
+		return false
+	}
+	return family.Negative && !family.Warns
+}
+
 // Failures returns the values that are sure to be failures if an edge is taken:
 // statuses, and handles that are nil.
 func (f *Func) Failures(e *flow.Edge) []Value {
-	if e.Cond == nil {
-		return nil
-	}
 	var failed []Value
 	for _, t := range f.CaseTests(e.Tag, e.Cond, e.Truth) {
 		value := f.eval(t.X, 0)
-		if t.Sure && (value.IsStatus() && (t.Outcome == IsFailure || t.Outcome == IsCode) || value.Kind == Handle && t.Outcome == IsSuccess) {
+		statusFails := value.IsStatus() && (t.Outcome == IsFailure || t.Outcome == IsCode)
+		handleIsNil := value.Kind == Handle && t.Outcome == IsSuccess
+		if t.Sure && (statusFails || handleIsNil) {
 			failed = append(failed, value)
 		}
 	}

@@ -154,9 +154,7 @@ func (f *Func) notePassed(op *flow.Op) {
 func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 	call := ast.Unparen(e).(*ast.CallExpr)
 	results := f.p.Results(call)
-	mayGive := *f.Summary(op.AsCall()) != (Summary{}) || f.p.BuildsError(op.AsCall()) ||
-		slices.ContainsFunc(results, syntax.ImplementsError) && !f.p.Prints(op.AsCall())
-	if !mayGive || f.isDelivered(op.AsCall()) {
+	if !f.mayGiveStatus(op.AsCall(), results) || f.isDelivered(op.AsCall()) {
 		return
 	}
 	var found, kept *Call
@@ -167,7 +165,7 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		} else if lhs == nil && f.p.BuildsError(call) {
 			value = f.evalAt(op, call, 0, syntax.ErrorType)
 		}
-		if !value.IsStatus() || value.OnlyNames() || value.kept || !value.State.MayFail() || f.handsOver(op.AsCall(), i) {
+		if !value.canBeLost() || f.handsOver(op.AsCall(), i) {
 			continue
 		}
 		c := &Call{Origin: value.Origin, Func: f, Op: op, At: op.Stmt, Expr: call, Result: i, Field: field, Lhs: lhs}
@@ -209,6 +207,20 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 	}
 }
 
+// mayGiveStatus reports whether the results of a call are worth a look.
+func (f *Func) mayGiveStatus(call *ast.CallExpr, results []types.Type) bool {
+	if *f.Summary(call) != (Summary{}) || f.p.BuildsError(call) {
+		return true
+	}
+	return slices.ContainsFunc(results, syntax.ImplementsError) && !f.p.Prints(call)
+}
+
+// canBeLost reports whether to drop a value may be to miss a failure.
+func (v Value) canBeLost() bool {
+	matters := v.IsStatus() && !v.OnlyNames()
+	return matters && !v.kept && v.State.MayFail()
+}
+
 // twins returns the one of two statuses of a call that stands for both. That is the
 // error, or else the first, which may be nil.
 func (f *Func) twins(first, second *Call) *Call {
@@ -245,13 +257,21 @@ func (f *Func) isDelivered(call *ast.CallExpr) bool {
 // passes to a function that may log or store it.
 func (f *Func) handsOver(call *ast.CallExpr, i int) bool {
 	s := f.Summary(call)
-	return s.Effects && (!s.Result(i).IsStatus() || s.Result(i).OnlyNames()) &&
-		!slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return syntax.Is[*types.Signature](f.p.TypeOf(arg)) })
+	if !s.Effects {
+		return false
+	}
+	isOwnStatus := s.Result(i).IsStatus() && !s.Result(i).OnlyNames()
+	isFunc := func(arg ast.Expr) bool { return syntax.Is[*types.Signature](f.p.TypeOf(arg)) }
+	return !isOwnStatus && !slices.ContainsFunc(call.Args, isFunc)
 }
 
 func (f *Func) noteStore(c *Call, target ast.Expr) {
 	store := f.graph.OpOf(target)
-	if store == nil || store.Loc == nil || store.Loc.Element || store.Kind == flow.Read || c.Field == "" && !f.locs[store.Loc.Index].followed {
+	if store == nil || store.Loc == nil || store.Kind == flow.Read {
+		return
+	}
+	canHold := c.Field != "" || f.locs[store.Loc.Index].followed
+	if store.Loc.Element || !canHold {
 		return
 	}
 	if c.Use, c.Store, c.Type = Stored, store, nil; syntax.Known(store.Loc.Type) {
@@ -350,7 +370,11 @@ func (c *Call) StaleTest() *ast.Ident {
 		}
 		k, _ := f.p.Const(t.With)
 		old := f.eval(id, 0)
-		if old.State&^(Success|Passed) == 0 && (old.IsStatus() || k.IsCode() || c.Kind == Error && syntax.IsError(f.p.TypeOf(id))) {
+		if mayBeOther := old.State&^(Success|Passed) != 0; mayBeOther {
+			continue
+		}
+		isErrorToo := c.Kind == Error && syntax.IsError(f.p.TypeOf(id))
+		if old.IsStatus() || k.IsCode() || isErrorToo {
 			return id
 		}
 	}

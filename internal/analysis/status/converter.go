@@ -55,7 +55,10 @@ func (c *Converter) LetsThrough() *catalog.Const {
 	}
 	for _, code := range c.Family.Codes() {
 		isFailure := code.Value < 0 || code.Value > 0 && !c.Family.Warns
-		if isFailure && !code.Recent && !c.names(code) && c.accepts(code.Value) {
+		if !isFailure || code.Recent {
+			continue
+		}
+		if !c.names(code) && c.accepts(code.Value) {
 			return code
 		}
 	}
@@ -84,7 +87,11 @@ func (c *Converter) names(code *catalog.Const) bool {
 func (c *Converter) accepts(code int64) bool {
 	run := *c.Func
 	run.tables = true
-	failure := Value{State: Failed, code: knownCode{value: int32(code), is: true}, provenance: provenance{params: c.params[c.loc]}}
+	failure := Value{
+		State:      Failed,
+		code:       knownCode{value: int32(code), is: true},
+		provenance: provenance{params: c.params[c.loc]},
+	}
 	return run.verdict(c.loc, failure) == Accepts
 }
 
@@ -104,7 +111,7 @@ func (f *Func) isMissing(e *ast.IndexExpr) bool {
 // isFoundFlag reports whether id is ok in "err, ok := table[st]", and the table lacks the assumed code.
 func (f *Func) isFoundFlag(id *ast.Ident) bool {
 	loc := f.graph.LocOf(id)
-	if !f.tables || loc == nil || slices.ContainsFunc(loc.Ops[1:], func(op *flow.Op) bool { return op.Kind != flow.Read }) {
+	if !f.tables || loc == nil || !onlyReads(loc.Ops[1:]) {
 		return false
 	}
 	lookUp, ok := ast.Unparen(loc.Ops[0].From).(*ast.IndexExpr)
@@ -125,7 +132,8 @@ func (p *Package) fixedMap(obj types.Object) *ast.CompositeLit {
 			return nil
 		}
 	}
-	if table == nil || slices.ContainsFunc(table.Elts, func(row ast.Expr) bool { return !syntax.IsNode[*ast.KeyValueExpr](row) }) {
+	hasNoKey := func(row ast.Expr) bool { return !syntax.IsNode[*ast.KeyValueExpr](row) }
+	if table == nil || slices.ContainsFunc(table.Elts, hasNoKey) {
 		return nil
 	}
 	return table

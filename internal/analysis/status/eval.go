@@ -30,7 +30,8 @@ func (f *Func) Result(call ast.Expr, i int) Value { return f.eval(call, i) }
 // any value of a type that holds nothing else.
 func (f *Func) Status(e ast.Expr) Value {
 	value := f.eval(e, 0)
-	if _, constant := f.p.Const(e); value.IsStatus() && value.params == 0 && !value.kept || constant {
+	isMadeHere := value.IsStatus() && value.params == 0 && !value.kept
+	if _, constant := f.p.Const(e); isMadeHere || constant {
 		return value
 	}
 	t := f.p.TypeOf(f.p.Bare(e))
@@ -109,7 +110,8 @@ func (f *Func) doubtsAt(op *flow.Op, e ast.Expr, want types.Type, value Value) V
 		if decider := f.deciders(op.Stmt); decider.carries() {
 			return standingFor(decider.as(Error), value)
 		}
-	case failure != nil && failure.cause.carries() && value.State != Success && f.mayStandForFailure(e, failure.general):
+	case failure == nil || !failure.cause.carries():
+	case value.State != Success && f.mayStandForFailure(e, failure.general):
 		value.kept = false // nothing shows that the failure is kept there
 		return value.join(failure.cause.as(Error).in(Failed).inDoubt())
 	}
@@ -121,7 +123,10 @@ func (f *Func) doubtsAt(op *flow.Op, e ast.Expr, want types.Type, value Value) V
 // a status that has failed. Any other call on a failure branch may be a fallback.
 func (f *Func) describesFailure(e ast.Expr) bool {
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok || f.Callee(call).IsNative() || *f.Summary(call) != (Summary{}) || len(f.p.Results(call)) > 1 {
+	if !ok || len(f.p.Results(call)) > 1 {
+		return false
+	}
+	if isKnown := f.Callee(call).IsNative() || *f.Summary(call) != (Summary{}); isKnown {
 		return false
 	}
 	if path, _ := f.p.Imported(call); path == f.p.Types.Path() || source.IsStandard(path) {
@@ -133,17 +138,14 @@ func (f *Func) describesFailure(e ast.Expr) bool {
 	})
 }
 
+// eval returns the value of one result of an expression.
 func (f *Func) eval(e ast.Expr, result int) Value {
 	e = ast.Unparen(e)
-	if op := f.graph.OpOf(e); op != nil && op.Kind == flow.Read && !op.Loc.Element && (op.Loc.Home != nil || !f.p.MakesError(e)) {
+	if op := f.graph.OpOf(e); op != nil && f.readsOnePlace(op, e) {
 		if result != 0 {
 			return unknown
 		}
-		value := f.ValueAt(op, op.Loc)
-		if isComposite := op.Loc.Parent != nil || op.Loc.Children != nil; isComposite && value == unknown && f.p.KindOf(op.Loc.Type) == Error {
-			return value.join(f.traceVariable(op.Loc).as(Error))
-		}
-		return value
+		return f.evalRead(op)
 	}
 	if c, ok := f.p.Const(e); ok && result == 0 {
 		if c.Value == 0 {
@@ -187,6 +189,26 @@ func (f *Func) eval(e ast.Expr, result int) Value {
 		return f.madeFrom(e, true)
 	}
 	return unknown
+}
+
+// readsOnePlace reports whether the op of e reads a variable or a field: not any element
+// of a list, nor a global error such as ErrNoDevice.
+func (f *Func) readsOnePlace(op *flow.Op, e ast.Expr) bool {
+	if op.Kind != flow.Read || op.Loc.Element {
+		return false
+	}
+	return op.Loc.Home != nil || !f.p.MakesError(e)
+}
+
+// evalRead returns the value that an op reads. An error that is a part or has parts, and
+// of which the solver knows nothing, is traced.
+func (f *Func) evalRead(op *flow.Op) Value {
+	value := f.ValueAt(op, op.Loc)
+	isComposite := op.Loc.Parent != nil || op.Loc.Children != nil
+	if isComposite && value == unknown && f.p.KindOf(op.Loc.Type) == Error {
+		return value.join(f.traceVariable(op.Loc).as(Error))
+	}
+	return value
 }
 
 // firstType returns the type of v in "v, ok := e", given that of e.
@@ -248,7 +270,8 @@ func (f *Func) evalCall(call *ast.CallExpr, result int) Value {
 	r := summary.Result(result)
 	value := f.passedOn(call, r)
 	// A converter may look up the code's name, which is no status of its own.
-	if r.Kind != None && r.Field == "" && (!r.OnlyNames() || !value.IsStatus()) {
+	namesArgument := r.OnlyNames() && value.IsStatus()
+	if r.Kind != None && r.Field == "" && !namesArgument {
 		value = fresh(call, r.Origin).join(value)
 	}
 	if op := f.graph.OpOf(call.Fun); op != nil && f.params[op.Loc] != 0 && result == len(f.p.Results(call))-1 {

@@ -29,10 +29,22 @@ func (f *Func) AlreadyFailing(op *flow.Op, release bool) bool {
 	if after&(reportsFailure|endsOtherwise) == reportsFailure {
 		return true
 	}
-	if failure != nil && (release || after&recovers == 0) && (failure.status || failure.err && (release || after&rejoins == 0)) {
+	if failure != nil && failure.excuses(after, release) {
 		return true
 	}
 	return release && (f.underFailureFlag(op.Stmt) || f.passesErrorOn())
+}
+
+// excuses reports whether a failure makes it harmless to drop a status, given how the
+// function goes on.
+func (a *failure) excuses(after ending, release bool) bool {
+	switch {
+	case release:
+		return a.status || a.err
+	case after&recovers != 0:
+		return false
+	}
+	return a.status || a.err && after&rejoins == 0
 }
 
 func (f *Func) endingAfter(op *flow.Op) ending {
@@ -57,9 +69,11 @@ func (f *Func) endingBefore(after ending, op *flow.Op) (ending, bool) {
 		}
 	} else if call := syntax.CallOf(op.Stmt.Node); call != nil && op.Node == call {
 		// A stop that all paths come to, as in log.Fatal(serve()), is the normal end.
-		if ending := f.p.Ending(call); ending == resolve.Quits || ending != resolve.Returns && !op.Stmt.InBranch {
+		switch ending := f.p.Ending(call); {
+		case ending == resolve.Returns:
+		case ending == resolve.Quits, !op.Stmt.InBranch:
 			after = endsOtherwise
-		} else if ending != resolve.Returns {
+		default:
 			after = reportsFailure
 		}
 	}
@@ -76,7 +90,8 @@ func endingBeforeEdge(after ending, e *flow.Edge) (ending, bool) {
 			return after&^rejoins | endsOtherwise, true
 		}
 	}
-	if after == 0 && len(e.To.Succs) == 0 && (e.Cond != nil || len(e.From.Succs) == 1) {
+	isDeadEnd := after == 0 && len(e.To.Succs) == 0
+	if isDeadEnd && (e.Cond != nil || len(e.From.Succs) == 1) {
 		return endsOtherwise, true // select {}
 	}
 	return after, true

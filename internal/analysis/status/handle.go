@@ -45,8 +45,7 @@ func (f *Func) handleUse(call *flow.Op, lhs []ast.Expr) handleUse {
 	}
 	bounds, known := f.handles[loc]
 	if !known {
-		// It may be in a named result, a global, or something of the caller's.
-		if root.Home == nil || root.Var.Kind() == types.ResultVar || loc != root && (root.Var.Kind() != types.LocalVar || loc.Name == "*") {
+		if isVisibleOutside(loc) {
 			bounds.least = handedOn
 		}
 		for part := range root.All() {
@@ -61,13 +60,30 @@ func (f *Func) handleUse(call *flow.Op, lhs []ast.Expr) handleUse {
 	found := bounds.least
 	flow.Walk(store, func(op *flow.Op) bool {
 		found = max(found, useBy(op))
-		return found < bounds.most && (op.Kind != flow.Write || op.Loc != loc || loc.Element)
+		overwrites := op.Kind == flow.Write && op.Loc == loc && !loc.Element
+		return found < bounds.most && !overwrites
 	}, nil)
 	if f.graph.TooLarge() {
 		return bounds.most
 	}
 	return found
 }
+
+// isVisibleOutside reports whether a location is in a global, a named result, or
+// something that may be the caller's, such as d.mem or *p.
+func isVisibleOutside(loc *flow.Loc) bool {
+	root := loc.Root()
+	switch {
+	case root.Home == nil, root.Var.Kind() == types.ResultVar:
+		return true
+	case loc == root:
+		return false
+	}
+	return root.Var.Kind() != types.LocalVar || loc.Name == "*"
+}
+
+// testsNoHandle holds the packages whose functions are not given a handle to test it.
+var testsNoHandle = []string{"unsafe", "fmt", "log", "runtime"}
 
 // useBy says what is done with the value that an op reads or makes.
 func (f *Func) useBy(op *flow.Op) handleUse {
@@ -87,7 +103,8 @@ func (f *Func) useBy(op *flow.Op) handleUse {
 		}
 	case *ast.CallExpr:
 		path, _ := f.p.Imported(user)
-		if !f.Callee(user).IsNative() && !f.Summary(user).Gives() && !slices.Contains([]string{"unsafe", "fmt", "log", "runtime"}, path) {
+		isGPUCall := f.Callee(user).IsNative() || f.Summary(user).Gives()
+		if !isGPUCall && !slices.Contains(testsNoHandle, path) {
 			return handedOn
 		}
 	}

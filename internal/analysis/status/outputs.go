@@ -34,7 +34,10 @@ func (f *Func) OutputsOf(call *flow.Op) []Output {
 	var all []Output
 	s := f.Summary(call.AsCall())
 	for _, op := range call.Stmt.Ops {
-		if op.Kind == flow.Write && op.Loc != nil && !op.Loc.Element && f.p.Bare(op.From) == call.Node && s.Outputs.Results>>op.Result&1 == 1 {
+		if op.Kind != flow.Write || op.Loc == nil || op.Loc.Element {
+			continue
+		}
+		if f.p.Bare(op.From) == call.Node && s.Outputs.Results>>op.Result&1 == 1 {
 			all = append(all, Output{Loc: op.Loc, Nil: s.Outputs.Nil>>op.Result&1 == 1})
 		}
 	}
@@ -74,22 +77,36 @@ func (f *Func) hasDefault(loc *flow.Loc, call *flow.Op) bool {
 	if root := loc.Root(); root.Home == nil || root.Var.Kind() == types.ParamVar || root.Var.Kind() == types.RecvVar {
 		return true
 	}
+	setsDefault := func(op *flow.Op) bool {
+		if op.Kind != flow.Write || op.From == nil || op.Index >= call.Index {
+			return false
+		}
+		return !f.isZeroValue(op.From) && !f.allocates(op.From)
+	}
 	for part := range loc.Root().All() {
-		if part.Overlaps(loc) && slices.ContainsFunc(part.Ops, func(op *flow.Op) bool {
-			from, _ := op.From.(*ast.CallExpr)
-			return op.Kind == flow.Write && op.Index < call.Index && op.From != nil && !f.isZeroValue(op.From) && (from == nil || f.p.Builtin(from) != "make" && f.p.Builtin(from) != "new")
-		}) {
+		if part.Overlaps(loc) && slices.ContainsFunc(part.Ops, setsDefault) {
 			return true
 		}
 	}
 	return false
 }
 
+// allocates reports whether e is a call of make or new.
+func (f *Func) allocates(e ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	return ok && (f.p.Builtin(call) == "make" || f.p.Builtin(call) == "new")
+}
+
 // isZeroValue reports whether e is nil, 0, "" or T{}.
 func (f *Func) isZeroValue(e ast.Expr) bool {
-	lit, ok := f.p.Bare(e).(*ast.CompositeLit)
+	if lit, ok := f.p.Bare(e).(*ast.CompositeLit); ok && len(lit.Elts) == 0 {
+		return true
+	}
+	if f.p.IsZero(f.p.Bare(e)) {
+		return true
+	}
 	value := f.p.Info.Types[e].Value
-	return ok && len(lit.Elts) == 0 || f.p.IsZero(f.p.Bare(e)) || value != nil && (value.String() == `""` || value.String() == "0")
+	return value != nil && (value.String() == `""` || value.String() == "0")
 }
 
 // nativeOutputs returns the outputs of a C function or a symbol.
@@ -119,8 +136,7 @@ func (f *Func) summarizeOutputs(s *Summary) Outputs {
 			o.Results |= 1 << i
 		}
 	}
-	for _, e := range f.Exit.Preds {
-		ret := e.From.Ops[len(e.From.Ops)-1]
+	for _, ret := range f.Returns() {
 		if o.Results == 0 || !status.IsStatus() || !f.Returned(ret, status.Index).State.MayFail() {
 			continue
 		}
@@ -156,8 +172,12 @@ func (f *Func) writesThrough(param *flow.Loc) bool {
 			continue
 		}
 		for _, op := range loc.Ops {
+			if loc != param && op.Kind == flow.Write { // *p = x, p[i] = x
+				return true
+			}
 			call, _ := op.User.(*ast.CallExpr)
-			if loc != param && op.Kind == flow.Write || call != nil && (loc == param || op.Kind == flow.Address) && f.Fills(call, op.Node) {
+			passesOn := loc == param || op.Kind == flow.Address // fill(p), fill(&p[0])
+			if call != nil && passesOn && f.Fills(call, op.Node) {
 				return true
 			}
 		}
@@ -183,6 +203,7 @@ func (f *Func) needsReceiver() bool {
 	receiver := f.graph.VarLoc(f.Sig.Recv())
 	return len(receiver.Children) > 0 && !slices.ContainsFunc(receiver.Ops, func(op *flow.Op) bool {
 		e, ok := op.User.(*ast.BinaryExpr)
-		return ok && (e.Op == token.EQL || e.Op == token.NEQ) || op.Stmt.InBranch || syntax.IsNode[*ast.IfStmt](op.Stmt.Node)
+		isCompared := ok && (e.Op == token.EQL || e.Op == token.NEQ)
+		return isCompared || op.Stmt.InBranch || syntax.IsNode[*ast.IfStmt](op.Stmt.Node)
 	})
 }

@@ -1,12 +1,8 @@
 package status
 
 import (
-	"cmp"
 	"go/ast"
-	"go/types"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
@@ -41,7 +37,11 @@ const (
 // OnFailure returns what the function does with a failure of a family. If that is
 // nil, either sign will do.
 func (p Proof) OnFailure(f *catalog.Family) Verdict {
-	if f != nil && f.Negative || f == nil && p.OnPositive == p.OnSuccess {
+	negative := p.OnPositive == p.OnSuccess // it takes no positive code for a failure
+	if f != nil {
+		negative = f.Negative
+	}
+	if negative {
 		return p.OnNegative
 	}
 	return p.OnPositive
@@ -154,109 +154,20 @@ func (f *Func) returnVerdict(op *flow.Op) Verdict {
 		return Accepts
 	}
 	if isBool(t) && len(results) == 1 {
-		if truth, known := f.Truth(nil, results[0]); known {
-			return map[bool]Verdict{true: ReturnsTrue, false: ReturnsFalse}[truth]
+		if truth, known := f.Truth(nil, results[0]); known && truth {
+			return ReturnsTrue
+		} else if known {
+			return ReturnsFalse
 		}
 	}
+	// A number that is returned as an error is not nil, whatever its value.
+	boxes := len(results) == 1 && syntax.IsError(t) && syntax.IsInteger(f.p.TypeOf(results[0]))
 	switch value := f.Returned(op, 0); {
 	case f.p.KindOf(t) == None:
-	case value.State == Failed || len(results) == 1 && syntax.IsError(t) && syntax.IsInteger(f.p.TypeOf(results[0])):
+	case value.State == Failed || boxes:
 		return Rejects
 	case value.State == Success:
 		return Accepts
 	}
 	return undecided
-}
-
-// A Helper describes a function that is proven to let success pass and to
-// report any failure. Its status is its receiver or its one integer parameter,
-// and it may take a string besides; or it takes the three results of a call through
-// an address. The zero Helper is for any other function.
-type Helper struct {
-	FamilyID string
-	Param    *types.Var
-	Spread   bool // it takes all three
-	Stops    bool // it panics or exits, rather than returning an error
-}
-
-// Helper says whether a function is a check helper.
-func (p *Package) Helper(fn *types.Func) Helper {
-	param := helperParam(fn.Signature())
-	if param == nil {
-		return Helper{}
-	}
-	callee := p.CalleeOf(fn)
-	proof := p.SummaryOf(callee).Proof
-	if p.SummaryOf(callee).Effects {
-		return Helper{} // it may log what its caller is about to return
-	}
-	family := catalog.ByID(proof.FamilyID)
-	if callee != nil && callee.Decl != nil {
-		if blamesOneCall(callee.Decl.Node) {
-			return Helper{}
-		}
-		family = cmp.Or(p.FamilyOfType(param.Type()), p.passed[param].Family())
-		for _, obj := range callee.Decl.Uses {
-			if c, ok := obj.(*types.Const); ok && family == nil && p.KnownConst(c) != nil && p.KnownConst(c).IsCode {
-				family = p.KnownConst(c).Family
-			}
-		}
-	}
-	stops := fn.Signature().Results().Len() == 0
-	if family == nil || syntax.Param(fn.Signature(), proof.Param) != param || proof.OnSuccess != Accepts || proof.OnFailure(family) != map[bool]Verdict{true: Stops, false: Rejects}[stops] {
-		return Helper{}
-	}
-	return Helper{family.ID, param, takesWords(fn.Signature()), stops}
-}
-
-// blamesOneCall reports whether a function's messages name a GPU call, and so would be wrong for any other.
-func blamesOneCall(fn ast.Node) bool {
-	isCall := func(word string) bool {
-		api := catalog.LookupFunc(word)
-		return api != nil && api.Role != catalog.NamesCode
-	}
-	isSeparator := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	for n := range ast.Preorder(fn) {
-		if text, ok := n.(*ast.BasicLit); ok && slices.ContainsFunc(strings.FieldsFunc(text.Value, isSeparator), isCall) {
-			return true
-		}
-	}
-	return false
-}
-
-// helperParam returns the parameter or receiver that holds the status, if a
-// function has the shape of a check helper.
-func helperParam(sig *types.Signature) *types.Var {
-	if sig.TypeParams().Len() > 0 || sig.Results().Len() > 1 || sig.Results().Len() == 1 && !syntax.IsError(syntax.LastResult(sig)) {
-		return nil
-	}
-	if takesWords(sig) {
-		return sig.Params().At(0)
-	}
-	var params []*types.Var
-	for _, v := range syntax.Params(sig) {
-		params = append(params, v)
-	}
-	if text := slices.IndexFunc(params, func(v *types.Var) bool { return v.Type() == types.Typ[types.String] }); text >= 0 {
-		params = slices.Delete(params, text, text+1)
-	}
-	if len(params) != 1 || !syntax.IsInteger(params[0].Type()) || sig.Recv() != nil && sig.Recv() != params[0] {
-		return nil
-	}
-	return params[0]
-}
-
-// takesWords reports whether a function's parameters are (r1, r2 uintptr, errno E).
-func takesWords(sig *types.Signature) bool {
-	word, params := types.Typ[types.Uintptr], sig.Params()
-	return sig.Recv() == nil && params.Len() == 3 && params.At(0).Type() == word && params.At(1).Type() == word
-}
-
-// Export returns the summary that other packages get of an object.
-func (p *Package) Export(obj types.Object) Summary {
-	s := *p.SummaryOf(p.CalleeOf(obj))
-	if fn, ok := obj.(*types.Func); ok {
-		s.Proof.FamilyID = p.Helper(fn).FamilyID
-	}
-	return s
 }

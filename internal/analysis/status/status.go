@@ -1,9 +1,18 @@
 // Package status works out which values are GPU statuses, and what becomes of them.
 //
-// It solves one forward problem for each function. That gives, before every op,
-// the [Value] of each location and the failure, if any, that has led there. A
-// [Summary] says what callers need to know of a function. The rules put their
-// questions to the resulting [Func]s and [Call]s.
+// In go a package's declarations, as package resolve sees them, and the summaries of
+// what it imports. One forward problem for each function gives, before every op, the
+// [Value] of each location and the failure, if any, that all paths to the op have met.
+// Out come:
+//
+//   - a [Summary] of each function, which says what its callers need to know;
+//   - a [Func] for each function that can have to do with a status, which answers
+//     the rules' questions about its values and tests;
+//   - a [Call] for each status that is dropped or stored.
+//
+// Doubt leans two ways. An error that may be made from a status counts as one, and a
+// stored status that may be read counts as read. A run under an assumption, by which
+// a check helper is proven, leaves the real solution alone.
 package status
 
 import (
@@ -200,10 +209,20 @@ func (p *Package) statusParams(sig *types.Signature) []*types.Var {
 	}
 	// Most ints are sizes and indices. A function that converts, names or checks a status
 	// has at most a line number beside it, and returns its verdict and little else.
-	if last := syntax.LastResult(sig); len(ints) <= 2 && (last == nil || p.KindOf(last) != None && sig.Results().Len() <= 2 || isBool(last) || last == types.Typ[types.String]) {
+	if len(ints) <= 2 && p.returnsOnlyVerdict(sig) {
 		found = append(found, ints...)
 	}
 	return found
+}
+
+// returnsOnlyVerdict reports whether a function's results could be what it makes of a
+// status: none, or at the end a truth value, a text, or a status with at most one other.
+func (p *Package) returnsOnlyVerdict(sig *types.Signature) bool {
+	last := syntax.LastResult(sig)
+	if last == nil || isBool(last) || last == types.Typ[types.String] {
+		return true
+	}
+	return p.KindOf(last) != None && sig.Results().Len() <= 2
 }
 
 func isBool(t types.Type) bool { return syntax.BasicInfo(t)&types.IsBoolean != 0 }
@@ -216,7 +235,10 @@ func (p *Package) newUnit(d *resolve.Decl) *unit {
 	}
 	p.byGraph[g] = u
 	for _, fn := range g.Funcs {
-		u.funcs[fn] = &Func{Flow: fn, unit: u, File: d.File, exposed: map[*flow.Loc]bool{}, handles: map[*flow.Loc]useBounds{}}
+		u.funcs[fn] = &Func{
+			Flow: fn, unit: u, File: d.File,
+			exposed: map[*flow.Loc]bool{}, handles: map[*flow.Loc]useBounds{},
+		}
 		for _, param := range p.statusParams(fn.Sig) {
 			if len(u.params) < 64 {
 				u.params[g.VarLoc(param)] = 1 << len(u.params)
@@ -273,10 +295,11 @@ func (f *Func) Literal(call *ast.CallExpr) *Func {
 	if callee != nil && len(callee.Targets) == 1 {
 		callee = callee.Targets[0]
 	}
-	if literal := f.p.FuncOf(callee); literal != nil && literal.Graph == f.Graph && literal.Outer != nil {
-		return literal
+	literal := f.p.FuncOf(callee)
+	if literal == nil || literal.Graph != f.Graph || literal.Outer == nil {
+		return nil
 	}
-	return nil
+	return literal
 }
 
 // Visitor returns the literal that is one of a call's arguments, if the call passes its

@@ -43,7 +43,10 @@ func (c *Call) twinIsRead() bool {
 //
 //	_ = st    if st != OK { _ = st }
 func (c *Call) IsOnlyBlanked() bool {
-	if c.Use != Stored || c.Twin != nil || !c.IsPrivate() || c.Store.Loc.Var.Kind() != types.LocalVar {
+	if c.Use != Stored || c.Twin != nil {
+		return false
+	}
+	if !c.IsPrivate() || c.Store.Loc.Var.Kind() != types.LocalVar {
 		return false
 	}
 	loc, blanked, used := c.Store.Loc, false, false
@@ -58,20 +61,29 @@ func (c *Call) IsOnlyBlanked() bool {
 		used = used || !isBlanking(op.Stmt.Node) && !onlyBlanks(op.Stmt.Node)
 		return !used
 	}, nil)
+	if !blanked || used {
+		return false
+	}
 	inLiteral := slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != c.Func.Flow })
-	return blanked && !used && !inLiteral && !c.Func.graph.TooLarge()
+	return !inLiteral && !c.Func.graph.TooLarge()
 }
 
 // isBlanking reports whether a statement is "_ = name".
 func isBlanking(s ast.Stmt) bool {
 	a, ok := s.(*ast.AssignStmt)
-	return ok && len(a.Lhs) == 1 && syntax.IsBlank(a.Lhs[0]) && syntax.IsNode[*ast.Ident](a.Rhs[0])
+	if !ok || len(a.Lhs) != 1 {
+		return false
+	}
+	return syntax.IsBlank(a.Lhs[0]) && syntax.IsNode[*ast.Ident](a.Rhs[0])
 }
 
 // onlyBlanks reports whether a statement is "if ... { _ = name }".
 func onlyBlanks(s ast.Stmt) bool {
 	test, ok := s.(*ast.IfStmt)
-	return ok && test.Else == nil && len(test.Body.List) == 1 && isBlanking(test.Body.List[0])
+	if !ok || test.Else != nil {
+		return false
+	}
+	return len(test.Body.List) == 1 && isBlanking(test.Body.List[0])
 }
 
 // Lost reports whether the call's status is dropped, or stored and not read.
@@ -87,7 +99,8 @@ func (c *Call) Lost() bool {
 // function itself and its deferred calls can see.
 func (c *Call) IsPrivate() bool {
 	loc := c.Store.Loc
-	return loc.IsLocal() && loc.Home == c.Func.Flow && c.Field == "" && !c.Func.isExposed(loc)
+	isOwnVariable := loc.IsLocal() && loc.Home == c.Func.Flow
+	return isOwnVariable && c.Field == "" && !c.Func.isExposed(loc)
 }
 
 func (c *Call) follow() *fate {
@@ -100,14 +113,15 @@ func (c *Call) follow() *fate {
 	found := &fate{read: loc.Home != f.Flow}
 	if loc.IsLocal() && isDeferredBy(f.Flow, loc.Home) && loc.Var.Kind() == types.LocalVar {
 		found.read = slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool {
-			return op.Kind == flow.Address || op.Kind == flow.Read && op.Block.Func != f.Flow && op.Block.Func != loc.Home
+			inOtherLiteral := op.Block.Func != f.Flow && op.Block.Func != loc.Home
+			return op.Kind == flow.Address || op.Kind == flow.Read && inOtherLiteral
 		})
 	}
 	premises := c.At.Premises()
 	flow.Walk(c.Store, func(op *flow.Op) bool {
 		switch {
 		case found.overwritten != nil:
-		case op.Loc == loc && (op.Kind == flow.Write || op.Kind == flow.Address && f.isOutArg(callOf(op.User), op.Node)):
+		case op.Loc == loc && f.overwrites(op):
 			if op.Declares() {
 				break
 			}
@@ -130,9 +144,12 @@ func (c *Call) follow() *fate {
 	return found
 }
 
-func callOf(n ast.Node) *ast.CallExpr {
-	call, _ := n.(*ast.CallExpr)
-	return call
+// overwrites reports whether an op gives its location a new status, or any other value:
+//
+//	st = f()    clCreateBuffer(..., &st)
+func (f *Func) overwrites(op *flow.Op) bool {
+	call, _ := op.User.(*ast.CallExpr)
+	return op.Kind == flow.Write || op.Kind == flow.Address && f.isOutArg(call, op.Node)
 }
 
 // isExposed reports whether a location can be read at any time: through its
@@ -140,7 +157,10 @@ func callOf(n ast.Node) *ast.CallExpr {
 func (f *Func) isExposed(loc *flow.Loc) bool {
 	exposes := func(op *flow.Op) bool {
 		fn := op.Block.Func
-		return op.Kind == flow.Address && !f.Of(fn).isLent(op) || fn != f.Flow && fn != loc.Home && !isDeferredBy(fn, loc.Home)
+		if op.Kind == flow.Address && !f.Of(fn).isLent(op) {
+			return true
+		}
+		return fn != f.Flow && fn != loc.Home && !isDeferredBy(fn, loc.Home)
 	}
 	exposed, known := f.exposed[loc]
 	if !known {
@@ -160,7 +180,8 @@ func (c *Call) mayBeReadBy(op *flow.Op) bool {
 			return op.Loc.Name == c.Field
 		}
 		// A write to d makes d.st another place, and a.st may be b.st.
-		return op.Loc.Overlaps(loc) || !loc.IsLocal() && op.Kind != flow.Write && op.Loc.Var == loc.Var
+		isSameField := !loc.IsLocal() && op.Loc.Var == loc.Var
+		return op.Loc.Overlaps(loc) || isSameField && op.Kind != flow.Write
 	}
 	if loc.IsLocal() || op.Kind == flow.Closure || op.Kind == flow.Defer {
 		return false
@@ -183,7 +204,8 @@ func (c *Call) mayBeReadBy(op *flow.Op) bool {
 		return !f.p.Prints(call) || f.p.Stops(call)
 	}
 	_, isFunc := callee.Object.(*types.Func)
-	return !isFunc || len(callee.Targets) > 0 || !f.Summary(call).Gives() || loc.Var == nil || loc.Var.Pkg() == callee.Object.Pkg()
+	isBinding := isFunc && len(callee.Targets) == 0 && f.Summary(call).Gives()
+	return !isBinding || loc.Var == nil || loc.Var.Pkg() == callee.Object.Pkg()
 }
 
 // ReadAsFailure reports whether the value that a test reads is read again where
@@ -191,11 +213,17 @@ func (c *Call) mayBeReadBy(op *flow.Op) bool {
 func (f *Func) ReadAsFailure(tested *flow.Op) bool {
 	made, found := f.ValueAt(tested, tested.Loc).Call, false
 	flow.Walk(tested, func(op *flow.Op) bool {
-		if op.Loc == tested.Loc && op.Kind == flow.Read {
-			value := f.ValueAt(op, op.Loc)
-			found = found || op != tested && value.Call == made && value.State&(Failed|Inspected) != 0
+		if op.Loc != tested.Loc {
+			return !found
 		}
-		return !found && (op.Loc != tested.Loc || op.Kind == flow.Read)
+		if op.Kind != flow.Read {
+			return false
+		}
+		value := f.ValueAt(op, op.Loc)
+		if op != tested && value.Call == made && value.State&(Failed|Inspected) != 0 {
+			found = true
+		}
+		return !found
 	}, nil)
 	return found
 }

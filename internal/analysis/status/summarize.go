@@ -32,7 +32,7 @@ func (f *Func) summarize() Summary {
 					s.Sends |= f.param(f.graph.LocOf(send.Chan))
 				}
 			case flow.Read:
-				if test, ok := op.User.(*ast.BinaryExpr); ok && f.params[op.Loc] != 0 && syntax.IsError(op.Loc.Type) && (f.p.IsNil(test.X) || f.p.IsNil(test.Y)) {
+				if f.testsErrorParam(op) {
 					s.NilTests |= f.param(op.Loc)
 				}
 			default:
@@ -50,6 +50,15 @@ func (f *Func) summarize() Summary {
 	}
 	s.NeedsReceiver, s.Proof = s.Does != 0 && f.needsReceiver(), f.prove(&s)
 	return s
+}
+
+// testsErrorParam reports whether a read is that of a parameter in err == nil or err != nil.
+func (f *Func) testsErrorParam(read *flow.Op) bool {
+	test, ok := read.User.(*ast.BinaryExpr)
+	if !ok || f.params[read.Loc] == 0 || !syntax.IsError(read.Loc.Type) {
+		return false
+	}
+	return f.p.IsNil(test.X) || f.p.IsNil(test.Y)
 }
 
 // guess completes the summary of a function that is too large for the solver. Its error

@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"slices"
 
@@ -71,10 +70,15 @@ func (f *Func) definition(id *ast.Ident) ast.Expr {
 		return nil
 	}
 	first := loc.Ops[0]
-	if first.Kind != flow.Write || !first.Declares() || first.Result != 0 || slices.ContainsFunc(loc.Ops[1:], func(op *flow.Op) bool { return op.Kind != flow.Read }) {
+	declaresWithValue := first.Kind == flow.Write && first.Declares() && first.Result == 0
+	if !declaresWithValue || !onlyReads(loc.Ops[1:]) {
 		return nil
 	}
 	return first.From
+}
+
+func onlyReads(ops []*flow.Op) bool {
+	return !slices.ContainsFunc(ops, func(op *flow.Op) bool { return op.Kind != flow.Read })
 }
 
 // callTests is Tests for errors.Is(err, target), and for a predicate.
@@ -83,7 +87,10 @@ func (f *Func) callTests(call *ast.CallExpr, truth bool) []Test {
 		if f.p.IsZero(call.Args[1]) {
 			return nil
 		}
-		outcome := map[bool]Outcome{true: IsCode, false: NotCode}[truth]
+		outcome := NotCode
+		if truth {
+			outcome = IsCode
+		}
 		return []Test{{X: call.Args[0], With: call.Args[1], Node: call, Outcome: outcome, Sure: true, Whole: true, Indirect: true}}
 	}
 	proof := f.Summary(call).Proof
@@ -94,7 +101,10 @@ func (f *Func) callTests(call *ast.CallExpr, truth bool) []Test {
 	if arg == nil || proof.OnSuccess|proof.OnFailure(f.eval(arg, 0).Family()) != ReturnsTrue|ReturnsFalse {
 		return nil
 	}
-	outcome := map[bool]Outcome{true: IsSuccess, false: IsFailure}[truth == (proof.OnSuccess == ReturnsTrue)]
+	outcome := IsFailure
+	if truth == (proof.OnSuccess == ReturnsTrue) {
+		outcome = IsSuccess
+	}
 	return []Test{{X: arg, Node: call, Outcome: outcome, Sure: true, Whole: true, Indirect: true}}
 }
 
@@ -106,6 +116,7 @@ func (f *Func) CaseTests(tag, expr ast.Expr, truth bool) []Test {
 	return f.compare(expr, tag, token.EQL, expr, truth)
 }
 
+// compare is Tests for "x op y".
 func (f *Func) compare(node, x ast.Expr, op token.Token, y ast.Expr, truth bool) []Test {
 	x, op, y = f.p.Operands(x, op, y)
 	equality := op == token.EQL || op == token.NEQ
@@ -113,10 +124,18 @@ func (f *Func) compare(node, x ast.Expr, op token.Token, y ast.Expr, truth bool)
 	c, constant := f.p.Const(y)
 	isZero := f.p.IsNil(y) || constant && c.Value == 0
 	equal := (op == token.EQL) == truth
+	succeeds := equality && equal // st == 0
+	bySign := op == token.LSS || op == token.GEQ
+	if bySign {
+		succeeds = (op == token.GEQ) == truth // st >= 0
+	}
+	isPositive := op == token.GTR && truth // st > 0
 	switch {
-	case isZero && (equality && equal || op == token.GEQ && truth || op == token.LSS && !truth):
+	case isZero && succeeds:
 		t.Outcome = IsSuccess
-	case isZero && (equality || op == token.LSS || op == token.GEQ || op == token.GTR && truth && !f.warns(x)):
+	case isZero && (equality || bySign):
+		t.Outcome = IsFailure
+	case isZero && isPositive && !f.warns(x):
 		t.Outcome = IsFailure
 	case !equality:
 		return nil
@@ -161,8 +180,10 @@ func (f *Func) TestsInto(at *flow.Stmt) []Test {
 	for _, e := range clause.List {
 		tests = append(tests, f.CaseTests(sw.Tag, e, true)...)
 	}
-	for i := range tests {
-		tests[i].Sure, tests[i].Whole = tests[i].Sure && len(clause.List) == 1, tests[i].Whole && len(clause.List) == 1
+	if len(clause.List) > 1 {
+		for i := range tests {
+			tests[i].Sure, tests[i].Whole = false, false
+		}
 	}
 	return tests
 }
@@ -178,66 +199,4 @@ func (f *Func) noCase(sw *ast.SwitchStmt) []Test {
 		}
 	}
 	return slices.DeleteFunc(tests, func(t Test) bool { return t.Outcome != IsFailure || !t.Sure })
-}
-
-// Truth returns the value of a condition, or of the case of a switch with a tag,
-// if what is known of the statuses in it decides that.
-func (f *Func) Truth(tag, cond ast.Expr) (truth, known bool) {
-	if tag != nil {
-		return f.comparison(tag, token.EQL, cond)
-	}
-	switch e := ast.Unparen(cond).(type) {
-	case *ast.UnaryExpr:
-		truth, known = f.Truth(nil, e.X)
-		return !truth, known && e.Op == token.NOT
-	case *ast.Ident:
-		if value := f.p.Info.Types[e].Value; value != nil && value.Kind() == constant.Bool {
-			return constant.BoolVal(value), true
-		}
-		if f.isFoundFlag(e) {
-			return false, true
-		}
-		return f.Truth(nil, f.definition(e))
-	case *ast.CallExpr:
-		for _, t := range f.callTests(e, true) {
-			state := f.eval(t.X, 0).State
-			return (state == Success) == (t.Outcome == IsSuccess), state == Success || state == Failed && t.Outcome != IsCode
-		}
-	case *ast.BinaryExpr:
-		if e.Op != token.LAND && e.Op != token.LOR {
-			return f.comparison(e.X, e.Op, e.Y)
-		}
-		x, knownX := f.Truth(nil, e.X)
-		y, knownY := f.Truth(nil, e.Y)
-		decisive := e.Op == token.LOR
-		if knownX && x == decisive || knownY && y == decisive {
-			return decisive, true
-		}
-		return !decisive, knownX && knownY
-	}
-	return false, false
-}
-
-func (f *Func) comparison(x ast.Expr, op token.Token, y ast.Expr) (truth, known bool) {
-	x, op, y = f.p.Operands(x, op, y)
-	c, isConst := f.p.Const(y)
-	if !isConst && !f.p.IsNil(y) || op.Precedence() != token.EQL.Precedence() {
-		return false, false
-	}
-	value := f.eval(x, 0)
-	if !value.carries() || value.Kind == Handle || value.Boxed {
-		return false, false
-	}
-	code, exact := value.Exactly()
-	if family := value.Family(); !exact && c.Value == 0 && value.State == Failed {
-		// Any failure of the right sign will do.
-		code, exact = anyFailure, op == token.EQL || op == token.NEQ || family != nil && !family.Warns && !value.Inexact
-		if family != nil && family.Negative {
-			code = -code
-		}
-	}
-	if exact {
-		return constant.Compare(constant.MakeInt64(code), op, constant.MakeInt64(int64(int32(c.Value)))), true
-	}
-	return op == token.NEQ, (op == token.EQL || op == token.NEQ) && value.code == knownCode{value: int32(c.Value), isNot: true}
 }

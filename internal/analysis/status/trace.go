@@ -29,7 +29,8 @@ func (f *Func) madeFrom(n ast.Node, notNil bool) Value {
 	if value.State == 0 {
 		value = unknown
 	}
-	if notNil && (value.State.MayFail() || !value.carries() || f.assumed != nil) {
+	mayFail := value.State.MayFail() || !value.carries() || f.assumed != nil
+	if notNil && mayFail {
 		value = value.in(Failed)
 	}
 	return value.as(Error)
@@ -110,7 +111,10 @@ func (f *Func) signOf(call *ast.CallExpr, result int) Value {
 // traceVariable returns the statuses that may have got into a variable of the
 // declaration, or into a part of one, in a way that the solver does not follow.
 func (f *Func) traceVariable(loc *flow.Loc) Value {
-	if loc.Home == nil || f.assumed != nil || len(f.traced) >= maxTraced || slices.Contains(f.traced, loc) {
+	if loc.Home == nil || f.assumed != nil {
+		return Value{}
+	}
+	if len(f.traced) >= maxTraced || slices.Contains(f.traced, loc) {
 		return Value{}
 	}
 	if len(f.traced) == 0 {
@@ -181,9 +185,6 @@ func (f *Func) collectedBy(call *ast.CallExpr, op *flow.Op) Value {
 //	if text := describe(st); text != "" { return errFailed }
 //	if isFine(st) { return nil }; return errFailed
 func (f *Func) deciders(at *flow.Stmt) Value {
-	if f.assumed != nil {
-		return Value{}
-	}
 	var found Value
 	if above := at.Sibling(-1); above != nil && f.mayLeave(above.Node) {
 		found = f.decidersOf(above.Node)
@@ -228,5 +229,8 @@ func (f *Func) decidersOf(s ast.Stmt) (found Value) {
 // givesCause reports whether the solver knows which branch of a test has the failure.
 func (f *Func) givesCause(t Test) bool {
 	value := f.eval(t.X, 0)
-	return value.carries() && t.Outcome <= IsFailure || value.Kind != None && t.Outcome == IsCode
+	if t.Outcome == IsCode {
+		return value.Kind != None
+	}
+	return value.carries() && t.Outcome != NotCode
 }

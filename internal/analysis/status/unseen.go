@@ -97,7 +97,8 @@ func (f *Func) hiddenIn(call *ast.CallExpr, i param.Index, arg argument) Value {
 		}
 	case len(f.p.Results(call)) > 1: // it has other work than to make an error
 	case i == param.Receiver: // group.Wait()
-		if loc := f.graph.LocOf(arg.expr); len(call.Args) == 0 && loc != nil && loc.Root().Var.Kind() == types.LocalVar {
+		loc := f.graph.LocOf(arg.expr)
+		if len(call.Args) == 0 && loc != nil && loc.Root().Var.Kind() == types.LocalVar {
 			return f.trace(arg.expr, 0)
 		}
 	case mayDescribe(f.p.Bare(arg.expr), t) && (syntax.IsInteger(t) || !f.isForeignMethod(call)): // fromText(name(st))
@@ -167,7 +168,10 @@ func (f *Func) mayStandForFailure(e ast.Expr, general bool) bool {
 		return !loc.IsLocal()
 	}
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok || !general || f.p.CallsStandard(call) || len(f.p.Results(call)) > 1 {
+	if !ok || !general {
+		return false
+	}
+	if f.p.CallsStandard(call) || len(f.p.Results(call)) > 1 {
 		return false
 	}
 	if len(call.Args) > 0 && f.isForeignMethod(call) {

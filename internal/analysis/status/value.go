@@ -109,9 +109,9 @@ func originOf(funcs []*catalog.Func) Origin {
 
 func (o Origin) join(other Origin) Origin {
 	switch {
-	case o == other || other.Kind == None || o.IsStatus() && !other.IsStatus():
+	case o == other, other.Kind == None, o.IsStatus() && !other.IsStatus():
 		return o
-	case o.Kind == None || other.IsStatus() && !o.IsStatus():
+	case o.Kind == None, other.IsStatus() && !o.IsStatus():
 		return other
 	case o.FamilyID != other.FamilyID:
 		o.FamilyID = ""
@@ -122,7 +122,10 @@ func (o Origin) join(other Origin) Origin {
 	} else if !other.OnlyNames() {
 		o.Tolerated = intersection(o.Tolerated, other.Tolerated)
 	}
-	o.Kind, o.Roles, o.Inexact, o.Boxed = max(o.Kind, other.Kind), o.Roles|other.Roles, o.Inexact || other.Inexact, o.Boxed || other.Boxed
+	o.Kind = max(o.Kind, other.Kind)
+	o.Roles |= other.Roles
+	o.Inexact = o.Inexact || other.Inexact
+	o.Boxed = o.Boxed || other.Boxed
 	o.Normal = union(o.Normal, other.Normal)
 	return o
 }
@@ -140,7 +143,8 @@ func intersection(a, b string) string {
 	if a == b {
 		return a
 	}
-	return strings.Join(slices.DeleteFunc(strings.Fields(a), func(word string) bool { return !slices.Contains(strings.Fields(b), word) }), " ")
+	notInB := func(word string) bool { return !slices.Contains(strings.Fields(b), word) }
+	return strings.Join(slices.DeleteFunc(strings.Fields(a), notInB), " ")
 }
 
 // A State is a set of things that are known of a value, each on some path.
@@ -239,7 +243,10 @@ func (v Value) join(w Value) Value {
 		v.Call = w.Call
 	}
 	v.Origin = v.Origin.join(w.Origin)
-	v.Inexact, v.Other, v.kept, v.params = inexact, v.Other || w.Other, v.kept || w.kept, v.params|w.params
+	v.Inexact = inexact
+	v.Other = v.Other || w.Other
+	v.kept = v.kept || w.kept
+	v.params |= w.params
 	return v
 }
 
@@ -251,7 +258,8 @@ func (v Value) in(state State) Value {
 
 // as returns v made into a value of another kind.
 func (v Value) as(kind Kind) Value {
-	if kind != None && v.IsStatus() || v.Kind == Handle && kind == Error {
+	convertsStatus := v.IsStatus() && kind != None
+	if convertsStatus || v.Kind == Handle && kind == Error {
 		v.Kind = kind
 	}
 	return v
