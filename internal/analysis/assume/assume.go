@@ -1,5 +1,10 @@
 // Package assume follows a function on the assumption that one of its GPU calls has
 // failed, with a code that no test names, and that all others succeed.
+//
+// In go a package's functions, with what package status knows of them. Out come the
+// [Status] of each call that is tested or assigned to _, and through [Status.Follow] the
+// steps that its failure would take. Test files are left out, and so are the statuses of
+// releases. A path ends at a test of the status that cannot be decided, and Follow says so.
 package assume
 
 import (
@@ -65,7 +70,10 @@ func Statuses(p *status.Package) []*Status {
 		}
 	}
 	for _, c := range p.Calls {
-		if c.Use == status.Stored && !c.Func.File.IsTest() && c.IsPrivate() && !c.Lost() {
+		if c.Use != status.Stored || c.Func.File.IsTest() {
+			continue
+		}
+		if c.IsPrivate() && !c.Lost() {
 			add(*c, c.Func.Result(c.Expr, c.Result), c.Store.Loc)
 		}
 	}
@@ -75,7 +83,11 @@ func Statuses(p *status.Package) []*Status {
 		}
 		for _, t := range testsOf(f) {
 			call, _ := p.Bare(t.X).(*ast.CallExpr)
-			if value := f.Value(t.X); call != nil && value.IsStatus() && value.Call != nil && syntax.Contains(call, value.Call) {
+			if call == nil {
+				continue
+			}
+			// The operand makes the status itself: if toError(launch()) != nil
+			if value := f.Value(t.X); value.IsStatus() && value.Call != nil && syntax.Contains(call, value.Call) {
 				c := status.Call{Origin: value.Origin, Func: f, Op: f.Graph.OpOf(call), Expr: call, Type: p.TypeOf(call)}
 				c.At = c.Op.Stmt
 				c.SetName(value.Call)
@@ -96,7 +108,9 @@ func testsOf(f *status.Func) []status.Test {
 		}
 		e := block.Succs[0]
 		for _, t := range f.CaseTests(e.Tag, e.Cond, true) {
-			if (len(all) == 0 || all[len(all)-1].X != t.X) && (e.Tag != nil || syntax.Contains(e.Cond, t.X)) {
+			isRepeated := len(all) > 0 && all[len(all)-1].X == t.X
+			standsHere := e.Tag != nil || syntax.Contains(e.Cond, t.X) // and not in "ok := st == 0"
+			if standsHere && !isRepeated {
 				all = append(all, t)
 			}
 		}
@@ -136,8 +150,12 @@ func executionStates(p *status.Package, f *status.Func) []*Status {
 func filledBy(p *status.Package, call *flow.Op) []*flow.Loc {
 	var locs []*flow.Loc
 	for _, op := range call.Stmt.Ops {
-		if op.Loc != nil && op.Loc.IsLocal() && op.Loc.Home == call.Block.Func &&
-			(op.Kind == flow.Address && op.User == call.Node || op.Kind == flow.Write && p.Bare(op.From) == call.Node) {
+		if op.Loc == nil || !op.Loc.IsLocal() || op.Loc.Home != call.Block.Func {
+			continue
+		}
+		isPointedTo := op.Kind == flow.Address && op.User == call.Node
+		isAssigned := op.Kind == flow.Write && p.Bare(op.From) == call.Node
+		if isPointedTo || isAssigned {
 			locs = append(locs, op.Loc)
 		}
 	}

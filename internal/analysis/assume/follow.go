@@ -2,7 +2,6 @@ package assume
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"slices"
 
@@ -125,100 +124,6 @@ func comparesWithConstant(p *status.Package, read *flow.Op) bool {
 		_, ok = p.Const(y)
 	}
 	return ok && e.Op.Precedence() == token.EQL.Precedence()
-}
-
-type truth int8
-
-const (
-	no truth = iota - 1
-	unknown
-	yes
-)
-
-func truthOf(b bool) truth {
-	if b {
-		return yes
-	}
-	return no
-}
-
-// An evaluation works out a condition, for a failure of the call or for its success.
-type evaluation struct {
-	*Status
-	failed, gone bool
-	mentioned    bool
-}
-
-func (v *evaluation) truth(tag, cond ast.Expr) truth {
-	switch e := ast.Unparen(cond).(type) {
-	case *ast.UnaryExpr:
-		if tag == nil && e.Op == token.NOT {
-			return -v.truth(nil, e.X)
-		}
-	case *ast.BinaryExpr:
-		switch {
-		case tag != nil:
-		case e.Op == token.LAND:
-			return min(v.truth(nil, e.X), v.truth(nil, e.Y))
-		case e.Op == token.LOR:
-			return max(v.truth(nil, e.X), v.truth(nil, e.Y))
-		case v.IsState && (v.is(e.X) || v.is(e.Y)):
-			return v.compareState(v.p.Operands(e.X, e.Op, e.Y))
-		}
-	}
-	if v.IsState && tag != nil && v.is(tag) {
-		return v.compareState(tag, token.EQL, cond)
-	}
-	tests := v.Func.CaseTests(tag, cond, true)
-	if len(tests) != 1 {
-		v.mentioned = v.mentioned || v.loc == nil && (syntax.Contains(cond, v.Expr) || tag != nil && v.is(tag))
-		return unknown
-	}
-	t, ours := tests[0], v.is(tests[0].X)
-	if v.mentioned = v.mentioned || ours; !t.Sure || !ours && !v.succeeds(t.X) {
-		return unknown
-	}
-	if c, _ := v.p.Const(t.With); ours && v.Kind == status.Code && v.Inexact && c.Value != 0 && !c.IsCode() {
-		return unknown // a number of the program's own
-	}
-	failed := ours && v.failed
-	return truthOf(t.Outcome == status.NotCode || t.Outcome == status.IsFailure && failed || t.Outcome == status.IsSuccess && !failed)
-}
-
-// is reports whether e is the status.
-func (v *evaluation) is(e ast.Expr) bool {
-	if v.loc == nil {
-		return v.p.Bare(e) == v.Expr
-	}
-	return !v.gone && v.Func.Graph.LocOf(e) == v.loc
-}
-
-// succeeds reports whether e is the status of another call, and not a second try.
-func (v *evaluation) succeeds(e ast.Expr) bool {
-	value := v.Func.Value(e)
-	if !value.IsStatus() || value.Call == nil || value.Merged || value.Call == v.Made.Node && !v.IsState {
-		return false
-	}
-	made := v.Func.Graph.OpOf(value.Call)
-	return !IsSecondTry(v.Func.Of(made.Block.Func), made)
-}
-
-// IsSecondTry reports whether a call may be made only because another has failed.
-func IsSecondTry(f *status.Func, call *flow.Op) bool {
-	return call.Guard != nil || f.Cause(call).Kind != status.None
-}
-
-func (v *evaluation) compareState(_ ast.Expr, op token.Token, y ast.Expr) truth {
-	v.mentioned = true
-	c, ok := v.p.Const(y)
-	if !ok || op.Precedence() != token.EQL.Precedence() {
-		return unknown
-	}
-	state := int64(0)
-	if v.failed {
-		state = -9998
-	}
-	return truthOf(constant.Compare(constant.MakeInt64(state), op, constant.MakeInt64(c.Value)))
 }
 
 // Branch returns the block or clause that an edge with a condition leads straight

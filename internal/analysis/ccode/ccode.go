@@ -1,6 +1,10 @@
 // Package ccode finds the statuses that a package's own C code loses, in its
 // preambles and in the C, C++, CUDA and HIP files beside it.
 //
+// In go the units of C that package preamble has read, and the Go code that calls them,
+// which may read the last error after a launch. Out comes a [Fault] for each status that
+// is dropped or left unread. C files that are a vendor's, copied or generated get none.
+//
 // It works on tokens and statements, with no compiler and no types. So it reports
 // only what is plain to see, and is silent on all that it cannot follow.
 package ccode
@@ -48,7 +52,10 @@ func Analyze(p *status.Package) []Fault {
 	if c == nil {
 		c = preamble.ReadAlways(nil, p.Dir(), p.Log)
 	}
-	a := &analysis{Package: p, c: c, defined: map[string][]*function{}, readers: readers{map[*function]bool{}, map[*resolve.Callee]bool{}}}
+	a := &analysis{
+		Package: p, c: c, defined: map[string][]*function{},
+		readers: readers{inC: map[*function]bool{}, inGo: map[*resolve.Callee]bool{}},
+	}
 	a.notices = sync.OnceValue(a.readNotices)
 	for _, unit := range c.Units {
 		a.add(unit)
@@ -79,8 +86,13 @@ func (a *analysis) add(unit *preamble.Unit) {
 	text, own := a.Place(unit), unit.File != nil || a.isOwn(unit)
 	var spans []csyntax.Span
 	for _, def := range defs {
-		f := &function{analysis: a, Func: def, text: text, own: own, stmts: csyntax.Statements(def.Body), expanded: map[*csyntax.Stmt]csyntax.Code{}}
-		a.funcs, a.defined[def.Name], spans = append(a.funcs, f), append(a.defined[def.Name], f), append(spans, def.Span)
+		f := &function{
+			analysis: a, Func: def, text: text, own: own,
+			stmts: csyntax.Statements(def.Body), expanded: map[*csyntax.Stmt]csyntax.Code{},
+		}
+		a.funcs = append(a.funcs, f)
+		a.defined[def.Name] = append(a.defined[def.Name], f)
+		spans = append(spans, def.Span)
 		csyntax.Walk(f.stmts, func(s *csyntax.Stmt) {
 			if n := len(s.Code.At); s.Kind == csyntax.Simple && n > 0 {
 				spans = append(spans, csyntax.Span{From: s.Code.At[0], To: s.Code.At[n-1]})
@@ -102,7 +114,8 @@ func (a *analysis) isOwn(unit *preamble.Unit) bool {
 		}
 	}
 	name := filepath.Base(unit.Path)
-	if catalog.ByHeader(name) != nil || slices.Contains(vendorFiles, name) || heuristic.MarksGenerated(head) || strings.Contains(head, "go:build ignore") {
+	isVendors := catalog.ByHeader(name) != nil || slices.Contains(vendorFiles, name)
+	if isVendors || heuristic.MarksGenerated(head) || strings.Contains(head, "go:build ignore") {
 		return false
 	}
 	if len(unit.Comments) > 0 { // its notice may follow an include guard

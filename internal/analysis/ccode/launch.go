@@ -42,7 +42,8 @@ func launchIn(toks []string) int {
 func kernel(toks []string, launch int) string {
 	if isLauncher(toks[launch]) {
 		toks = toks[launch+1:]
-		return toks[max(slices.IndexFunc(toks, func(t string) bool { return csyntax.IsIdent(t) && t != "HIP_KERNEL_NAME" }), 0):][0]
+		isName := func(t string) bool { return csyntax.IsIdent(t) && t != "HIP_KERNEL_NAME" }
+		return toks[max(slices.IndexFunc(toks, isName), 0)]
 	}
 	depth := 0 // in the arguments of a template
 	for _, tok := range slices.Backward(toks[:launch]) {
@@ -56,7 +57,10 @@ func kernel(toks []string, launch int) string {
 func (f *function) checkLaunch(s *csyntax.Stmt, p path) {
 	toks := f.toks(s)
 	at := launchIn(toks)
-	if at < 0 || at == len(toks)-1 || p.excuses(false) || f.readsFrom(s, p.loop) {
+	if at < 0 || at == len(toks)-1 {
+		return
+	}
+	if p.excuses(false) || f.readsFrom(s, p.loop) {
 		return
 	}
 	fault := Fault{Message: "the launch of " + kernel(toks, at) + " is not checked: "}
@@ -81,13 +85,18 @@ func (f *function) readsFrom(from, loop *csyntax.Stmt) bool {
 	return reads
 }
 
+// mayRead reports whether a statement's own tokens may read the last error.
 func (f *function) mayRead(s *csyntax.Stmt) bool {
 	toks := f.toks(s)
-	if len(s.Code.Toks) > 0 && f.c.Decls().Definitions(s.Code.Toks[0]) > 1 && launchIn(toks) < 0 || f.hasHiddenMacro(s) && !f.isChecker(s) {
+	hasManyDefinitions := len(s.Code.Toks) > 0 && f.c.Decls().Definitions(s.Code.Toks[0]) > 1
+	if hasManyDefinitions && launchIn(toks) < 0 {
+		return true
+	}
+	if f.hasHiddenMacro(s) && !f.isChecker(s) {
 		return true
 	}
 	for i, tok := range toks {
-		if strings.Contains(tok, "LastError") || i+1 < len(toks) && toks[i+1] == "(" && csyntax.IsIdent(tok) && f.readsInC(tok) {
+		if strings.Contains(tok, "LastError") || isCalled(toks, i) && f.readsInC(tok) {
 			return true
 		}
 	}
@@ -97,7 +106,11 @@ func (f *function) mayRead(s *csyntax.Stmt) bool {
 // readsInC reports whether the C function with a name may read the last error.
 func (a *analysis) readsInC(name string) bool {
 	if len(a.defined[name]) == 0 {
-		return strings.Contains(name, "LastError") || catalog.LookupFunc(name) == nil && name != strings.ToUpper(name) && heuristic.MayCheck(name)
+		if strings.Contains(name, "LastError") {
+			return true
+		}
+		isMacro := name == strings.ToUpper(name)
+		return !isMacro && catalog.LookupFunc(name) == nil && heuristic.MayCheck(name)
 	}
 	return slices.ContainsFunc(a.defined[name], func(f *function) bool {
 		if _, known := a.inC[f]; !known {
@@ -115,8 +128,9 @@ func (f *function) blindCaller(seen map[*function]bool) string {
 		return f.Name
 	}
 	seen[f] = true
+	callsIt := func(call *ast.CallExpr) bool { return preamble.Name(call.Fun) == f.Name }
 	for _, d := range f.Decls {
-		if d.NamesGPU && f.isBlind(d, func(call *ast.CallExpr) bool { return preamble.Name(call.Fun) == f.Name }, map[*resolve.Decl]bool{}) {
+		if d.NamesGPU && f.isBlind(d, callsIt, map[*resolve.Decl]bool{}) {
 			if decl, ok := d.Node.(*ast.FuncDecl); ok {
 				return syntax.DeclName(decl)
 			}
@@ -167,7 +181,9 @@ func (a *analysis) isBlind(d *resolve.Decl, isCall func(*ast.CallExpr) bool, see
 		return false
 	}
 	obj := d.Callee.Object
-	callers := slices.DeleteFunc(slices.Clone(a.Decls), func(other *resolve.Decl) bool { return seen[other] || !slices.Contains(other.Uses, obj) })
+	callers := slices.DeleteFunc(slices.Clone(a.Decls), func(other *resolve.Decl) bool {
+		return seen[other] || !slices.Contains(other.Uses, obj)
+	})
 	if len(callers) == 0 {
 		// Another package can read it if this one lets it.
 		return obj == nil || !obj.Exported() || !slices.ContainsFunc(a.Exported, func(other types.Object) bool {
@@ -194,11 +210,17 @@ func (a *analysis) readsInGo(root ast.Node, from token.Pos) bool {
 	return reads
 }
 
+// calleeReads reports whether a callee, which may be nil, may read the last error.
 func (a *analysis) calleeReads(c *resolve.Callee) bool {
-	if _, known := a.inGo[c]; !known && c != nil {
-		a.inGo[c] = false // for a recursion
-		a.inGo[c] = a.SummaryOf(c).Does&(catalog.ClearsError|catalog.Peek) != 0 || c.C != "" && a.readsInC(c.C) ||
-			c.Syntax != nil && a.readsInGo(c.Syntax, token.NoPos)
+	if _, known := a.inGo[c]; known || c == nil {
+		return a.inGo[c]
+	}
+	a.inGo[c] = false // for a recursion
+	switch {
+	case a.SummaryOf(c).Does&(catalog.ClearsError|catalog.Peek) != 0,
+		c.C != "" && a.readsInC(c.C),
+		c.Syntax != nil && a.readsInGo(c.Syntax, token.NoPos):
+		a.inGo[c] = true
 	}
 	return a.inGo[c]
 }

@@ -78,11 +78,19 @@ func (f *function) mayNoticeFailure(toks []string) bool {
 		if !csyntax.IsIdent(tok) {
 			continue
 		}
-		isCalled := i+1 < len(toks) && toks[i+1] == "("
-		isUnseenCheck := (isCalled || len(toks) == 1) && len(f.defined[tok]) == 0 && heuristic.MayCheck(tok)
-		if isUnseenCheck || strings.Contains(tok, "LastError") || isCalled && f.readsInC(tok) {
+		called := isCalled(toks, i)
+		isUnseenCheck := (called || len(toks) == 1) && f.isUnseenCheck(tok)
+		if isUnseenCheck || strings.Contains(tok, "LastError") {
+			return true
+		}
+		if called && f.readsInC(tok) {
 			return true
 		}
 	}
 	return f.hasStatus(toks)
+}
+
+// isUnseenCheck reports whether a name has no definition in sight, and sounds like a check.
+func (f *function) isUnseenCheck(name string) bool {
+	return len(f.defined[name]) == 0 && heuristic.MayCheck(name)
 }

@@ -30,7 +30,10 @@ const (
 // excuses reports whether a status may be dropped on the path. As in Go, a release
 // gets the benefit of more doubt.
 func (p path) excuses(release bool) bool {
-	return p.failed || p.end == fails || release && p.end == leavesEarly
+	if release && p.end == leavesEarly {
+		return true
+	}
+	return p.failed || p.end == fails
 }
 
 func (f *function) checkList(list []*csyntax.Stmt, outer path) {
@@ -61,7 +64,9 @@ func (f *function) checkList(list []*csyntax.Stmt, outer path) {
 			f.checkList(s.Body, inner)
 			inner.failed = p.failed || onFalse
 			f.checkList(s.Else, inner)
-			p.failed = p.failed || onFalse && f.leaves(s.Body) || onTrue && f.leaves(s.Else)
+			// Below the if, only the branch that does not leave goes on.
+			p.failed = p.failed || onFalse && f.leaves(s.Body)
+			p.failed = p.failed || onTrue && f.leaves(s.Else)
 		case csyntax.Loop:
 			if inner.loop = cmp.Or(p.loop, s); !p.inBranch {
 				inner.end = goesOn
@@ -93,11 +98,7 @@ func (f *function) ending(s *csyntax.Stmt, inBranch bool) (_ ending, leaves bool
 		return goesOn, false
 	}
 	if s.Kind == csyntax.Simple {
-		// A macro such as FAIL("why") leaves, and one such as CHECK(st) only may.
-		jumps := slices.ContainsFunc(toks, func(t string) bool {
-			return slices.Contains([]string{"exit", "_exit", "abort", "return", "goto", "throw"}, t)
-		})
-		if inBranch && !slices.Contains(toks, "if") && (jumps || heuristic.MayStop(strings.ToUpper(toks[0][:1])+strings.ToLower(toks[0][1:]))) {
+		if inBranch && alwaysLeaves(toks) {
 			return fails, true
 		}
 		return goesOn, false
@@ -110,13 +111,34 @@ func (f *function) ending(s *csyntax.Stmt, inBranch bool) (_ ending, leaves bool
 	switch {
 	case toks[0] == "throw", toks[0] == "goto" && inBranch:
 		return fails, true
-	case toks[0] == "return" && len(value) > 0 && (inBranch || f.returns > 1) &&
-		(slices.Contains([]string{"-", "NULL", "nullptr", "false", "EXIT_FAILURE"}, value[0]) || code != nil && code.IsCode && code.Value != 0):
+	case toks[0] == "return" && (inBranch || f.returns > 1) && isFailure(value, code):
 		return fails, true
 	case inBranch && code == nil && toks[0] != "break":
 		return leavesEarly, true
 	}
 	return goesOn, true
+}
+
+// alwaysLeaves reports whether a simple statement ends its function or the program. A macro
+// such as FAIL("why") leaves, and one such as CHECK(st) only may.
+func alwaysLeaves(toks []string) bool {
+	if slices.Contains(toks, "if") {
+		return false
+	}
+	jumps := slices.ContainsFunc(toks, func(t string) bool {
+		return slices.Contains([]string{"exit", "_exit", "abort", "return", "goto", "throw"}, t)
+	})
+	return jumps || heuristic.MayStop(strings.ToUpper(toks[0][:1])+strings.ToLower(toks[0][1:]))
+}
+
+// isFailure reports whether a returned value tells of a failure. code is the constant that
+// it is, or nil.
+func isFailure(value []string, code *catalog.Const) bool {
+	if len(value) == 0 {
+		return false
+	}
+	isFailureCode := code != nil && code.IsCode && code.Value != 0
+	return isFailureCode || slices.Contains([]string{"-", "NULL", "nullptr", "false", "EXIT_FAILURE"}, value[0])
 }
 
 // failsOn says which branches of a condition a failure may have led into.

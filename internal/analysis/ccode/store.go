@@ -51,7 +51,8 @@ func (f *function) checkStore(s *csyntax.Stmt, below []*csyntax.Stmt, p path) {
 		return
 	}
 	if st.variable == "" {
-		if f.useOf(st.handle).local && !f.anyMention(st.handle, func(m mention) bool { return m.stmt != s && !f.inGPUCall(m) && !f.declares(m) }) {
+		mayTest := func(m mention) bool { return m.stmt != s && !f.inGPUCall(m) && !f.declares(m) }
+		if f.useOf(st.handle).local && !f.anyMention(st.handle, mayTest) {
 			f.report(s, st.name, Fault{Message: st.name + " is given no errcode_ret, and its result is not tested for NULL"})
 		}
 		return
@@ -62,7 +63,9 @@ func (f *function) checkStore(s *csyntax.Stmt, below []*csyntax.Stmt, p path) {
 	}
 	message := fmt.Sprintf("the status of %s is stored in %s and ", st.name, st.variable)
 	if by := f.overwrite(st.variable, below); by != nil && !f.Source.Forks(s.Code.At[0], by.Code.At[len(by.Code.At)-1]) {
-		f.report(s, st.name, Fault{Kind: Unread, Message: message + fmt.Sprintf("overwritten on line %d before it is read", f.text.File.Line(f.text.Pos(by.Code.At[0])))})
+		line := f.text.File.Line(f.text.Pos(by.Code.At[0]))
+		message += fmt.Sprintf("overwritten on line %d before it is read", line)
+		f.report(s, st.name, Fault{Kind: Unread, Message: message})
 	} else if !use.read || p.loop == nil && f.isLastMention(st.variable, s) {
 		f.report(s, st.name, Fault{Kind: Unread, Message: message + "never read"})
 	}
@@ -90,8 +93,9 @@ func (f *function) overwrite(variable string, list []*csyntax.Stmt) *csyntax.Stm
 				if tok == variable {
 					mentions++
 				}
-				isCall := i+1 < len(toks) && toks[i+1] == "(" && csyntax.IsIdent(tok) && tok != "sizeof" && catalog.LookupFunc(tok) == nil
-				unsure = unsure || slices.Contains([]string{"return", "goto", "break", "continue", "throw"}, tok) || isCall && !f.useOf(variable).local
+				isJump := slices.Contains([]string{"return", "goto", "break", "continue", "throw"}, tok)
+				mayRead := callsOtherCode(toks, i) && !f.useOf(variable).local
+				unsure = unsure || isJump || mayRead
 			}
 			unsure = unsure || inner.Kind == csyntax.Label || f.hasHiddenMacro(inner)
 		})
@@ -107,9 +111,19 @@ func (f *function) overwrite(variable string, list []*csyntax.Stmt) *csyntax.Stm
 	return nil
 }
 
+// callsOtherCode reports whether toks[i] names the function of a call that is no GPU call.
+func callsOtherCode(toks []string, i int) bool {
+	return isCalled(toks, i) && toks[i] != "sizeof" && catalog.LookupFunc(toks[i]) == nil
+}
+
+// assigns reports whether a statement is "variable = ...", or stores a status there.
 func (f *function) assigns(s *csyntax.Stmt, variable string) bool {
-	st, toks := f.storeIn(s), f.toks(s)
-	return st != nil && st.variable == variable || s.Kind == csyntax.Simple && len(toks) > 2 && toks[0] == variable && toks[1] == "="
+	if st := f.storeIn(s); st != nil && st.variable == variable {
+		return true
+	}
+	toks := f.toks(s)
+	isAssignment := s.Kind == csyntax.Simple && len(toks) > 2 && toks[1] == "="
+	return isAssignment && toks[0] == variable
 }
 
 // A use says what a function does with a variable.
@@ -139,8 +153,16 @@ func (f *function) hasHiddenMacro(s *csyntax.Stmt) bool {
 	if s.Kind != csyntax.Simple || len(s.Code.Toks) == 0 {
 		return false
 	}
-	return f.isChecker(s) || len(toks) > 0 && csyntax.IsIdent(toks[0]) && (len(toks) == 1 || toks[1] == "(") &&
-		f.c.Decls().Funcs[toks[0]] == nil && catalog.LookupFunc(toks[0]) == nil && heuristic.MayCheck(toks[0])
+	if f.isChecker(s) {
+		return true
+	}
+	// CHECK_LAST; or CHECK(...);
+	standsAlone := len(toks) == 1 && csyntax.IsIdent(toks[0])
+	if !standsAlone && !isCalled(toks, 0) {
+		return false
+	}
+	isFunc := f.c.Decls().Funcs[toks[0]] != nil || catalog.LookupFunc(toks[0]) != nil
+	return !isFunc && heuristic.MayCheck(toks[0])
 }
 
 func (f *function) anyMention(name string, is func(mention) bool) bool {
@@ -157,8 +179,14 @@ func (f *function) before(m mention) string {
 // declares reports whether a mention is in "T name", or "T a, name".
 func (f *function) declares(m mention) bool {
 	toks := f.toks(m.stmt)
-	return m.stmt.Kind == csyntax.Simple && len(toks) > 1 && allWords(toks[:2]) && toks[0] != "static" && toks[0] != "extern" &&
-		(allWords(toks[:m.index]) || f.before(m) == "," && !slices.Contains(toks[:m.index], "("))
+	if m.stmt.Kind != csyntax.Simple || len(toks) < 2 || !allWords(toks[:2]) {
+		return false
+	}
+	if toks[0] == "static" || toks[0] == "extern" {
+		return false
+	}
+	before := toks[:m.index]
+	return allWords(before) || f.before(m) == "," && !slices.Contains(before, "(")
 }
 
 // inGPUCall reports whether a mention is in the arguments of a GPU call.
@@ -175,6 +203,6 @@ func (f *function) inGPUCall(m mention) bool {
 // isTest reports whether a mention of a handle could be a test of it.
 func (f *function) isTest(m mention) bool {
 	return !f.inGPUCall(m) && slices.ContainsFunc(f.toks(m.stmt), func(t string) bool {
-		return m.stmt.Kind == csyntax.If || t == "!" || t == "==" || t == "!=" || t == "?" || t == "assert"
+		return m.stmt.Kind == csyntax.If || slices.Contains([]string{"!", "==", "!=", "?", "assert"}, t)
 	})
 }

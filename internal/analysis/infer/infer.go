@@ -1,5 +1,11 @@
 // Package infer runs the analyses on a package, and carries what they find to
 // its importers as facts. Every driver goes through it.
+//
+// In go a package's source and, through [Imports], the facts of what it imports. It runs
+// resolve, status and lifecycle in that order, and assume and ccode on first use. Out come
+// a [Package], which the rules ask their questions, a [Fact] for each exported object of
+// which something is known, and one [PackageFact]. Facts come in a fixed order, so that the
+// same source encodes alike.
 package infer
 
 import (
