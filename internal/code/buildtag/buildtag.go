@@ -1,4 +1,8 @@
 // Package buildtag reasons about when a Go file is built.
+//
+// In goes a file's name and syntax, and out comes the condition under which it is built.
+// A nil condition always holds. Conditions can be combined and compared, and a [Config]
+// finds the nearest configuration that meets one. In doubt, [Implies] says no.
 package buildtag
 
 import (
@@ -14,9 +18,11 @@ import (
 
 // The systems and processors of the go command, the likeliest first.
 var (
-	systems = strings.Fields("linux windows darwin freebsd netbsd openbsd dragonfly android ios solaris illumos aix plan9 js wasip1 zos hurd nacl")
-	unixes  = strings.Fields("linux darwin freebsd netbsd openbsd dragonfly android ios solaris illumos aix hurd")
-	arches  = strings.Fields("amd64 arm64 386 arm ppc64le ppc64 riscv64 s390x loong64 mips64le mips64 mipsle mips wasm sparc64")
+	systems = strings.Fields(`linux windows darwin freebsd netbsd openbsd dragonfly android ios solaris illumos
+		aix plan9 js wasip1 zos hurd nacl`)
+	unixes = strings.Fields("linux darwin freebsd netbsd openbsd dragonfly android ios solaris illumos aix hurd")
+	arches = strings.Fields(`amd64 arm64 386 arm ppc64le ppc64 riscv64 s390x loong64
+		mips64le mips64 mipsle mips wasm sparc64`)
 )
 
 // Of returns the condition under which a file is built, from its name, its
@@ -151,7 +157,8 @@ func Implies(x, y constraint.Expr) bool {
 	}
 	for set := range 1 << len(names) {
 		has := func(tag string) bool { return set>>slices.Index(names, tag)&1 == 1 }
-		if (x == nil || x.Eval(has)) && !y.Eval(has) && possible(names, has) {
+		holds := x == nil || x.Eval(has)
+		if holds && !y.Eval(has) && possible(names, has) {
 			return false
 		}
 	}
@@ -163,9 +170,13 @@ func Implies(x, y constraint.Expr) bool {
 func possible(names []string, has func(string) bool) bool {
 	var config Config
 	for _, name := range names {
-		if has(name) && slices.Contains(systems, name) && (config.OS == "" || (Config{OS: name}).has(config.OS)) {
+		if !has(name) {
+			continue
+		}
+		// Of android and linux, the system is android, which has both tags.
+		if slices.Contains(systems, name) && (config.OS == "" || (Config{OS: name}).has(config.OS)) {
 			config.OS = name
-		} else if has(name) && slices.Contains(arches, name) {
+		} else if slices.Contains(arches, name) {
 			config.Arch = name
 		}
 	}

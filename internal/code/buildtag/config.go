@@ -72,7 +72,8 @@ func (c Config) Nearest(x constraint.Expr) (Config, bool) {
 			tryArch = append(tryArch[:1], arches...)
 		}
 	}
-	sets := subsets(slices.DeleteFunc(helpful(x, true), func(tag string) bool { return tag != "cgo" && (c.has(tag) || isFixed(tag)) }))
+	cannotChange := func(tag string) bool { return tag != "cgo" && (c.has(tag) || isFixed(tag)) }
+	sets := subsets(slices.DeleteFunc(helpful(x, true), cannotChange))
 	for _, arch := range tryArch {
 		toolchain := c.toolchainFor(arch)
 		for _, os := range tryOS {

@@ -1,4 +1,8 @@
 // Package directive reads //gpucheck: and //nolint comments.
+//
+// In goes a Go file or some C text. Out comes each directive in it, [Placed] on the lines
+// that it covers. A malformed one comes out too, with its Problem. Nothing here acts on
+// a directive.
 package directive
 
 import (

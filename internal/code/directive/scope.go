@@ -89,8 +89,12 @@ func InC(t *source.CText, spans []csyntax.Span) []*Placed {
 			continue
 		}
 		comment := &ast.Comment{Slash: t.Pos(span.From), Text: strings.ReplaceAll(text, "\r", "")}
-		p := &Placed{Directive: d, Comment: comment, From: line(span.From), To: line(span.From), InC: true, Used: map[string]bool{}}
-		if before := t.Text[strings.LastIndexByte(t.Text[:span.From], '\n')+1 : span.From]; strings.Trim(before, " \t\ufeff") == "" {
+		p := &Placed{
+			Directive: d, Comment: comment, From: line(span.From), To: line(span.From),
+			InC: true, Used: map[string]bool{},
+		}
+		before := t.Text[strings.LastIndexByte(t.Text[:span.From], '\n')+1 : span.From]
+		if startsLine := strings.Trim(before, " \t\ufeff") == ""; startsLine {
 			end := span.To
 			for _, next := range t.Comments[i+1:] {
 				if gap := t.Text[end:next.From]; strings.TrimSpace(gap) != "" || strings.Count(gap, "\n") > 1 {

@@ -1,6 +1,9 @@
 // Package relevance decides whether a package has GPU code of its own. Every
 // driver asks it, and a package that neither has nor imports any costs next to
 // nothing.
+//
+// In goes a file's text, for a first look that needs no parser, or a package's syntax and
+// its C side. Out comes yes or no. It needs no type check of the Go code.
 package relevance
 
 import (
@@ -31,7 +34,13 @@ func Text(text []byte, dependency bool) bool {
 // string or constant, a directive, or a use of C. c is their C side and compiled
 // is what cgo has made of them; either may be nil.
 func Files(files []*ast.File, c *preamble.C, compiled *types.Package) bool {
-	return c != nil && (usesC(c) || compiled != nil && hasStatusType(compiled)) || slices.ContainsFunc(files, file)
+	if c != nil && usesC(c) {
+		return true
+	}
+	if c != nil && compiled != nil && hasStatusType(compiled) {
+		return true
+	}
+	return slices.ContainsFunc(files, hasGPUCode)
 }
 
 // usesC reports whether Go or C code names anything of a GPU API, or a shim around one.
@@ -55,7 +64,8 @@ func hasStatusType(compiled *types.Package) bool {
 	})
 }
 
-func file(file *ast.File) bool {
+// hasGPUCode reports whether a file's own syntax has a directive, or a name from a GPU API.
+func hasGPUCode(file *ast.File) bool {
 	found, importsC := false, preamble.Imported(file)
 	for _, group := range file.Comments {
 		for _, comment := range group.List {

@@ -25,8 +25,12 @@ type bindings struct {
 
 func newBindings() bindings {
 	return bindings{
-		bound: map[types.Object][]ast.Expr{}, symbols: map[types.Object]*catalog.Func{}, ambiguous: map[types.Object]bool{},
-		declared: map[types.Object]*catalog.Family{}, lastCall: map[types.Object]*ast.CallExpr{}, changed: map[types.Object]bool{},
+		bound:     map[types.Object][]ast.Expr{},
+		symbols:   map[types.Object]*catalog.Func{},
+		ambiguous: map[types.Object]bool{},
+		declared:  map[types.Object]*catalog.Family{},
+		lastCall:  map[types.Object]*ast.CallExpr{},
+		changed:   map[types.Object]bool{},
 	}
 }
 
@@ -36,13 +40,17 @@ func (p *Package) noteBindings(n ast.Node) {
 		a, _ := syntax.AsAssignment(n)
 		for i, lhs := range a.Lhs {
 			v, _ := p.Object(lhs).(*types.Var)
+			if v == nil {
+				continue
+			}
 			from, result := a.Source(i)
-			if v != nil && v.Kind() == types.PackageVar && v.Pos() != lhs.Pos() && !p.buildsError(from) {
+			reassignsGlobal := v.Kind() == types.PackageVar && v.Pos() != lhs.Pos()
+			if reassignsGlobal && !p.buildsError(from) {
 				if p.changed[v] = true; syntax.ImplementsError(v.Type()) {
 					p.share(v)
 				}
 			}
-			if v != nil && from != nil && result == 0 {
+			if from != nil && result == 0 {
 				p.bind(v, from)
 			}
 		}
@@ -56,7 +64,8 @@ func (p *Package) noteBindings(n ast.Node) {
 	case *ast.Field:
 		// finish uintptr `sym:"clFinish"`
 		if n.Tag != nil && len(n.Names) == 1 {
-			for word := range strings.FieldsFuncSeq(n.Tag.Value, func(r rune) bool { return strings.ContainsRune("`\"\\:, ", r) }) {
+			isSeparator := func(r rune) bool { return strings.ContainsRune("`\"\\:, ", r) }
+			for word := range strings.FieldsFuncSeq(n.Tag.Value, isSeparator) {
 				p.bindSymbol(p.Info.Defs[n.Names[0]], catalog.LookupFunc(word))
 			}
 		}
@@ -122,7 +131,7 @@ func (p *Package) bindPair(list []ast.Expr) {
 
 func (p *Package) bind(v *types.Var, from ast.Expr) {
 	call, isCall := p.Bare(from).(*ast.CallExpr)
-	if isCall && len(call.Args) == 1 && (p.IsCallOf(call, "sync", "OnceValue") || p.IsCallOf(call, "sync", "OnceValues")) {
+	if isCall && p.isOnceValue(call) {
 		from, isCall = call.Args[0], false
 	}
 	if !isCall && syntax.Is[*types.Signature](p.TypeOf(from)) {
@@ -140,6 +149,11 @@ func (p *Package) bind(v *types.Var, from ast.Expr) {
 	}
 }
 
+// isOnceValue reports whether a call is sync.OnceValue(f) or sync.OnceValues(f), which stands for f.
+func (p *Package) isOnceValue(call *ast.CallExpr) bool {
+	return len(call.Args) == 1 && (p.IsCallOf(call, "sync", "OnceValue") || p.IsCallOf(call, "sync", "OnceValues"))
+}
+
 // isMock reports whether a test puts a function into a global of the program, which says
 // nothing of what the program calls.
 func (p *Package) isMock(v *types.Var, from ast.Expr) bool {
@@ -155,10 +169,16 @@ func (p *Package) bindSymbol(obj types.Object, fn *catalog.Func) {
 	if fn == nil || obj == nil || !holdsSymbol(obj.Type()) {
 		return
 	}
-	if old := p.symbols[obj]; old != nil && (old.Report != fn.Report || old.Family != fn.Family || (old.Role == catalog.Release) != (fn.Role == catalog.Release)) {
+	if old := p.symbols[obj]; old != nil && !areAlike(old, fn) {
 		p.ambiguous[obj] = true
 	}
 	p.symbols[obj], p.Shared = fn, append(p.Shared, p.scanning.Pos())
+}
+
+// areAlike reports whether two symbols report a status of one family in one way, and
+// both or neither are releases.
+func areAlike(a, b *catalog.Func) bool {
+	return a.Report == b.Report && a.Family == b.Family && (a.Role == catalog.Release) == (b.Role == catalog.Release)
 }
 
 func (p *Package) settleSymbols() {
@@ -214,12 +234,8 @@ func DeclaredStatus(obj types.Object, family *catalog.Family) (result int, errco
 	if !ok {
 		return -1, false
 	}
-	if n := sig.Params().Len(); n > 0 && family.ID == "opencl" && sig.Results().Len() == 1 {
-		ptr, ok := syntax.Under[*types.Pointer](sig.Params().At(n - 1).Type())
-		signed := func(t types.Type) bool { return syntax.IsInteger(t) && !syntax.IsUnsigned(t) }
-		if handle := syntax.LastResult(sig); ok && signed(ptr.Elem()) && !syntax.IsError(handle) && !signed(handle) {
-			return -1, true
-		}
+	if family.ID == "opencl" && takesErrcode(sig) {
+		return -1, true
 	}
 	for result = sig.Results().Len() - 1; result >= 0; result-- {
 		if t := sig.Results().At(result).Type(); syntax.IsInteger(t) || syntax.ImplementsError(t) || !syntax.Known(t) {
@@ -227,4 +243,19 @@ func DeclaredStatus(obj types.Object, family *catalog.Family) (result int, errco
 		}
 	}
 	return result, false
+}
+
+// takesErrcode reports whether a function is of the form func(..., errcode *int32) Handle.
+func takesErrcode(sig *types.Signature) bool {
+	n := sig.Params().Len()
+	if n == 0 || sig.Results().Len() != 1 {
+		return false
+	}
+	signed := func(t types.Type) bool { return syntax.IsInteger(t) && !syntax.IsUnsigned(t) }
+	ptr, ok := syntax.Under[*types.Pointer](sig.Params().At(n - 1).Type())
+	if !ok || !signed(ptr.Elem()) {
+		return false
+	}
+	handle := syntax.LastResult(sig)
+	return !syntax.IsError(handle) && !signed(handle)
 }

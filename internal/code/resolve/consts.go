@@ -191,5 +191,8 @@ func (p *Package) noteFamily(f *catalog.Family) {
 // MayHoldCode reports whether a value of type t could be a status code. A named
 // type whose definition is missing is most likely a C enum.
 func MayHoldCode(t types.Type) bool {
-	return syntax.IsInteger(t) || t != nil && !syntax.Known(t) && t != types.Typ[types.Invalid]
+	if syntax.IsInteger(t) {
+		return true
+	}
+	return t != nil && !syntax.Known(t) && t != types.Typ[types.Invalid]
 }

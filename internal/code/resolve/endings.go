@@ -44,24 +44,29 @@ func (p *Package) Ending(call *ast.CallExpr) Ending {
 		return Quits
 	case inC != "":
 		return Returns
-	case path == "runtime" && name == "Goexit", path == "testing" && slices.Contains([]string{"Skip", "Skipf", "SkipNow"}, name):
+	case path == "runtime" && name == "Goexit",
+		path == "testing" && slices.Contains([]string{"Skip", "Skipf", "SkipNow"}, name):
 		return Quits
 	}
 	if sig := p.Signature(call); sig != nil && sig.Results().Len() > 0 {
 		return Returns
 	}
-	if slices.Contains(loggers, path) && (strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic") || name == "FailNow") {
+	isFatal := strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic") || name == "FailNow"
+	if isFatal && slices.Contains(loggers, path) {
 		return Aborts
 	}
 	if ending := p.endingOfChain(call); ending != Returns {
 		return ending
 	}
 	callee := p.FuncValue(call.Fun)
-	ending := p.endingOf(callee)
-	if ending == Returns && (callee == nil || callee.Decl == nil && !p.Elided[callee.Object]) && !source.IsStandard(path) && heuristic.MayStop(name) {
+	if ending := p.endingOf(callee); ending != Returns {
+		return ending
+	}
+	hasBody := callee != nil && (callee.Decl != nil || p.Elided[callee.Object])
+	if !hasBody && !source.IsStandard(path) && heuristic.MayStop(name) {
 		return MayStop
 	}
-	return ending
+	return Returns
 }
 
 func (p *Package) isExit(call *ast.CallExpr) bool {

@@ -25,7 +25,10 @@ func (p *Package) BuildsError(call *ast.CallExpr) bool {
 		return path == "fmt" && name == "Errorf"
 	}
 	results := p.Results(call)
-	return len(results) == 0 || len(results) == 1 && (!syntax.Known(results[0]) || syntax.ImplementsError(results[0]))
+	if len(results) != 1 {
+		return len(results) == 0
+	}
+	return !syntax.Known(results[0]) || syntax.ImplementsError(results[0])
 }
 
 func (p *Package) buildsError(e ast.Expr) bool {
@@ -40,7 +43,10 @@ func (p *Package) MakesError(e ast.Expr) bool {
 	case *ast.CallExpr:
 		if operand := p.Converted(e); operand != nil {
 			t := p.TypeOf(e)
-			return syntax.ImplementsError(t) && !syntax.IsInteger(t) && (!types.IsInterface(t) || p.MakesError(operand))
+			if !syntax.ImplementsError(t) || syntax.IsInteger(t) {
+				return false
+			}
+			return !types.IsInterface(t) || p.MakesError(operand)
 		}
 		if name := syntax.CalleeName(e); p.BuildsError(e) {
 			return name == "New" || name == "Newf" || strings.HasPrefix(name, "Error")
@@ -55,10 +61,17 @@ func (p *Package) MakesError(e ast.Expr) bool {
 	if c, ok := p.Object(e).(*types.Const); ok { // const ErrBusy = textError("busy")
 		return !MayHoldCode(c.Type()) && syntax.ImplementsError(c.Type())
 	}
-	// The command does not always know the type of another package's variable.
 	v, ok := p.Object(e).(*types.Var)
-	return ok && v.Kind() == types.PackageVar && !p.changed[v] && !syntax.IsInteger(v.Type()) &&
-		(syntax.ImplementsError(v.Type()) || v.Type() == types.Typ[types.Invalid])
+	return ok && p.isSentinel(v)
+}
+
+// isSentinel reports whether a variable is a global error that the package leaves as it is.
+func (p *Package) isSentinel(v *types.Var) bool {
+	if v.Kind() != types.PackageVar || p.changed[v] || syntax.IsInteger(v.Type()) {
+		return false
+	}
+	// The command does not always know the type of another package's variable.
+	return syntax.ImplementsError(v.Type()) || v.Type() == types.Typ[types.Invalid]
 }
 
 // neverNil reports whether a function is a constructor of errors.
@@ -69,7 +82,8 @@ func (p *Package) neverNil(c *Callee) bool {
 	return c.neverNil.get(func() bool {
 		body := bodyOf(c)
 		if body == nil {
-			return len(c.Targets) == 1 && !IsAbstract(c.Object) && p.neverNil(c.Targets[0]) || p.imported(c.Object).NeverNil
+			isAlias := len(c.Targets) == 1 && !IsAbstract(c.Object) // var fail = newError
+			return isAlias && p.neverNil(c.Targets[0]) || p.imported(c.Object).NeverNil
 		}
 		if sig := c.Signature(); sig != nil && (sig.Results().Len() != 1 || !syntax.ImplementsError(syntax.LastResult(sig))) {
 			return false

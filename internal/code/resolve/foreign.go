@@ -49,7 +49,8 @@ func (p *Package) calledSymbol(call *ast.CallExpr) addressed {
 func isCheckedTrampoline(sig *types.Signature) bool {
 	params := sig.Params()
 	returnsError := sig.Results().Len() == 1 && syntax.IsError(syntax.LastResult(sig))
-	return returnsError && sig.Variadic() && params.Len() == 2 && isAddress(params.At(0).Type())
+	takesArgs := sig.Variadic() && params.Len() == 2
+	return returnsError && takesArgs && isAddress(params.At(0).Type())
 }
 
 // calledWithResultPointer returns the symbol that a call in the manner of libffi goes to,

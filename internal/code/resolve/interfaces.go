@@ -101,11 +101,15 @@ type concrete struct {
 func (t *concrete) implements(iface *types.Interface) bool {
 	for want := range iface.Methods() {
 		have := t.methods[want.Id()]
-		if have == nil || !sameTypes(have.Signature().Params(), want.Signature().Params()) || !sameTypes(have.Signature().Results(), want.Signature().Results()) {
+		if have == nil || !sameShape(have.Signature(), want.Signature()) {
 			return false
 		}
 	}
 	return true
+}
+
+func sameShape(a, b *types.Signature) bool {
+	return sameTypes(a.Params(), b.Params()) && sameTypes(a.Results(), b.Results())
 }
 
 func sameTypes(a, b *types.Tuple) bool {
@@ -114,7 +118,10 @@ func sameTypes(a, b *types.Tuple) bool {
 	}
 	for i := range a.Len() {
 		x, y := a.At(i).Type(), b.At(i).Type()
-		if !types.Identical(x, y) && !isOpen(x) && !isOpen(y) && x.String() != y.String() {
+		if types.Identical(x, y) || isOpen(x) || isOpen(y) {
+			continue
+		}
+		if x.String() != y.String() {
 			return false
 		}
 	}
@@ -157,7 +164,8 @@ func (p *Package) concreteTypes() map[string][]*concrete {
 
 func (p *Package) addConcrete(named *types.Named) {
 	methods := slices.Collect(named.Methods())
-	if fields, ok := named.Underlying().(*types.Struct); ok && slices.ContainsFunc(slices.Collect(fields.Fields()), (*types.Var).Embedded) {
+	fields, isStruct := named.Underlying().(*types.Struct)
+	if isStruct && slices.ContainsFunc(slices.Collect(fields.Fields()), (*types.Var).Embedded) {
 		methods = nil
 		for sel := range types.NewMethodSet(types.NewPointer(named)).Methods() {
 			methods = append(methods, sel.Obj().(*types.Func))

@@ -40,10 +40,11 @@ func (p *Package) MayCatch(c *Callee) bool {
 
 // takesTask reports whether a function is of the form func(..., func(), ...) error.
 func takesTask(sig *types.Signature) bool {
-	return syntax.IsError(syntax.LastResult(sig)) && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
+	isTask := func(param *types.Var) bool {
 		task, ok := syntax.Under[*types.Signature](param.Type())
 		return ok && task.Params().Len() == 0
-	})
+	}
+	return syntax.IsError(syntax.LastResult(sig)) && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), isTask)
 }
 
 // Catches reports whether a function defers a call that may put a panic into its named error:

@@ -1,6 +1,10 @@
 // Package resolve says what the names in a package stand for: what a call calls,
 // which code a constant is, which types hold statuses. It goes by the identity
 // of objects and by their declarations, and follows no flow.
+//
+// In go a package's source and the [Fact]s of what it imports. Out come a [Decl] for each
+// top-level declaration with code in it, a [Callee] for what each call calls, and the
+// package's directives and its own facts. Any type may be missing.
 package resolve
 
 import (
@@ -79,7 +83,8 @@ type Decl struct {
 func New(src *source.Package, imports Imports) *Package {
 	p := &Package{
 		Package: src, imports: imports, Directives: map[*source.File][]*directive.Placed{},
-		callees: newCallees(), bindings: newBindings(), constants: newConstants(), implemented: map[*types.Interface][]*concrete{},
+		callees: newCallees(), bindings: newBindings(), constants: newConstants(),
+		implemented: map[*types.Interface][]*concrete{},
 	}
 	lastUser := map[types.Object]*Decl{}
 	for _, file := range p.Files {
@@ -200,7 +205,10 @@ func (p *Package) imported(obj types.Object) Fact {
 
 // IsForeign reports whether an object is of another Go package.
 func (p *Package) IsForeign(obj types.Object) bool {
-	return obj != nil && obj.Pkg() != nil && obj.Pkg() != p.Types && obj.Pkg().Path() != "C"
+	if obj == nil || obj.Pkg() == nil {
+		return false
+	}
+	return obj.Pkg() != p.Types && obj.Pkg().Path() != "C"
 }
 
 // ReachesGPU reports whether this package or one of its imports can reach GPU code.

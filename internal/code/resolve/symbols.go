@@ -108,8 +108,14 @@ func (p *Package) symbolOf(e ast.Expr) *catalog.Func {
 //	proc.Call(args...)    purego.SyscallN(addr, args...)    trampoline(addr, args...)
 func (p *Package) calledAddress(call *ast.CallExpr) (fn *catalog.Func, shift int) {
 	sig := p.Signature(call)
-	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && (sig == nil && sel.Sel.Name == "Call" || sig != nil && takesWords(sig)) {
-		fn = p.symbolOf(sel.X)
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		isProcCall := sel.Sel.Name == "Call" // by its name, if its type is missing
+		if sig != nil {
+			isProcCall = takesWords(sig)
+		}
+		if isProcCall {
+			fn = p.symbolOf(sel.X)
+		}
 	}
 	if fn == nil && len(call.Args) > 0 && p.isTrampoline(call, sig) {
 		fn, shift = p.symbolOf(call.Args[0]), 1

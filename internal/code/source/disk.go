@@ -38,7 +38,9 @@ func (d Disk) GoFiles(dir string) []string {
 	entries, _ := d.Log.ReadDir(dir)
 	var paths []string
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_' && !entry.IsDir() {
+		name := entry.Name()
+		isIgnored := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") // by the go command
+		if strings.HasSuffix(name, ".go") && !isIgnored && !entry.IsDir() {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}

@@ -1,6 +1,9 @@
 // Package source gives the analysis a package as its author wrote it, in every
 // driver. It is the only place that knows how cgo rewrites files.
 //
+// In goes an analysis pass, or the files that the command has checked. Out comes a
+// [Package] of the original files, in which types may be missing anywhere.
+//
 // go vet and golangci-lint hand an analyzer cgo's output, in which C.f(x) has
 // become a function literal and in which no fix can be made. gopls hands it the
 // original files and cgo's declarations. For both, this package type-checks the

@@ -63,7 +63,10 @@ func Inspect(n ast.Node, visit func(ast.Node) bool) {
 	ast.Inspect(n, func(m ast.Node) bool {
 		_, isStmt := m.(ast.Stmt)
 		_, isLiteral := m.(*ast.FuncLit)
-		return m != nil && (m == n || !isStmt) && visit(m) && !isLiteral
+		if m == nil || isStmt && m != n {
+			return false
+		}
+		return visit(m) && !isLiteral
 	})
 }
 

@@ -1,5 +1,8 @@
 // Package syntax answers small questions about Go syntax and its types, any of
 // which may be missing. It knows nothing of GPUs.
+//
+// In go nodes and types and, through [Typed], what the type checker has recorded of them.
+// Each answer depends on those alone: the package keeps no state and follows no flow.
 package syntax
 
 import (
@@ -50,7 +53,11 @@ func Origin(obj types.Object) types.Object {
 // IsNil reports whether e is the predeclared nil.
 func (t Typed) IsNil(e ast.Expr) bool {
 	id, ok := ast.Unparen(e).(*ast.Ident)
-	return ok && id.Name == "nil" && (t.Info.Uses[id] == nil || t.Info.Uses[id].Pkg() == nil)
+	if !ok || id.Name != "nil" {
+		return false
+	}
+	obj := t.Info.Uses[id]
+	return obj == nil || obj.Pkg() == nil
 }
 
 // Converted returns the operand if e is a conversion, or nil.
@@ -60,11 +67,15 @@ func (t Typed) Converted(e ast.Expr) ast.Expr {
 		return nil
 	}
 	fun := ast.Unparen(call.Fun)
-	_, pointer := fun.(*ast.StarExpr)
-	obj := t.Object(fun)
-	if _, named := obj.(*types.TypeName); obj != nil && !named {
+	if obj := t.Object(fun); obj != nil {
+		if _, named := obj.(*types.TypeName); named {
+			return call.Args[0]
+		}
 		return nil
-	} else if named || t.Info.Types[fun].IsType() || pointer && !Known(t.TypeOf(fun)) {
+	}
+	// (*T)(x) is taken for a conversion if T is missing.
+	_, pointer := fun.(*ast.StarExpr)
+	if t.Info.Types[fun].IsType() || pointer && !Known(t.TypeOf(fun)) {
 		return call.Args[0]
 	}
 	return nil

@@ -1,5 +1,9 @@
 // Package variant knows what a directory declares under all build tags. A driver
 // checks one configuration, but a fix has to compile in every one.
+//
+// In goes a directory, whose Go files are parsed but not type-checked. Out come the
+// [Variants] of a name: each of its declarations, with the [Reach] of its file. What does
+// not parse counts as far as it does. A [Cache] reads each directory once.
 package variant
 
 import (
@@ -39,7 +43,10 @@ func reachOf(path string, condition constraint.Expr) Reach {
 
 // Covers reports whether code with reach r is built whenever other is.
 func (r Reach) Covers(other Reach) bool {
-	return r.Alone == other.Alone && (other.Test || !r.Test) && buildtag.Implies(other.Condition, r.Condition)
+	if r.Alone != other.Alone || r.Test && !other.Test {
+		return false
+	}
+	return buildtag.Implies(other.Condition, r.Condition)
 }
 
 // A File is one Go file of a directory.
@@ -78,7 +85,8 @@ func Read(fs source.FileSystem, path string) *Dir {
 	d := &Dir{Path: path, decls: map[string][]Decl{}}
 	for _, name := range fs.GoFiles(path) {
 		text, _ := fs.ReadFile(name)
-		tree, _ := parser.ParseFile(token.NewFileSet(), name, append([]byte{}, text...), parser.ParseComments|parser.SkipObjectResolution)
+		const mode = parser.ParseComments | parser.SkipObjectResolution
+		tree, _ := parser.ParseFile(token.NewFileSet(), name, append([]byte{}, text...), mode)
 		f := &File{reachOf(name, buildtag.Of(name, tree)), name, text, tree}
 		d.Files = append(d.Files, f)
 		for _, decl := range tree.Decls {
