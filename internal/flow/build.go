@@ -15,7 +15,10 @@ import (
 // Build returns the graph of a function declaration with a body, or of one line
 // of a package-level var declaration. stops says which calls never return.
 func Build(info *types.Info, decl ast.Node, stops func(*ast.CallExpr) bool) *Graph {
-	g := &Graph{Typed: syntax.Typed{Info: info}, stmts: map[ast.Node]*Stmt{}, ops: map[ast.Node]*Op{}, vars: map[*types.Var]*Loc{}}
+	g := &Graph{
+		Typed: syntax.Typed{Info: info},
+		stmts: map[ast.Node]*Stmt{}, ops: map[ast.Node]*Op{}, vars: map[*types.Var]*Loc{},
+	}
 	top := &Func{Node: decl}
 	switch n := decl.(type) {
 	case *ast.FuncDecl:

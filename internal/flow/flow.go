@@ -8,6 +8,10 @@
 //
 // An analysis is a [Problem]. It can be solved forward from any op, or backward
 // from the function's ends. An [Env] holds a value for each Loc.
+//
+// Each op belongs to one block and one statement, and code that cannot be reached has
+// none. The solvers count their steps, and stop on a declaration that takes too many:
+// see [Graph.TooLarge].
 package flow
 
 import (

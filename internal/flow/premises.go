@@ -92,7 +92,9 @@ func (p Premises) contradict(a, b claim) bool {
 	case a.y == nil || p.graph.Same(a.y, b.y):
 		return a.truth != b.truth
 	}
-	return a.op == token.EQL && a.truth && b.truth && !p.varies(a.y) && !p.varies(b.y)
+	// x == 1 contradicts x == 2.
+	bothEqual := a.op == token.EQL && a.truth && b.truth
+	return bothEqual && !p.varies(a.y) && !p.varies(b.y)
 }
 
 // varies reports whether an expression reads a variable, or makes a call.

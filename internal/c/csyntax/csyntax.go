@@ -1,6 +1,10 @@
 // Package csyntax reads the declarations and statements in C text: a cgo preamble,
 // a header or a source file.
 //
+// In goes a text. [Decls.Read] adds its functions, constants, types and macros to a
+// [Decls], and returns a [Source] with its includes and comments. [Statements] parses a
+// function's body.
+//
 // It is no compiler. It opens no file, expands macros only on request, reads every
 // arm of an #if but those meant for C++ or switched off with 0, and it passes over
 // what it does not understand. That is enough to learn names, values and
@@ -94,12 +98,14 @@ func (d *Decls) Read(src string) *Source {
 			i = Closing(toks, i)
 		case "{":
 			head := toks[start:i]
-			if slices.Contains(head, `"C"`) && !slices.Contains(head, "(") || slices.Contains(head, "namespace") {
+			isExternC := slices.Contains(head, `"C"`) && !slices.Contains(head, "(")
+			if isExternC || slices.Contains(head, "namespace") {
 				start = i + 1
 				continue
 			}
 			end := Closing(toks, i)
-			if len(head) > 0 && head[len(head)-1] == ")" && !slices.Contains(head, "typedef") && !slices.Contains(head, "=") {
+			endsInParams := len(head) > 0 && head[len(head)-1] == ")"
+			if endsInParams && !slices.Contains(head, "typedef") && !slices.Contains(head, "=") {
 				d.declare(head, Func{Body: code.Slice(i+1, end), Source: source})
 				start = min(end+1, len(toks))
 			}

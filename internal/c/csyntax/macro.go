@@ -90,7 +90,11 @@ type expander struct {
 
 func (e *expander) lookup(name string) *macro {
 	all := e.macros[name]
-	if len(all) == 0 || e.budget <= 0 || len(e.active) >= maxMacroDepth || slices.Contains(e.active, name) || e.keep(name) {
+	isExhausted := e.budget <= 0 || len(e.active) >= maxMacroDepth
+	if len(all) == 0 || isExhausted {
+		return nil
+	}
+	if slices.Contains(e.active, name) || e.keep(name) {
 		return nil
 	}
 	if m := e.chosen[name]; m != nil {
@@ -104,7 +108,8 @@ func (e *expander) expand(in Code) (out Code) {
 		name, at := in.Toks[i], in.At[i]
 		m := e.lookup(name)
 		hasArgs := i+1 < len(in.Toks) && in.Toks[i+1] == "("
-		if m != nil && e.chosen != nil && (hasArgs || i == 0) {
+		isCalled := hasArgs || i == 0 // M(x), or M; as a statement
+		if m != nil && e.chosen != nil && isCalled {
 			e.called = append(e.called, name)
 		}
 		var args []Code
@@ -173,10 +178,15 @@ func (e *expander) substitute(m *macro, args []Code) (out Code) {
 			piece = args[param]
 		}
 		e.budget -= len(piece.Toks)
-		switch last := len(out.Toks) - 1; {
-		case i > 0 && m.body[i-1] == "#":
+		operator, last := "", len(out.Toks)-1
+		if i > 0 {
+			operator = m.body[i-1]
+		}
+		canPaste := last >= 0 && len(piece.Toks) > 0
+		switch {
+		case operator == "#":
 			out.add(strconv.Quote(strings.Join(piece.Toks, " ")), -1)
-		case i > 0 && m.body[i-1] == "##" && last >= 0 && len(piece.Toks) > 0 && IsIdent(out.Toks[last]):
+		case operator == "##" && canPaste && IsIdent(out.Toks[last]):
 			out.Toks[last], out.At[last] = out.Toks[last]+piece.Toks[0], -1
 			out.addAll(piece.Slice(1, len(piece.Toks)))
 		case e.budget > 0:

@@ -20,7 +20,7 @@ func (s *scanner) next() string {
 		rest := s.src[s.pos:]
 		n := 1
 		switch c := rest[0]; {
-		case c == ' ' || c == '\t' || c == '\r' || c == '\f' || c >= 0x80:
+		case c == ' ', c == '\t', c == '\r', c == '\f', c >= 0x80:
 			s.pos++
 			continue
 		case c == '\\':
@@ -30,7 +30,7 @@ func (s *scanner) next() string {
 			s.comment()
 			continue
 		case isWordByte(c):
-			for n < len(rest) && (isWordByte(rest[n]) || isDigit(c) && (rest[n] == '.' || rest[n] == '\'')) {
+			for n < len(rest) && continuesWord(c, rest[n]) {
 				n++
 			}
 			if n < len(rest) && rest[n] == '"' && slices.Contains([]string{"R", "LR", "uR", "UR", "u8R"}, rest[:n]) {
@@ -108,7 +108,16 @@ func quotedLen(s string) int {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isWordByte(c byte) bool {
-	return c == '_' || isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z'
+	isLetter := 'a' <= c|0x20 && c|0x20 <= 'z'
+	return isLetter || c == '_' || isDigit(c)
+}
+
+// continuesWord reports whether c is part of the name or number that starts with first: 1.5, 1'000.
+func continuesWord(first, c byte) bool {
+	if c == '.' || c == '\'' {
+		return isDigit(first)
+	}
+	return isWordByte(c)
 }
 
 // IsIdent reports whether a token is an identifier or a keyword.

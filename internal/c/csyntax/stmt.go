@@ -64,7 +64,9 @@ func definition(head []string) *Func {
 			return fn
 		case head[i] == "(":
 			end := Closing(head, i)
-			if name := head[i-1]; IsIdent(name) && !keywords[name] && name != "noexcept" && (fn == nil || !isMacro(name)) {
+			name := head[i-1]
+			mayBeName := IsIdent(name) && !keywords[name] && name != "noexcept"
+			if mayBeName && (fn == nil || !isMacro(name)) {
 				fn = &Func{Name: name}
 				fn.Params, fn.Types = params(head[i+1 : end])
 			}

@@ -74,10 +74,12 @@ func (d *Decls) structure(toks []string) {
 	}
 	var fields []string
 	for i := open + 1; i < end; i++ {
-		switch next := toks[i+1]; {
+		next := toks[i+1]
+		endsName := next == ";" || next == "," || next == "["
+		switch {
 		case toks[i] == "{" || toks[i] == "(" || toks[i] == "[":
 			i = Closing(toks, i)
-		case IsIdent(toks[i]) && (next == ";" || next == "," || next == "["):
+		case endsName && IsIdent(toks[i]):
 			fields = append(fields, toks[i])
 		}
 	}

@@ -13,7 +13,11 @@ import (
 
 // IsCFile reports whether a file's name is that of C code or one of its dialects.
 func IsCFile(name string) bool {
-	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".m", ".h", ".hh", ".hpp", ".hxx", ".cuh"}, filepath.Ext(name))
+	switch filepath.Ext(name) {
+	case ".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".m", ".h", ".hh", ".hpp", ".hxx", ".cuh":
+		return true
+	}
+	return false
 }
 
 // isSourceFile reports whether a file's name is that of C code which is not a header.
@@ -106,8 +110,10 @@ func (c *C) readSources() {
 // concernsGPU reports whether there is a sign of GPUs in what has been read, or in some texts.
 func (c *C) concernsGPU(texts map[string]string) bool {
 	inputs := slices.AppendSeq(slices.Collect(maps.Values(c.preambles)), maps.Values(c.read))
-	return slices.ContainsFunc(inputs, func(in *input) bool { return in.mentionsGPU }) ||
-		slices.ContainsFunc(slices.Collect(maps.Values(texts)), Mentions) || len(c.lackingBodies()) > 0
+	if slices.ContainsFunc(inputs, func(in *input) bool { return in.mentionsGPU }) {
+		return true
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(texts)), Mentions) || len(c.lackingBodies()) > 0
 }
 
 // textsIn returns the wanted files of a directory that have not been read yet, by path,
@@ -135,7 +141,10 @@ func (c *C) textsIn(dir string, wanted func(name string) bool) (texts map[string
 
 // Mentions reports whether C text names a GPU API, or launches a kernel.
 func Mentions(text string) bool {
-	return catalog.Mentioned(text) || strings.Contains(text, "LaunchKernelGGL") || strings.Contains(text, "<<<") && strings.Contains(text, "__global__")
+	if catalog.Mentioned(text) || strings.Contains(text, "LaunchKernelGGL") {
+		return true
+	}
+	return strings.Contains(text, "<<<") && strings.Contains(text, "__global__")
 }
 
 // readSDK reads the installed headers of a family, if there are any, when the

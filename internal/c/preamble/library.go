@@ -21,8 +21,11 @@ func (c *C) readBodies() {
 	seen := map[string]bool{}
 	for ; len(calls) > 0; calls = calls[1:] {
 		name := calls[0]
+		if seen[name] || c.decls.Funcs[name] == nil {
+			continue
+		}
 		// The body of a GPU API's own function would be a mock's.
-		if seen[name] || c.decls.Funcs[name] == nil || catalog.LookupFunc(name) != nil && !c.Defines(name) {
+		if catalog.LookupFunc(name) != nil && !c.Defines(name) {
 			continue
 		}
 		if seen[name] = true; !c.Defines(name) {
@@ -132,7 +135,8 @@ func (c *C) lackingBodies() []string {
 		}
 		takesGPUType := slices.ContainsFunc(fn.Types, func(t csyntax.Type) bool { return catalog.LookupType(t.Name) != "" })
 		inHeader := home.path != ""
-		mayUseGPU := takesGPUType || inHeader && home.isAboutGPUs() || linksGPU()
+		isInGPUHeader := inHeader && home.isAboutGPUs()
+		mayUseGPU := takesGPUType || isInGPUHeader || linksGPU()
 		if mayUseGPU && (!inHeader || c.isProjects(home.path)) {
 			names = append(names, name)
 		}

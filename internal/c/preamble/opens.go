@@ -111,8 +111,12 @@ func (r *effectsReader) isOnlySource(call apiCall, opened, out catalog.Operand) 
 	isHolder := func(name string) bool { return csyntax.IsIdent(name) && slices.Contains(holders, name) }
 	for _, other := range r.apiCalls {
 		for _, e := range other.Events {
-			frees, fills := e.Verb == catalog.Close && other.name > call.name, e.Verb == catalog.Open && other.name != call.name
-			if (frees || fills) && e.Protocol.IsObject() && isHolder(operand(other.argument(e.Operand))) {
+			frees := e.Verb == catalog.Close && other.name > call.name
+			fills := e.Verb == catalog.Open && other.name != call.name
+			if !frees && !fills {
+				continue
+			}
+			if e.Protocol.IsObject() && isHolder(operand(other.argument(e.Operand))) {
 				return false
 			}
 		}
@@ -141,10 +145,12 @@ func (r *effectsReader) isOnlySource(call apiCall, opened, out catalog.Operand) 
 func (r *effectsReader) hasOwnWays() bool {
 	for i, tok := range r.toks {
 		isCall := csyntax.IsIdent(tok) && r.at(i+1) == "(" && !slices.Contains([]string{"if", "return", "sizeof"}, tok)
-		counts := (tok == "+" || tok == "-") && (r.at(i+1) == tok || r.at(i+1) == "=")
 		isTheGPUCall := len(r.apiCalls) == 1 && r.apiCalls[0].name == i
+		callsOthers := isCall && !isTheGPUCall
+		isSign := tok == "+" || tok == "-"
+		counts := isSign && (r.at(i+1) == tok || r.at(i+1) == "=") // n++, n -= 1
 		changesOthers := tok == "=" && !r.isOwn(r.at(i-1))
-		if isCall && !isTheGPUCall || counts || changesOthers {
+		if callsOthers || counts || changesOthers {
 			return true
 		}
 	}

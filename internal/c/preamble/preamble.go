@@ -1,6 +1,10 @@
 // Package preamble works out what "C" means in a Go package, without a C
 // compiler: from the cgo preambles, the package's own headers and C files, and
 // the catalogue.
+//
+// In go a package's Go files and its directory. Out comes a [C], which gives the [Report]
+// of how each C function hands over a status, what a shim does with resources, and a
+// package "C" for the type checker. It has a [Unit] for each text of C that is the package's.
 package preamble
 
 import (
@@ -157,7 +161,8 @@ func noteUses(file *ast.File, used map[string]bool) {
 func (c *C) Unknown() []string {
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(c.used)) {
-		if c.used[name] && catalog.ByPrefix(name) != nil && c.kind(name) == "" && c.function(name) == nil && !strings.HasSuffix(name, "_t") {
+		looksLikeAPI := c.used[name] && catalog.ByPrefix(name) != nil && !strings.HasSuffix(name, "_t")
+		if looksLikeAPI && c.kind(name) == "" && c.function(name) == nil {
 			names = append(names, name)
 		}
 	}

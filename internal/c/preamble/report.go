@@ -47,8 +47,10 @@ func Of(fn *catalog.Func) Report {
 // of its result type.
 func ByResultType(name, result string) Report {
 	f := catalog.ByType(result)
-	if looks := catalog.ByPrefix(name); f == nil && looks != nil && looks.Type == result && !looks.Errno {
-		f = looks
+	if looks := catalog.ByPrefix(name); f == nil && looks != nil {
+		if looks.Type == result && !looks.Errno {
+			f = looks
+		}
 	}
 	if f == nil {
 		return Report{}
@@ -71,7 +73,10 @@ func (c *C) ReportInC(name string) Report {
 // load the library at run time, and a new call would not link.
 func (c *C) Links(f *catalog.Family) bool {
 	for name, called := range c.used {
-		if fn := catalog.LookupFunc(name); called && fn != nil && fn.Family == f && !c.Defines(name) {
+		if !called {
+			continue
+		}
+		if fn := catalog.LookupFunc(name); fn != nil && fn.Family == f && !c.Defines(name) {
 			return true
 		}
 	}
@@ -91,7 +96,8 @@ func (c *C) Defines(name string) bool {
 func (c *C) body(fn *csyntax.Func) csyntax.Code {
 	code, done := c.bodies[fn]
 	if !done && fn.Source != nil {
-		code = c.decls.Expand(fn.Body, fn.Source, func(name string) bool { return catalog.LookupConst(name) != nil || catalog.LookupFunc(name) != nil })
+		inCatalogue := func(name string) bool { return catalog.LookupConst(name) != nil || catalog.LookupFunc(name) != nil }
+		code = c.decls.Expand(fn.Body, fn.Source, inCatalogue)
 		c.bodies[fn] = code
 	}
 	return code
@@ -142,10 +148,12 @@ func (c *C) report(name string) Report {
 
 // isLike reports whether a shim hands over a status of a function's family, in the way that it does.
 func (r Report) isLike(known *catalog.Func) bool {
-	if !r.Any() || r.Field != "" || r.OwnCodes || known.Report == catalog.Nothing {
+	isPlainStatus := r.Any() && r.Field == "" && !r.OwnCodes
+	if !isPlainStatus || known.Report == catalog.Nothing {
 		return false
 	}
-	return r.Funcs()[0].Family == known.Family && len(r.Returns) > 0 == (known.Report == catalog.ByResult)
+	byResult := len(r.Returns) > 0
+	return r.Funcs()[0].Family == known.Family && byResult == (known.Report == catalog.ByResult)
 }
 
 // real returns the first definition of a function that makes GPU calls. Another, under an

@@ -22,7 +22,10 @@ type shimReader struct {
 }
 
 func (c *C) reader(fn *csyntax.Func) *shimReader {
-	s := &shimReader{C: c, fn: fn, toks: c.body(fn).Toks, local: map[string]*catalog.Func{}, holding: map[string][]*catalog.Func{}}
+	s := &shimReader{
+		C: c, fn: fn, toks: c.body(fn).Toks,
+		local: map[string]*catalog.Func{}, holding: map[string][]*catalog.Func{},
+	}
 	bindSymbols(s.toks, s.local)
 	for i, t := range fn.Types {
 		if api := pointerTo(t.Name); api != nil { // PFN_vkQueueSubmit f
@@ -48,7 +51,8 @@ func (c *C) shim(fn *csyntax.Func, known *catalog.Func) Report {
 		case t == "(" && (s.toks[i-1] == "exit" || s.toks[i-1] == "abort"):
 			// It deals with that failure itself.
 			for _, name := range tested {
-				s.result.Writes = slices.DeleteFunc(s.result.Writes, func(fn *catalog.Func) bool { return slices.Contains(s.holding[name], fn) })
+				isHeld := func(fn *catalog.Func) bool { return slices.Contains(s.holding[name], fn) }
+				s.result.Writes = slices.DeleteFunc(s.result.Writes, isHeld)
 				delete(s.holding, name)
 			}
 			stops = true
@@ -73,8 +77,12 @@ func (c *C) shim(fn *csyntax.Func, known *catalog.Func) Report {
 // than 0 that is neither a call nor a lower-case variable.
 func hasOwnNumber(body []string) bool {
 	for i := 1; i < len(body); i++ {
-		if t := body[i]; slices.Contains([]string{"return", "=", "?", ":"}, body[i-1]) && t != "0" && t != "(" && t != "NULL" &&
-			t == strings.ToUpper(t) && catalog.LookupConst(t) == nil {
+		t := body[i]
+		startsValue := slices.Contains([]string{"return", "=", "?", ":"}, body[i-1])
+		if !startsValue || slices.Contains([]string{"0", "(", "NULL"}, t) {
+			continue
+		}
+		if t == strings.ToUpper(t) && catalog.LookupConst(t) == nil {
 			return true
 		}
 	}
@@ -172,7 +180,7 @@ func (s *shimReader) errcode(open int) {
 // be a variable, a call or a choice between them, under any casts.
 func (s *shimReader) statuses(toks []string) []*catalog.Func {
 	var found []*catalog.Func
-	for i := 0; i < len(toks) && toks[i] != ";" && toks[i] != "," && toks[i] != "{"; i++ {
+	for i := 0; i < len(toks) && !slices.Contains([]string{";", ",", "{"}, toks[i]); i++ {
 		switch t := toks[i]; {
 		case t == "(" && i > 0 && s.callee(toks[:i]).Any():
 			callee := s.callee(toks[:i])
@@ -214,6 +222,7 @@ func (s *shimReader) callee(toks []string) Report {
 	if len(toks) > 2 && name == ")" {
 		return Of(catalog.LookupFunc(strings.Trim(toks[len(toks)-3], `"`))) // ((fn_t)dlsym(lib, "f"))
 	}
+	isMember := len(toks) > 1 && (toks[len(toks)-2] == "." || toks[len(toks)-2] == "->")
 	switch {
 	case !csyntax.IsIdent(name):
 		return Report{}
@@ -221,7 +230,7 @@ func (s *shimReader) callee(toks []string) Report {
 		return Report{}
 	case s.local[name] != nil:
 		return Of(s.local[name])
-	case s.function(name) != nil && (len(toks) < 2 || toks[len(toks)-2] != "." && toks[len(toks)-2] != "->"):
+	case s.function(name) != nil && !isMember:
 		return s.report(name)
 	}
 	return Of(s.api(name))

@@ -77,8 +77,10 @@ func netOnThread(all []Event) []Event {
 		net = append(net, Event{Event: catalog.Event{Verb: catalog.Close, Protocol: catalog.CurrentDevice}})
 	}
 	for _, e := range all {
-		isSettled := settlesDevice && e.Protocol == catalog.CurrentDevice || settlesLaunch && e.Protocol == catalog.ThreadLastError
-		if !isSettled && !slices.ContainsFunc(net, func(other Event) bool { return other.is(e.Verb, e.Protocol) }) {
+		switch {
+		case settlesDevice && e.Protocol == catalog.CurrentDevice:
+		case settlesLaunch && e.Protocol == catalog.ThreadLastError:
+		case !slices.ContainsFunc(net, func(other Event) bool { return other.is(e.Verb, e.Protocol) }):
 			net = append(net, e)
 		}
 	}

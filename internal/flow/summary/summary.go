@@ -1,5 +1,9 @@
 // Package summary computes what an analysis says of each function of a package,
 // callees first.
+//
+// In go a package's callees, as package resolve has them, and an [Analysis]. Out comes a
+// [Table] of their summaries. A recursion starts from the zero summary, and is repeated
+// until none changes, but only a bounded number of times for each function.
 package summary
 
 import "slices"
