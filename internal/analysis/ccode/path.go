@@ -108,10 +108,11 @@ func (f *function) ending(s *csyntax.Stmt, inBranch bool) (_ ending, leaves bool
 	if len(value) == 1 {
 		code = f.c.Const(value[0])
 	}
+	isOneOfSeveralEnds := inBranch || f.returns > 1
 	switch {
 	case toks[0] == "throw", toks[0] == "goto" && inBranch:
 		return fails, true
-	case toks[0] == "return" && (inBranch || f.returns > 1) && isFailure(value, code):
+	case toks[0] == "return" && isOneOfSeveralEnds && isFailure(value, code):
 		return fails, true
 	case inBranch && code == nil && toks[0] != "break":
 		return leavesEarly, true

@@ -105,8 +105,12 @@ func (f *Func) noteFailure(found *failure, t Test, value Value) {
 	}
 	t.X = f.p.Bare(t.X)
 	isStatus := value.Kind != None || c.IsCode() || f.p.FamilyOfType(f.p.TypeOf(t.X)) != nil
-	found.status = found.status || general && isStatus && value.State != Success
-	found.err = found.err || general && syntax.IsError(f.p.TypeOf(t.X)) && f.p.IsNil(t.With)
+	if general && isStatus && value.State != Success {
+		found.status = true
+	}
+	if general && syntax.IsError(f.p.TypeOf(t.X)) && f.p.IsNil(t.With) {
+		found.err = true
+	}
 	isFailedParam := value.params != 0 && general
 	if value.Kind != None || isFailedParam {
 		value.kept = false

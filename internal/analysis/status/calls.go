@@ -176,7 +176,8 @@ func (f *Func) noteResult(op *flow.Op, e ast.Expr, lhs []ast.Expr) {
 		if c.Derived = made == nil || !syntax.Contains(call, made); c.Derived {
 			made = call
 		}
-		isCopy := value.doubtful && (c.Derived || value.State == Inspected && made != call)
+		isSeenInside := value.State == Inspected && made != call // record(launch())
+		isCopy := value.doubtful && (c.Derived || isSeenInside)
 		if isKept := i < len(lhs) && !syntax.IsBlank(lhs[i]); isCopy && !isKept {
 			continue // the call may be there to record the status
 		}
