@@ -1,0 +1,4 @@
+package lifecycle
+
+// Resources returns the function's resources, in the order in which they are first opened.
+func (f *Func) Resources() []*Resource { return f.resources }
