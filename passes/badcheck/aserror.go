@@ -22,9 +22,11 @@ func (c *checker) checkAsError(at *flow.Stmt) {
 		case *ast.ReturnStmt:
 			results := c.fn.Sig.Results()
 			for i := range results.Len() {
-				if len(n.Results) == results.Len() && syntax.IsError(results.At(i).Type()) {
+				switch {
+				case !syntax.IsError(results.At(i).Type()):
+				case len(n.Results) == results.Len():
 					c.checkConversion(op, n.Results[i], 0)
-				} else if len(n.Results) == 1 && syntax.IsError(results.At(i).Type()) {
+				case len(n.Results) == 1: // return f(), with several results
 					c.checkConversion(op, n.Results[0], i)
 				}
 			}
@@ -41,11 +43,19 @@ func (c *checker) checkAsError(at *flow.Stmt) {
 				}
 			}
 		default:
-			if op.Kind == flow.Write && op.From != nil && op.Loc != nil && syntax.IsError(op.Loc.Type) && c.isBoxed(op.From, op.Result) != nil && !c.comparedWithCode(op.Loc) {
+			if c.storesBoxed(op) && !c.comparedWithCode(op.Loc) {
 				c.checkConversion(op, op.From, op.Result)
 			}
 		}
 	}
+}
+
+// storesBoxed reports whether an op puts a number in an error, as in "var err error = st".
+func (c *checker) storesBoxed(op *flow.Op) bool {
+	if op.Kind != flow.Write || op.From == nil || op.Loc == nil {
+		return false
+	}
+	return syntax.IsError(op.Loc.Type) && c.boxedType(op.From, op.Result) != nil
 }
 
 // comparedWithCode reports whether an error is compared with a constant. Its
@@ -90,9 +100,9 @@ func (c *checker) callersExpectCode() bool {
 	})
 }
 
-// isBoxed returns the type of a result of e if it is a number that is an error
+// boxedType returns the type of a result of e if it is a number that is an error
 // too, and otherwise nil.
-func (c *checker) isBoxed(e ast.Expr, result int) types.Type {
+func (c *checker) boxedType(e ast.Expr, result int) types.Type {
 	t := c.TypeOf(e)
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
 		if results := c.Results(call); result < len(results) {
@@ -105,15 +115,19 @@ func (c *checker) isBoxed(e ast.Expr, result int) types.Type {
 	return t
 }
 
+// checkConversion checks one result of e, which op uses as an error.
 func (c *checker) checkConversion(op *flow.Op, e ast.Expr, result int) {
-	t, at := c.isBoxed(e, result), op.Stmt
+	t, at := c.boxedType(e, result), op.Stmt
 	if t == nil {
 		return
 	}
 	value := c.fn.Result(e, result)
-	if value.Kind != status.Code || value.State&(status.Untested|status.Success) == 0 ||
-		value.State != status.Success && value.Call != nil && c.fn.Cause(op).Call == value.Call {
+	maySucceed := value.State&(status.Untested|status.Success) != 0
+	if value.Kind != status.Code || !maySucceed {
 		return
+	}
+	if value.State != status.Success && value.Call != nil && c.fn.Cause(op).Call == value.Call {
+		return // all paths to here have met a failure of this very call
 	}
 	name := types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == c.Types {
@@ -121,8 +135,8 @@ func (c *checker) checkConversion(op *flow.Op, e ast.Expr, result int) {
 		}
 		return pkg.Name()
 	})
-	finding := c.report(at.Node, fmt.Sprintf("the %s of %s is used as an error while it may be success, which is not nil; return nil on success",
-		name, callName(value, e)))
+	const message = "the %s of %s is used as an error while it may be success, which is not nil; return nil on success"
+	finding := c.report(at.Node, fmt.Sprintf(message, name, callName(value, e)))
 	finding.Doubt = op.Kind == flow.Return && c.callersExpectCode()
 	c.fixReturn(finding, at, e, value)
 }
@@ -130,7 +144,11 @@ func (c *checker) checkConversion(op *flow.Op, e ast.Expr, result int) {
 // fixReturn turns "return f()" into a test of the status and "return nil".
 func (c *checker) fixReturn(finding *rule.Finding, at *flow.Stmt, e ast.Expr, value status.Value) {
 	ret, ok := at.Node.(*ast.ReturnStmt)
-	if !ok || at.Index < 0 || len(ret.Results) != at.Func.Sig.Results().Len() || ret.Results[len(ret.Results)-1] != e || value.Normal != "" {
+	if !ok || at.Index < 0 || value.Normal != "" {
+		return
+	}
+	isLastResult := len(ret.Results) == at.Func.Sig.Results().Len() && ret.Results[len(ret.Results)-1] == e
+	if !isLastResult {
 		return
 	}
 	if value.State == status.Success && c.Var(e) != nil {
@@ -157,9 +175,10 @@ func (c *checker) fixReturn(finding *rule.Finding, at *flow.Stmt, e ast.Expr, va
 	if id, ok := e.(*ast.Ident); ok {
 		before, after, st = "if ", "", id.Name
 	}
+	rest := fmt.Sprintf("%s != %s {\n%s\t%s%s\n%[3]s}\n%[3]s%[4]snil", after, success, indent, start, st)
 	finding.Title = "Return nil on success"
 	finding.Edits = []rule.Edit{
 		{Pos: ret.Pos(), End: e.Pos(), Text: before},
-		{Pos: e.End(), End: e.End(), Text: fmt.Sprintf("%s != %s {\n%s\t%s%s\n%[3]s}\n%[3]s%[4]snil", after, success, indent, start, st)},
+		{Pos: e.End(), End: e.End(), Text: rest},
 	}
 }

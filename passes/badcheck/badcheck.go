@@ -36,6 +36,22 @@ type branch struct {
 	rest  bool         // the list is what follows the owner
 }
 
+// isThen reports whether a branch is the body of an if, and has code in it.
+func (b branch) isThen() bool {
+	s, ok := b.owner.Node.(*ast.IfStmt)
+	return ok && len(b.list) > 0 && b.list[0].Parent.Node == s.Body
+}
+
+// takesAll reports whether a branch has code, and its test alone sends an outcome there.
+func (b branch) takesAll(outcome status.Outcome) bool {
+	return b.Outcome == outcome && b.Whole && len(b.list) > 0
+}
+
+// isFromOneCall reports whether a value is the status of the same call on all paths.
+func isFromOneCall(value status.Value) bool {
+	return value.Call != nil && !value.Merged && !value.Other
+}
+
 func find(p *infer.Package) []rule.Finding {
 	c := checker{Package: p, speller: spell.New(p), broken: map[ast.Node]bool{}}
 	for _, c.fn = range p.Funcs {
@@ -73,12 +89,8 @@ func (c *checker) branchesAt(at *flow.Stmt) []branch {
 	add := func(owner *flow.Stmt, tests []status.Test, list []ast.Stmt, rest bool) {
 		for _, t := range tests {
 			value := c.fn.Status(t.X)
-			if !value.IsStatus() || value.OnlyNames() {
+			if !value.IsStatus() || value.OnlyNames() || c.hasWrongConstant(t, value) {
 				continue
-			}
-			if k, _ := c.Const(t.With); k.Known != nil && (!k.IsCode() || value.FamilyID != "" && k.Known.Family.ID != value.FamilyID ||
-				k.Value == 0 && syntax.IsError(c.TypeOf(t.X)) && !value.Boxed) {
-				continue // wrongconst has it
 			}
 			b := branch{Test: t, owner: owner, value: value, rest: rest}
 			for _, s := range list {
@@ -100,6 +112,20 @@ func (c *checker) branchesAt(at *flow.Stmt) []branch {
 		}
 	}
 	return branches
+}
+
+// hasWrongConstant reports whether a test is one for the rule wrongconst.
+func (c *checker) hasWrongConstant(t status.Test, value status.Value) bool {
+	k, _ := c.Const(t.With)
+	if k.Known == nil {
+		return false
+	}
+	ofOtherFamily := value.FamilyID != "" && k.Known.Family.ID != value.FamilyID
+	if !k.IsCode() || ofOtherFamily {
+		return true
+	}
+	// err == SUCCESS, where err is nil on success.
+	return k.Value == 0 && syntax.IsError(c.TypeOf(t.X)) && !value.Boxed
 }
 
 func (c *checker) report(n ast.Node, message string) *rule.Finding {
@@ -137,7 +163,9 @@ func (c *checker) isAbout(b branch, read *flow.Op) bool {
 		return true
 	}
 	value := c.fn.ValueAt(read, read.Loc)
-	return value.IsStatus() && value.Call != nil && value.Call == b.value.Call && !value.Merged && !b.value.Merged
+	sameCall := value.Call != nil && value.Call == b.value.Call
+	merged := value.Merged || b.value.Merged
+	return value.IsStatus() && sameCall && !merged
 }
 
 // mentions reports whether n reads the status that a branch has tested.

@@ -12,7 +12,13 @@ import (
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
 
-var always = map[bool]string{true: "always", false: "never"}
+// howOften says how often a test with a fixed answer is true.
+func howOften(answer bool) string {
+	if answer {
+		return "always"
+	}
+	return "never"
+}
 
 // checkConstantTests finds the tests that no status can change the answer of.
 func (c *checker) checkConstantTests(at *flow.Stmt) {
@@ -38,7 +44,8 @@ func (c *checker) checkSign(e *ast.BinaryExpr) {
 	}
 	value, t := c.fn.Status(x), c.TypeOf(x)
 	f := value.Family()
-	if value.Kind != status.Code || value.Other || f == nil || !syntax.IsInteger(t) {
+	isCode := value.Kind == status.Code && !value.Other && f != nil
+	if !isCode || !syntax.IsInteger(t) {
 		return
 	}
 	belowZero := op == token.LSS || op == token.GEQ
@@ -48,16 +55,23 @@ func (c *checker) checkSign(e *ast.BinaryExpr) {
 		if f.Negative {
 			why = "the status is in an unsigned type"
 		}
-	case value.Inexact || f.Warns || belowZero == f.Negative || f.Negative && (syntax.IsUnsigned(t) || c.widened(x)):
-		return
+	case value.Inexact || f.Warns:
+		return // it may have either sign
+	case belowZero == f.Negative:
+		return // the test looks on the side where the failures are
+	case f.Negative && (syntax.IsUnsigned(t) || c.widened(x)):
+		return // the failures have become positive
 	case f.Negative:
 		why = "no " + f.Title + " status is positive"
 	}
 	c.broken[e] = true
 	meansSuccess := op == token.GEQ || op == token.LEQ
-	right := map[bool]string{true: "==", false: "!="}[meansSuccess]
+	right := "!="
+	if meansSuccess {
+		right = "=="
+	}
 	finding := c.report(e, fmt.Sprintf("this test of %s is %s true: %s; compare with %s",
-		callName(value, x), always[meansSuccess], why, right))
+		callName(value, x), howOften(meansSuccess), why, right))
 	setOperator(finding, e, right)
 }
 
@@ -109,7 +123,7 @@ func (c *checker) checkPair(at *flow.Stmt, e *ast.BinaryExpr) {
 		c.broken[n] = true
 	}
 	finding := c.report(e, fmt.Sprintf("this test of %s is %s true: %s cannot be both %d and %d; join the tests with %s",
-		callName(value, operand), always[want == token.NEQ], vars[0].Name(), values[0], values[1], right))
+		callName(value, operand), howOften(want == token.NEQ), vars[0].Name(), values[0], values[1], right))
 	if s, ok := at.Node.(*ast.IfStmt); ok && s.Cond == e && ast.Unparen(e.X).(*ast.BinaryExpr).Op == want {
 		setOperator(finding, e, right)
 	}

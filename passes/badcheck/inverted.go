@@ -15,16 +15,24 @@ import (
 
 // checkInverted finds a branch that is taken on success and treats it as failure.
 func (c *checker) checkInverted(b branch) {
-	if b.Outcome != status.IsSuccess || !b.Whole || len(b.list) == 0 || b.value.State == status.Success ||
-		!c.treatsAsFailure(b) || c.failureIsHandled(b) {
+	if !b.takesAll(status.IsSuccess) || b.value.State == status.Success {
+		return
+	}
+	if !c.treatsAsFailure(b) || c.failureIsHandled(b) {
 		return
 	}
 	c.broken[b.Node] = true
-	finding := c.report(b.Node, fmt.Sprintf("this test is inverted: it treats success of %s as a failure, and lets a failure pass", callName(b.value, b.X)))
+	const message = "this test is inverted: it treats success of %s as a failure, and lets a failure pass"
+	finding := c.report(b.Node, fmt.Sprintf(message, callName(b.value, b.X)))
 	if e, ok := b.Node.(*ast.BinaryExpr); ok {
-		opposite := map[token.Token]string{token.EQL: "!=", token.NEQ: "==", token.LSS: ">=", token.GEQ: "<", token.GTR: "<=", token.LEQ: ">"}
 		setOperator(finding, e, opposite[e.Op])
 	}
+}
+
+var opposite = map[token.Token]string{
+	token.EQL: "!=", token.NEQ: "==",
+	token.LSS: ">=", token.GEQ: "<",
+	token.GTR: "<=", token.LEQ: ">",
 }
 
 // A telling is what a branch says of the status that it has tested.
@@ -37,13 +45,15 @@ type telling struct {
 // telling returns what a branch says, or false if it does more than tell and
 // tidy up, and so may fail for a reason of its own.
 func (c *checker) telling(b branch) (t telling, ok bool) {
+	isMessage := func(call *ast.CallExpr) bool { return c.tells(call) || syntax.IsError(c.TypeOf(call)) }
+	isNewWork := func(call *status.Call) bool { return !call.Releases() && call.Use == status.Stored }
 	for i, at := range b.list {
 		switch at.Node.(type) {
 		case *ast.ExprStmt, *ast.ReturnStmt, *ast.BranchStmt, *ast.AssignStmt, *ast.DeclStmt:
 		default:
 			return t, false
 		}
-		if i < len(b.list)-1 && slices.ContainsFunc(c.CallsIn(at), func(call *status.Call) bool { return !call.Releases() && call.Use == status.Stored }) {
+		if i < len(b.list)-1 && slices.ContainsFunc(c.CallsIn(at), isNewWork) {
 			return t, false
 		}
 		syntax.Inspect(at.Node, func(n ast.Node) bool {
@@ -53,7 +63,8 @@ func (c *checker) telling(b branch) (t telling, ok bool) {
 			case *ast.CompositeLit:
 				t.inError = t.inError || c.MakesError(n) && c.mentions(b, n)
 			case *ast.CallExpr:
-				if t.inError = t.inError || c.MakesError(n) && c.mentions(b, n); t.message == nil && (c.tells(n) || syntax.IsError(c.TypeOf(n))) && c.mentions(b, n) {
+				t.inError = t.inError || c.MakesError(n) && c.mentions(b, n)
+				if t.message == nil && isMessage(n) && c.mentions(b, n) {
 					t.message = n
 				}
 			}
@@ -63,12 +74,19 @@ func (c *checker) telling(b branch) (t telling, ok bool) {
 	return t, true
 }
 
+// treatsAsFailure reports whether a branch does what one does on a failure.
 func (c *checker) treatsAsFailure(b branch) bool {
 	t, ok := c.telling(b)
-	last, told, inTest := b.list[len(b.list)-1], t.inError || t.message != nil, c.fn.File.IsTest()
+	if !ok || heuristic.ExpectsFailure(t.text) {
+		return false
+	}
+	last := b.list[len(b.list)-1]
+	told := t.inError || t.message != nil
+	inTest := c.fn.File.IsTest()
 	fails := c.stopsOrErrs(last)
 	// To fail with the code of a success makes no sense, almost whatever the text.
-	if !ok || heuristic.ExpectsFailure(t.text) || (inTest || !told || !fails) && heuristic.MayExpectFailure(t.text) {
+	isSenseless := told && fails && !inTest
+	if !isSenseless && heuristic.MayExpectFailure(t.text) {
 		return false
 	}
 	ret, _ := last.Node.(*ast.ReturnStmt)
@@ -79,11 +97,20 @@ func (c *checker) treatsAsFailure(b branch) bool {
 		return !b.rest && (t.inError || c.onlyComplains(b, t))
 	case b.rest || inTest:
 		return false
-	case ret != nil && len(ret.Results) > 0 && c.fn.Graph.LocOf(ret.Results[len(ret.Results)-1]) != nil && c.mentions(b, ret.Results[len(ret.Results)-1]):
+	case ret != nil && c.returnsTested(b, ret):
 		return c.givesUp(ret)
 	}
 	mayProbe := b.value.Normal != "" || b.value.OnlyQueries() || heuristic.Probes(callName(b.value, b.X))
 	return fails && (!mayProbe || heuristic.Blames(t.text))
+}
+
+// returnsTested reports whether the last result is a location with the status that a branch has tested.
+func (c *checker) returnsTested(b branch, ret *ast.ReturnStmt) bool {
+	if len(ret.Results) == 0 {
+		return false
+	}
+	last := ret.Results[len(ret.Results)-1]
+	return c.fn.Graph.LocOf(last) != nil && c.mentions(b, last)
 }
 
 // onlyComplains reports whether a branch does no more than write a message about
@@ -92,10 +119,9 @@ func (c *checker) onlyComplains(b branch, t telling) bool {
 	if b.value.Kind == status.Error && len(b.list) == 1 {
 		return true // there is no news in an error that is nil
 	}
-	goodNews := heuristic.Informs(types.ExprString(t.message.Fun)) || len(b.list) > 1 || slices.ContainsFunc(t.message.Args, func(arg ast.Expr) bool {
-		_, literal := arg.(*ast.BasicLit)
-		return !literal && !c.mentions(b, arg)
-	})
+	isOtherValue := func(arg ast.Expr) bool { return !syntax.IsNode[*ast.BasicLit](arg) && !c.mentions(b, arg) }
+	saysMore := len(b.list) > 1 || slices.ContainsFunc(t.message.Args, isOtherValue)
+	goodNews := saysMore || heuristic.Informs(types.ExprString(t.message.Fun))
 	return !goodNews || heuristic.Blames(t.text)
 }
 
@@ -118,8 +144,12 @@ func (c *checker) givesUp(ret *ast.ReturnStmt) bool {
 	if slices.ContainsFunc(others, func(e ast.Expr) bool { return !c.isZero(e) }) {
 		return false
 	}
+	if len(others) > 0 {
+		return true
+	}
+	// A lone "return err" gives up if the function ends in "return nil".
 	final, ok := c.fn.Body.List[len(c.fn.Body.List)-1].(*ast.ReturnStmt)
-	return len(others) > 0 || ok && len(final.Results) > 0 && c.isZero(final.Results[len(final.Results)-1])
+	return ok && len(final.Results) > 0 && c.isZero(final.Results[len(final.Results)-1])
 }
 
 func (c *checker) isZero(e ast.Expr) bool {

@@ -12,16 +12,15 @@ import (
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
-// isThen reports whether a branch is the body of an if, and has code in it.
-func (b branch) isThen() bool {
-	s, ok := b.owner.Node.(*ast.IfStmt)
-	return ok && len(b.list) > 0 && b.list[0].Parent.Node == s.Body
-}
-
 // checkRetest finds a test for failure of a status that has passed one already.
 func (c *checker) checkRetest(b branch) {
 	v := c.Var(b.X)
-	if b.rest || b.Outcome != status.IsFailure || !b.Sure && !b.Whole || v == nil || b.value.State != status.Success && b.value.State != status.Passed {
+	isForFailure := b.Outcome == status.IsFailure && (b.Sure || b.Whole)
+	hasPassed := b.value.State == status.Success || b.value.State == status.Passed
+	if b.rest || v == nil {
+		return
+	}
+	if !isForFailure || !hasPassed {
 		return
 	}
 	// A lost status above is the fault, and has its own finding.
@@ -30,7 +29,8 @@ func (c *checker) checkRetest(b branch) {
 		c.broken[b.Node] = true
 		return
 	}
-	if b.value.State != status.Success || fresh == nil && (b.value.Merged || b.value.Other || b.value.Call == nil) || !b.isThen() {
+	isCertain := fresh != nil || isFromOneCall(b.value)
+	if b.value.State != status.Success || !isCertain || !b.isThen() {
 		return
 	}
 	c.broken[b.Node] = true
@@ -40,30 +40,41 @@ func (c *checker) checkRetest(b branch) {
 		return
 	}
 	finding := c.report(b.Node, fmt.Sprintf("%s; the status of %s is in %s", message, fresh.Name, fresh.Store.Loc))
-	if loc := fresh.Store.Loc; loc.IsLocal() && !b.Indirect && c.fn.Lookup(b.list[0], loc.Name) == loc.Var && types.Identical(loc.Type, v.Type()) {
+	if loc := fresh.Store.Loc; loc.IsLocal() && !b.Indirect && c.canStandFor(b.list[0], loc.Var, v) {
 		finding.Replace(c.Bare(b.X), loc.Name)
 	}
+}
+
+// canStandFor reports whether a fix may write one variable for another at a statement.
+func (c *checker) canStandFor(at *flow.Stmt, v, old *types.Var) bool {
+	return c.fn.Lookup(at, v.Name()) == v && types.Identical(v.Type(), old.Type())
 }
 
 // freshAbove returns the GPU call in the test's own header or in the statements
 // just above it, unless that is the call that it tests.
 func (c *checker) freshAbove(b branch) *status.Call {
-	var stmts []ast.Stmt
+	var header ast.Stmt
+	var stmts []ast.Stmt // the nearest first
 	if s, ok := b.owner.Node.(*ast.IfStmt); ok && s.Init != nil {
-		stmts = append(stmts, s.Init)
+		header = s.Init
+		stmts = append(stmts, header)
 	}
-	for n := 1; n <= reach && b.owner.Sibling(-n) != nil; n++ {
+	for n := 1; n <= nearby && b.owner.Sibling(-n) != nil; n++ {
 		stmts = append(stmts, b.owner.Sibling(-n).Node)
 	}
 	for _, stmt := range stmts {
-		if stmt.Pos() < b.owner.Node.Pos() && b.value.Call != nil && syntax.Contains(stmt, b.value.Call) {
+		if stmt != header && b.value.Call != nil && syntax.Contains(stmt, b.value.Call) {
 			break
 		}
 		for n := range ast.Preorder(stmt) {
 			s, _ := n.(ast.Stmt)
 			calls := c.CallsIn(c.fn.Graph.StmtOf(s))
 			if i := slices.IndexFunc(calls, func(call *status.Call) bool {
-				return call.Lost() && !call.AlreadyFailing() || s == stmts[0] && call.Store != nil && call.Store.Loc.Var != c.Var(b.X)
+				if call.Lost() && !call.AlreadyFailing() {
+					return true
+				}
+				// st2 := f(); if st != SUCCESS
+				return s == stmts[0] && call.Store != nil && call.Store.Loc.Var != c.Var(b.X)
 			}); i >= 0 {
 				return calls[i]
 			}
@@ -72,8 +83,9 @@ func (c *checker) freshAbove(b branch) *status.Call {
 	return nil
 }
 
-// reach is how many statements above a test its call is looked for.
-const reach = 4
+// nearby is how many statements a reader takes in together: those above a test in
+// which its call is looked for, or those of a short branch.
+const nearby = 4
 
 // checkSettled finds a test whose answer an earlier one has settled, so that some
 // code can never run:
@@ -83,13 +95,19 @@ const reach = 4
 func (c *checker) checkSettled(b branch) {
 	s, _ := b.owner.Node.(*ast.IfStmt)
 	k, constant := c.Const(b.With)
-	if !b.isThen() || !b.Whole || b.Indirect || !constant || b.value.Kind != status.Code || b.value.Merged || b.value.Other || b.value.Call == nil {
+	isPlainTest := b.Whole && !b.Indirect && constant
+	isOneCode := b.value.Kind == status.Code && isFromOneCall(b.value)
+	if !b.isThen() || !isPlainTest || !isOneCode {
 		return
 	}
 	truth, settled := c.fn.Truth(nil, s.Cond)
+	if !settled {
+		return
+	}
 	code, exact := b.value.Exactly()
+	isOtherFailure := exact && code != 0 && code != k.Value
 	// To spell out what is left, as in "else if st != SUCCESS", does no harm.
-	if !settled || truth && (!exact || code == 0 || code == k.Value || !c.cutsOff(b.owner, s)) {
+	if truth && (!isOtherFailure || !c.cutsOff(b.owner, s)) {
 		return
 	}
 	if fresh := c.freshAbove(b); fresh != nil && fresh.Lost() {
@@ -104,7 +122,7 @@ func (c *checker) checkSettled(b branch) {
 	}
 	c.broken[b.Node] = true
 	c.report(b.Node, fmt.Sprintf("this test is %s true: an earlier one has settled that the status of %s %s here",
-		always[truth], callName(b.value, b.X), what))
+		howOften(truth), callName(b.value, b.X), what))
 }
 
 // cutsOff reports whether some code would never run if an if were always taken.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
-	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -40,8 +39,25 @@ func (c *checker) readsFailure(b branch, at *flow.Stmt) bool {
 			return false
 		}
 		value := c.fn.ValueAt(op, op.Loc)
-		return value.Call == nil || value.Call.Pos() < b.X.End() || value.Call == b.value.Call
+		return value.Call == b.value.Call || c.madeAfterTest(b, value) == nil
 	})
+}
+
+// madeAfterTest returns the call that made a value if it comes after a branch's test, and otherwise nil.
+func (c *checker) madeAfterTest(b branch, value status.Value) *flow.Op {
+	if value.Call == nil {
+		return nil
+	}
+	made := c.fn.Graph.OpOf(value.Call)
+	if made == nil || syntax.Contains(b.X, value.Call) {
+		return nil
+	}
+	for n := range ast.Preorder(b.X) {
+		if tested := c.fn.Graph.OpOf(n); tested != nil && tested.Precedes(made) {
+			return made
+		}
+	}
+	return nil
 }
 
 // A use is a variable that a statement returns as its status, or puts in an
@@ -51,6 +67,7 @@ type use struct {
 	returned bool // as it is, or through a converter that lets success pass
 }
 
+// reported returns the uses in a statement.
 func (c *checker) reported(at *flow.Stmt) []use {
 	var uses []use
 	var collect func(e ast.Expr, returned bool)
@@ -76,14 +93,19 @@ func (c *checker) reported(at *flow.Stmt) []use {
 	return uses
 }
 
+// checkUse reports a use that is not of the status that failed, and returns whether it has.
 func (c *checker) checkUse(b branch, at *flow.Stmt, u use) bool {
 	v, value := u.Loc.Var, c.fn.ValueAt(u.Op, u.Loc)
-	verb := map[bool]string{true: "returned", false: "reported"}[u.returned]
+	verb := "reported"
+	if u.returned {
+		verb = "returned"
+	}
 	failed := callName(b.value, b.X)
-	if value.IsStatus() && value.Call != nil && value.Call.Pos() > b.X.End() && value.Call.Pos() < at.Node.End() {
+	if made := c.madeAfterTest(b, value); value.IsStatus() && made != nil && made.Precedes(u.Op) {
 		// The branch has made a call of its own. That may be a second try.
 		retry := u.returned && !value.Releases() && !value.OnlyQueries()
-		if !c.isAbout(b, u.Op) || value.Merged || value.State&status.Failed != 0 || retry {
+		mayHoldFailure := value.Merged || value.State&status.Failed != 0
+		if !c.isAbout(b, u.Op) || mayHoldFailure || retry {
 			return false
 		}
 		c.report(at.Node, fmt.Sprintf("%s failed, but %s is overwritten by %s on line %d before it is %s",
@@ -102,7 +124,7 @@ func (c *checker) checkUse(b branch, at *flow.Stmt, u use) bool {
 		message += "; the failure is in " + tested.Name()
 	}
 	finding := c.report(at.Node, message)
-	if tested != nil && c.fn.Lookup(at, tested.Name()) == tested && types.Identical(tested.Type(), v.Type()) && isReadElsewhere(u.Op) {
+	if tested != nil && c.canStandFor(at, tested, v) && isReadElsewhere(u.Op) {
 		finding.Replace(u.Node, tested.Name())
 	}
 	return true
@@ -117,17 +139,15 @@ func (c *checker) isStale(b branch, value status.Value, u use) bool {
 	if s, ok := b.owner.Node.(*ast.IfStmt); ok && readIn(s.Cond) {
 		return false
 	}
-	// It is nil, or left over from a failure that has been dealt with, as on an
-	// earlier turn of a loop.
-	leftOver := value.State == status.Success|status.Failed && syntax.IsError(u.Loc.Type) && !b.value.Releases() &&
-		!slices.ContainsFunc(u.Loc.Ops, func(op *flow.Op) bool {
-			return op.Kind == flow.Write && b.X.End() < op.Node.Pos() && op.Node.Pos() < u.Node.Pos()
-		})
+	leftOver := isLeftOver(b, value, u)
 	if !value.IsStatus() {
 		return syntax.IsError(u.Loc.Type) && (value.State == status.Success || leftOver)
 	}
-	if value.Other && !leftOver || b.value.Call != nil && readIn(b.value.Call) {
-		return false // a copy
+	if value.Other && !leftOver {
+		return false
+	}
+	if b.value.Call != nil && readIn(b.value.Call) {
+		return false // a copy, as in err := convert(st)
 	}
 	if value.State == status.Success || leftOver {
 		return true
@@ -135,11 +155,23 @@ func (c *checker) isStale(b branch, value status.Value, u use) bool {
 	// An untested status may be the main result, with the failure a lesser one.
 	mayBeMainResult := u.returned || b.value.Releases()
 	hasOwnFailure := value.State&status.Failed != 0
-	if mayBeMainResult || hasOwnFailure || len(b.list) > reach {
+	if mayBeMainResult || hasOwnFailure || len(b.list) > nearby {
 		return false
 	}
 	// Nor is it taken for the failure if the branch reports that too.
 	return !slices.ContainsFunc(b.list, func(at *flow.Stmt) bool { return c.readsFailure(b, at) })
+}
+
+// isLeftOver reports whether an error is nil, or left over from a failure that has been
+// dealt with, as on an earlier turn of a loop.
+func isLeftOver(b branch, value status.Value, u use) bool {
+	if value.State != status.Success|status.Failed || !syntax.IsError(u.Loc.Type) || b.value.Releases() {
+		return false
+	}
+	// Any assignment in the text between the test and the use counts, even on another path.
+	return !slices.ContainsFunc(u.Loc.Ops, func(op *flow.Op) bool {
+		return op.Kind == flow.Write && b.X.End() < op.Node.Pos() && op.Node.Pos() < u.Node.Pos()
+	})
 }
 
 // isReadElsewhere reports whether a variable stays in use without one read.
@@ -148,36 +180,4 @@ func isReadElsewhere(read *flow.Op) bool {
 		_, compared := op.User.(*ast.BinaryExpr)
 		return op != read && compared
 	})
-}
-
-// checkReread finds a second call of hipGetLastError or the like on the failure
-// branch of the first, which has cleared the error.
-func (c *checker) checkReread(at *flow.Stmt) {
-	for _, op := range at.Ops {
-		cause := c.fn.Cause(op)
-		if op.Kind != flow.Call || cause.Roles != catalog.ClearsError {
-			continue
-		}
-		again := c.fn.Value(op.AsCall())
-		if _, bare := op.User.(*ast.ExprStmt); bare || cause.Merged || again.Roles != catalog.ClearsError ||
-			again.Call != op.Node || again.FamilyID != cause.FamilyID || slices.ContainsFunc(c.CallsIn(at), (*status.Call).Lost) {
-			continue
-		}
-		// Any call between the two may have failed anew.
-		reached := false
-		flow.Walk(c.fn.Graph.OpOf(cause.Call), func(next *flow.Op) bool {
-			reached = reached || next == op
-			return !reached && (next.Kind != flow.Call || c.cannotFail(next.AsCall()))
-		}, nil)
-		if reached && c.fn.Graph.OpOf(cause.Call).Block.Func == c.fn.Flow {
-			c.report(op.Node, fmt.Sprintf("%s reports success here: the call on line %d has already read the error and cleared it; keep that call's result",
-				callName(again, nil), c.fn.File.Line(cause.Call.Pos())))
-		}
-	}
-}
-
-// cannotFail reports whether a call is sure to leave the last error alone.
-func (c *checker) cannotFail(call *ast.CallExpr) bool {
-	s := c.fn.Summary(call)
-	return s.Does == catalog.NamesCode || s.Does == 0 && (c.Prints(call) || s.Result(0).From != 0 || syntax.CalleeName(call) == "GoString")
 }

@@ -17,24 +17,27 @@ import (
 
 // checkSwallowed finds a branch that turns any failure into a nil error, silently.
 func (c *checker) checkSwallowed(b branch) {
-	if b.Outcome != status.IsFailure || !b.Whole || len(b.list) == 0 || b.value.Other || b.value.Call == nil ||
-		b.value.State&^(status.Untested|status.Success) != 0 {
+	isFirstTest := b.value.State&^(status.Untested|status.Success) == 0
+	hasCall := b.value.Call != nil && !b.value.Other
+	if !b.takesAll(status.IsFailure) || !hasCall || !isFirstTest {
 		return
 	}
 	if s, ok := b.owner.Node.(*ast.IfStmt); ok && b.rest && c.fn.Fails(c.fn.Graph.StmtOf(s.Body.List[len(s.Body.List)-1])) {
 		return // it is success that is the error here
 	}
 	last := b.list[len(b.list)-1]
-	if !c.fn.ReturnsNil(last) || c.mentions(b, last.Node) || slices.ContainsFunc(b.list[:len(b.list)-1], func(at *flow.Stmt) bool {
-		return !c.onlyTidies(at) || c.mentions(b, at.Node)
-	}) {
+	doesMore := func(at *flow.Stmt) bool { return !c.onlyTidies(at) || c.mentions(b, at.Node) }
+	if !c.fn.ReturnsNil(last) || c.mentions(b, last.Node) || slices.ContainsFunc(b.list[:len(b.list)-1], doesMore) {
 		return
 	}
 	// Any other result that is computed is a fallback.
 	if slices.ContainsFunc(last.Ops, func(op *flow.Op) bool { return op.Kind == flow.Call }) {
 		return
 	}
-	if made := c.fn.Graph.OpOf(b.value.Call); c.explained(b, last) || rule.FallsBack(c.fn) || c.isVisitor() || made.Block.Func == c.fn.Flow && c.fn.AlreadyFailing(made, false) {
+	if c.explained(b, last) || rule.FallsBack(c.fn) || c.isVisitor() {
+		return
+	}
+	if made := c.fn.Graph.OpOf(b.value.Call); made.Block.Func == c.fn.Flow && c.fn.AlreadyFailing(made, false) {
 		return
 	}
 	c.report(last.Node, fmt.Sprintf("a failure of %s is returned as a nil error; return it, log it, or say why not in a comment",
@@ -48,8 +51,8 @@ func (c *checker) onlyTidies(at *flow.Stmt) bool {
 		return false
 	}
 	path, _ := c.Imported(call)
-	return status.IsTeardown(c.fn.Summary(call).Does) || preamble.Name(call.Fun) == "free" ||
-		path == "sync" && strings.HasSuffix(syntax.CalleeName(call), "Unlock")
+	unlocks := path == "sync" && strings.HasSuffix(syntax.CalleeName(call), "Unlock")
+	return unlocks || status.IsTeardown(c.fn.Summary(call).Does) || preamble.Name(call.Fun) == "free"
 }
 
 // explained reports whether a comment gives a reason for the return that ends a
@@ -65,13 +68,20 @@ func (c *checker) explained(b branch, ret *flow.Stmt) bool {
 			if file.Line(comment.Pos()) > file.Line(ret.Node.End()) {
 				return false
 			}
-			d, isDirective := directive.Parse(comment.Text)
-			if isDirective && d.Lists("nilerr") || !isDirective && heuristic.GivesReason(comment.Text) {
+			if isReason(comment) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// isReason reports whether a comment is //nolint:nilerr, or says why in words.
+func isReason(comment *ast.Comment) bool {
+	if d, isDirective := directive.Parse(comment.Text); isDirective {
+		return d.Lists("nilerr")
+	}
+	return heuristic.GivesReason(comment.Text)
 }
 
 // isVisitor reports whether the function is a literal that is called for each of
