@@ -24,18 +24,18 @@ var Rule = &rule.Rule{Name: "unguarded", Severity: rule.Error, Doc: doc, Find: f
 // A search looks for the first use of one output of a call that has failed.
 type search struct {
 	*assume.Status
-	p    *infer.Package
-	out  status.Output // zero for an init, whose shutdown is looked for
-	last token.Pos     // of the last mention of its variable
+	p           *infer.Package
+	out         status.Output // zero for an init, whose shutdown is looked for
+	lastMention token.Pos     // of its variable, in the text
 
 	test    *flow.Edge // the first that finds the failure
 	branch  ast.Stmt   // the code that only the failure runs, if any
 	returns bool       // so that deferred calls run
 
-	use    *flow.Op
-	how    string
-	early  bool
-	isLate bool // the use is deferred
+	use        *flow.Op
+	how        string // what the use does with the output, for the message
+	isEarly    bool   // the use comes before any test
+	isDeferred bool   // the use runs when the function returns
 }
 
 func find(p *infer.Package) []rule.Finding {
@@ -47,7 +47,8 @@ func find(p *infer.Package) []rule.Finding {
 		}
 		var first *search
 		for _, out := range outputs {
-			if x := (&search{Status: s, p: p, out: out}); x.run() && (first == nil || x.use.Node.Pos() < first.use.Node.Pos()) {
+			x := &search{Status: s, p: p, out: out}
+			if x.run() && (first == nil || x.use.Node.Pos() < first.use.Node.Pos()) {
 				first = x
 			}
 		}
@@ -58,13 +59,14 @@ func find(p *infer.Package) []rule.Finding {
 	return found
 }
 
+// run follows the failure, and reports whether it gets to a use that is a fault.
 func (x *search) run() bool {
 	if x.out.Loc == nil {
 		x.findEarlierShutdown()
 	} else {
 		for part := range x.out.Loc.Root().All() {
 			for _, op := range part.Ops {
-				x.last = max(x.last, op.Node.Pos())
+				x.lastMention = max(x.lastMention, op.Node.Pos())
 			}
 		}
 	}
@@ -74,12 +76,13 @@ func (x *search) run() bool {
 		return false
 	case x.Use == status.Blank: // its author means to go on, but not to crash
 		return x.out.Nil && x.how != sizes
-	case x.isLate:
+	case x.isDeferred:
 		return x.returns && x.test != nil
 	}
 	return x.how != sizes || x.test != nil
 }
 
+// step notes one step of the failure, and reports whether its path goes on.
 func (x *search) step(s assume.Step) bool {
 	if s.Edge != nil {
 		return x.take(s)
@@ -95,17 +98,21 @@ func (x *search) step(s assume.Step) bool {
 		// A shutdown that crashes takes the place of the panic that would have told why.
 		x.returns = x.returns || x.out.Loc == nil && x.p.Builtin(op.AsCall()) == "panic"
 		return false
-	case op.Kind == flow.Call && x.Func.Summary(op.AsCall()).Checks != 0 && x.reads(op.Stmt):
+	case op.Kind == flow.Call && x.Func.Summary(op.AsCall()).Checks != 0 && x.mentionsStatus(op.Stmt):
 		return false
 	case x.use != nil:
 		return true
 	case x.out.Loc == nil:
 		if op.Kind == flow.Defer && s.Phase == assume.Untested && x.isShutdown(op) {
-			x.use, x.early, x.isLate = op, true, true
+			x.use, x.isEarly, x.isDeferred = op, true, true
 		}
 		return true
 	}
-	return x.look(op, s.Phase) && (x.use != nil || op.Stmt.Node.Pos() <= x.last || op.Stmt.Loop != nil)
+	if !x.look(op, s.Phase) {
+		return false
+	}
+	mayBeMentionedAgain := op.Stmt.Node.Pos() <= x.lastMention || op.Stmt.Loop != nil
+	return x.use != nil || mayBeMentionedAgain
 }
 
 // take reports whether a path goes on along an edge.
@@ -163,7 +170,7 @@ func (x *search) isSetByTest(op *flow.Op) bool {
 	return op.Kind != flow.Read && op.Stmt != x.At && syntax.Contains(x.test.Owner().Node, op.Node)
 }
 
-func (x *search) reads(at *flow.Stmt) bool {
+func (x *search) mentionsStatus(at *flow.Stmt) bool {
 	return x.Store != nil && slices.ContainsFunc(at.Ops, func(op *flow.Op) bool { return op.Loc == x.Store.Loc })
 }
 
@@ -182,67 +189,39 @@ func (x *search) mayStop(op *flow.Op) bool {
 	return x.Func.Summary(call).Does == 0 && x.use == nil && x.p.MayEnd(call)
 }
 
-// isShutdown reports whether a deferred call shuts the init's library down, whatever has happened.
-func (x *search) isShutdown(op *flow.Op) bool {
-	calls := []*flow.Op{op}
-	if literal := x.Func.Literal(op.AsCall()); literal != nil {
-		calls = literal.Entry().Ops
-	}
-	return slices.ContainsFunc(calls, func(op *flow.Op) bool {
-		call := op.AsCall()
-		if call == nil || len(call.Args) > 0 || op.Guard != nil {
-			return false
-		}
-		s := x.Func.Summary(call)
-		return s.Does&^catalog.NamesCode == catalog.Release && s.Results[0].FamilyID == x.FamilyID
-	})
-}
-
-// findEarlierShutdown looks for a shutdown that is deferred above the init.
-func (x *search) findEarlierShutdown() {
-	at := x.At
-	if at.Index < 0 {
-		at = at.Parent
-	}
-	for above := at.Sibling(-1); above != nil; above = above.Sibling(-1) {
-		for _, op := range above.Ops {
-			if op.Kind == flow.Defer && x.isShutdown(op) && !x.startsAbove(above) {
-				x.use, x.early, x.isLate = op, true, true
-			}
-		}
-	}
-}
-
-// startsAbove reports whether there is another init above a statement.
-func (x *search) startsAbove(at *flow.Stmt) bool {
-	return slices.ContainsFunc(x.Func.Graph.Ops, func(op *flow.Op) bool {
-		return op.Kind == flow.Call && op.Node.Pos() < at.Node.Pos() && x.Func.Summary(op.AsCall()).Does&catalog.Init != 0
-	})
-}
-
 func (x *search) finding() rule.Finding {
-	line := x.Func.File.Line
-	f := rule.Finding{Node: x.use.Node, Same: []ast.Node{x.Expr}, Related: &rule.Related{Node: x.Expr, Message: "the call that may fail"}}
+	f := rule.Finding{
+		Node: x.use.Node, Message: x.message(), Same: []ast.Node{x.Expr},
+		Related: &rule.Related{Node: x.Expr, Message: "the call that may fail"},
+	}
 	if syntax.IsNode[*ast.DeferStmt](x.use.Stmt.Node) {
 		f.Node = x.use.Stmt.Node // its call may have a finding of another kind
 	}
-	if x.test != nil {
-		if f.Same = append(f.Same, x.test.Cond); x.test.Tag != nil {
-			f.Same = append(f.Same, x.test.Tag)
-		}
+	if x.test == nil {
+		return f
 	}
-	switch {
-	case x.out.Loc == nil:
-		f.Message = fmt.Sprintf("this shutdown is deferred before %s on line %d is known to have worked", x.Name, line(x.Expr.Pos()))
-	case x.Use == status.Blank:
-		f.Message = fmt.Sprintf("%s %s though %s may have failed: its %s is assigned to _ on line %d", x.out.Loc, x.how, x.Name, rule.Noun(&x.Call), line(x.Expr.Pos()))
-	case x.early:
-		f.Message = fmt.Sprintf("%s %s before the %s of %s on line %d is tested", x.out.Loc, x.how, rule.Noun(&x.Call), x.Name, line(x.Expr.Pos()))
-	default:
-		f.Message = fmt.Sprintf("%s %s though %s may have failed: the test on line %d goes on after a failure", x.out.Loc, x.how, x.Name, line(x.test.Cond.Pos()))
+	f.Same = append(f.Same, x.test.Cond)
+	if x.test.Tag != nil {
+		f.Same = append(f.Same, x.test.Tag)
 	}
-	if x.early && x.test != nil && x.test.Truth && x.Store != nil {
+	if x.isEarly && x.test.Truth && x.Store != nil {
 		f.Hoist = &rule.Hoist{Call: &x.Call, Test: x.test.Stmt, Use: x.use}
 	}
 	return f
+}
+
+func (x *search) message() string {
+	line := x.Func.File.Line(x.Expr.Pos())
+	if x.out.Loc == nil {
+		return fmt.Sprintf("this shutdown is deferred before %s on line %d is known to have worked", x.Name, line)
+	}
+	use, noun := x.out.Loc.String()+" "+x.how, rule.Noun(&x.Call)
+	switch {
+	case x.Use == status.Blank:
+		return fmt.Sprintf("%s though %s may have failed: its %s is assigned to _ on line %d", use, x.Name, noun, line)
+	case x.isEarly:
+		return fmt.Sprintf("%s before the %s of %s on line %d is tested", use, noun, x.Name, line)
+	}
+	testLine := x.Func.File.Line(x.test.Cond.Pos())
+	return fmt.Sprintf("%s though %s may have failed: the test on line %d goes on after a failure", use, x.Name, testLine)
 }

@@ -51,7 +51,7 @@ func (x *search) isConstant(e ast.Expr) bool {
 }
 
 func (x *search) note(op *flow.Op, how string, phase assume.Phase) {
-	x.use, x.how, x.early = op, how, phase == assume.Untested
+	x.use, x.how, x.isEarly = op, how, phase == assume.Untested
 }
 
 // lookInto is look for a function literal. Only a deferred one is known to run.
@@ -59,17 +59,20 @@ func (x *search) lookInto(made *flow.Op, phase assume.Phase) bool {
 	if !slices.ContainsFunc(made.Func.Free, x.out.Loc.Overlaps) {
 		return true
 	}
+	if made.Func.RunBy() != token.DEFER {
+		return false
+	}
 	for _, op := range made.Func.Entry().Ops {
-		if made.Func.RunBy() != token.DEFER || op.Loc == nil || !op.Loc.Within(x.out.Loc) || op.Guard != nil {
+		if op.Loc == nil || !op.Loc.Within(x.out.Loc) || op.Guard != nil {
 			continue
 		}
 		if harm := x.harm(op, x.around(op)); harm != "" {
 			x.note(op, harm, phase)
-			x.isLate = true
+			x.isDeferred = true
 			return true
 		}
 	}
-	return made.Func.RunBy() == token.DEFER
+	return true
 }
 
 // around returns the expressions around an op's, the innermost first, without
@@ -87,81 +90,6 @@ func (x *search) around(op *flow.Op) []ast.Expr {
 	})
 	slices.Reverse(list)
 	return list
-}
-
-// sizes is the one harm that is none while the status goes to the caller.
-const sizes = "sizes an allocation"
-
-// harm says how an op crashes, or goes wrong at once, on an output that is not set.
-func (x *search) harm(op *flow.Op, around []ast.Expr) string {
-	switch {
-	case x.out.Nil && op.Loc != x.out.Loc && syntax.Is[*types.Slice](x.out.Loc.Type):
-		return "is indexed"
-	case x.out.Nil && op.Loc != x.out.Loc && !syntax.Is[*types.Map](x.out.Loc.Type):
-		return "is dereferenced"
-	case op.Kind != flow.Read || x.out.Buffer:
-		return ""
-	}
-	if a, ok := op.User.(*ast.AssignStmt); ok && (a.Tok == token.QUO_ASSIGN || a.Tok == token.REM_ASSIGN) && syntax.Contains(a.Rhs[0], op.Node) {
-		return "is divided by"
-	}
-	in := func(e ast.Expr) bool { return e != nil && syntax.Contains(e, op.Node) }
-	for i, outer := range around {
-		isNil := x.out.Nil && i == 0
-		switch e := outer.(type) {
-		case *ast.BinaryExpr:
-			if (e.Op == token.QUO || e.Op == token.REM) && in(e.Y) && (i == 0 || isProduct(around[:i])) {
-				return "is divided by"
-			} else if e.Op.Precedence() > token.EQL.Precedence() {
-				continue
-			}
-		case *ast.StarExpr:
-			return map[bool]string{true: "is dereferenced"}[isNil]
-		case *ast.SliceExpr:
-			if isNil && in(e.X) && !syntax.Is[*types.Slice](x.out.Loc.Type) {
-				return "is dereferenced"
-			} else if !in(e.X) && i > 0 {
-				return "is part of an index"
-			}
-		case *ast.IndexExpr:
-			if in(e.Index) && !syntax.Is[*types.Map](x.p.TypeOf(e.X)) {
-				return "is an index"
-			} else if isNil && in(e.X) {
-				return "is dereferenced"
-			}
-		case *ast.SelectorExpr:
-			if isNil && x.crashesOnNil(e, op) {
-				x.isLate = op.Kind == flow.Read && syntax.IsNode[*ast.DeferStmt](op.Stmt.Node) && !types.IsInterface(x.out.Loc.Type)
-				return "is a nil receiver"
-			}
-		case *ast.CallExpr:
-			if isNil && in(e.Fun) {
-				x.isLate = syntax.IsNode[*ast.DeferStmt](op.Stmt.Node)
-				return "is called while nil"
-			}
-			if x.p.Builtin(e) == "make" && syntax.Is[*types.Slice](x.p.TypeOf(e)) && in(e.Args[min(1, len(e.Args)-1)]) || x.p.Builtin(e) == "make" && !syntax.Known(x.p.TypeOf(e)) && len(e.Args) == 2 {
-				return sizes
-			} else if isNil && x.p.IsCallOf(e, "unsafe", "Slice") {
-				return "is dereferenced"
-			}
-		}
-		break
-	}
-	return ""
-}
-
-func isProduct(list []ast.Expr) bool {
-	return !slices.ContainsFunc(list, func(e ast.Expr) bool { return e.(*ast.BinaryExpr).Op != token.MUL })
-}
-
-// crashesOnNil reports whether a method cannot be called on the nil output.
-func (x *search) crashesOnNil(sel *ast.SelectorExpr, op *flow.Op) bool {
-	method, ok := x.p.Object(sel).(*types.Func)
-	if t := x.out.Loc.Type; !ok || !syntax.Is[*types.Pointer](t) {
-		return ok && types.IsInterface(t)
-	}
-	call, _ := op.User.(*ast.CallExpr)
-	return !syntax.Is[*types.Pointer](method.Signature().Recv().Type()) || call != nil && x.Func.Summary(call).NeedsReceiver
 }
 
 // isTested reports whether the code finds out by itself that the output is empty.
@@ -194,14 +122,18 @@ func (x *search) isTested(op *flow.Op, around []ast.Expr) bool {
 // isRefilled reports whether an address goes to something that may write through it.
 func (x *search) isRefilled(op *flow.Op) bool {
 	call, ok := op.User.(*ast.CallExpr)
-	return !ok || !x.Func.Callee(call).IsNative() && x.Func.Summary(call).Does == 0 || x.Func.Fills(call, op.Node)
+	return !ok || x.isPlainGo(call) || x.Func.Fills(call, op.Node)
+}
+
+// isPlainGo reports whether a call is of Go code that makes no GPU call.
+func (x *search) isPlainGo(call *ast.CallExpr) bool {
+	return x.Func.Summary(call).Does == 0 && !x.Func.Callee(call).IsNative()
 }
 
 // isHarmless reports whether a use after the failure's branch does no harm: the output
 // is logged or released, or the failure goes with it.
 func (x *search) isHarmless(op *flow.Op) bool {
-	call, _ := op.User.(*ast.CallExpr)
-	if call != nil && (status.IsTeardown(x.Func.Summary(call).Does) || slices.Contains([]string{"len", "cap"}, x.p.Builtin(call)) || x.Func.Fills(call, op.Node) && x.out.Buffer) {
+	if call, ok := op.User.(*ast.CallExpr); ok && x.needsNoContents(call, op) {
 		return true
 	}
 	if logs := syntax.CallOf(op.Stmt.Node); logs != nil && x.p.Prints(logs) {
@@ -210,17 +142,36 @@ func (x *search) isHarmless(op *flow.Op) bool {
 	if x.out.Nil && x.staysNil(op) {
 		return true
 	}
-	test := x.test.Owner().Node
-	if syntax.Contains(test, op.Node) || x.Func.AlreadyFailing(op, false) || rule.FallsBack(x.Func) || x.isMeant() {
+	if syntax.Contains(x.test.Owner().Node, op.Node) || x.Func.AlreadyFailing(op, false) {
 		return true
 	}
-	// The status is kept or returned.
+	if rule.FallsBack(x.Func) || x.isMeant() {
+		return true
+	}
+	return x.statusGoesAlong(op) || x.isRecorded()
+}
+
+// needsNoContents reports whether a call only releases the output, measures it, or fills it anew.
+func (x *search) needsNoContents(call *ast.CallExpr, op *flow.Op) bool {
+	if builtin := x.p.Builtin(call); builtin == "len" || builtin == "cap" {
+		return true
+	}
+	return status.IsTeardown(x.Func.Summary(call).Does) || x.out.Buffer && x.Func.Fills(call, op.Node)
+}
+
+// statusGoesAlong reports whether the status is read in the statement of a use, or is
+// returned outside any branch.
+func (x *search) statusGoesAlong(use *flow.Op) bool {
 	return x.Store != nil && slices.ContainsFunc(x.Store.Loc.Ops, func(read *flow.Op) bool {
-		if read.Kind != flow.Read || read.Index < x.Op.Index || x.Func.ValueAt(read, read.Loc).Call != x.Made.Node && !x.Func.ValueAt(read, read.Loc).Merged {
+		if read.Kind != flow.Read || read.Index < x.Op.Index {
 			return false
 		}
-		return syntax.IsNode[*ast.ReturnStmt](read.Stmt.Node) && !read.Stmt.InBranch || read.Stmt == op.Stmt
-	}) || x.isRecorded()
+		if value := x.Func.ValueAt(read, read.Loc); value.Call != x.Made.Node && !value.Merged {
+			return false
+		}
+		isReturned := syntax.IsNode[*ast.ReturnStmt](read.Stmt.Node) && !read.Stmt.InBranch
+		return isReturned || read.Stmt == use.Stmt
+	})
 }
 
 // isRecorded reports whether the failure's branch leaves a note of it in a variable.
@@ -238,7 +189,7 @@ func (x *search) isRecorded() bool {
 func (x *search) staysNil(op *flow.Op) bool {
 	switch user := op.User.(type) {
 	case *ast.CallExpr:
-		return x.Func.Summary(user).Does == 0 && !x.Func.Callee(user).IsNative()
+		return x.isPlainGo(user)
 	case *ast.ReturnStmt:
 		return !x.Func.ReturnsNil(op.Stmt)
 	}
