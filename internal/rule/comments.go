@@ -26,5 +26,7 @@ func FallsBack(fn *status.Func) bool {
 	if decl, ok := top.(*ast.FuncDecl); ok && decl.Doc != nil {
 		from = decl.Doc.Pos()
 	}
-	return slices.ContainsFunc(Comments(fn.File, from, top.End()), func(group *ast.CommentGroup) bool { return heuristic.FallsBack(group.Text()) })
+	return slices.ContainsFunc(Comments(fn.File, from, top.End()), func(group *ast.CommentGroup) bool {
+		return heuristic.FallsBack(group.Text())
+	})
 }

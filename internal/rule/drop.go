@@ -50,7 +50,8 @@ func dropMessage(c *status.Call) string {
 		return fmt.Sprintf("%s is stored in %s, which is only assigned to _", what, c.Store.Loc)
 	case status.NilErrcode:
 		if v := c.Func.Graph.Var(c.Arg); v != nil {
-			return fmt.Sprintf("%s is lost: %s is a nil pointer, so nothing is written through it; pass the address of a variable", what, v.Name())
+			return fmt.Sprintf("%s is lost: %s is a nil pointer, so nothing is written through it; "+
+				"pass the address of a variable", what, v.Name())
 		}
 		if c.Func.Callee(c.Expr).Delivery == resolve.ByPointer {
 			return what + " is lost: the call is given no pointer for its result"

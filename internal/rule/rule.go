@@ -1,4 +1,9 @@
 // Package rule defines what a rule is and what it finds.
+//
+// Into a [Rule] goes one analysed package, an infer.Package. Out come [Finding]s, each with a
+// node, a message and perhaps what its remedy should be. A rule knows nothing of options or
+// drivers: package suite decides which findings are reported, and package fix plans their
+// remedies. What several rules share is here too, such as [Dropped], [InC] and [FallsBack].
 package rule
 
 import (
@@ -48,13 +53,18 @@ func (r *Rule) Page() string {
 	lines := strings.Split(page, "\n")
 	for i, line := range lines {
 		code, isCode := strings.CutPrefix(line, "//\t")
-		if line == "//" && inCode && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "//\t") {
+		codeFollows := i+1 < len(lines) && strings.HasPrefix(lines[i+1], "//\t")
+		if line == "//" && inCode && codeFollows {
 			code, isCode = "", true
 		}
-		if isCode != inCode {
-			b.WriteString(map[bool]string{true: "```go\n", false: "```\n"}[isCode])
+		switch {
+		case isCode && !inCode:
+			b.WriteString("```go\n")
+		case inCode && !isCode:
+			b.WriteString("```\n")
 		}
-		if inCode = isCode; !isCode {
+		inCode = isCode
+		if !isCode {
 			code = strings.TrimPrefix(strings.TrimPrefix(line, "//"), " ")
 			if i > 0 && strings.HasPrefix(code, "# ") {
 				code = "#" + code

@@ -38,7 +38,8 @@ func problem(p *infer.Package, file *source.File, d *comments.Placed) string {
 		return d.Problem
 	}
 	if d.Verb == comments.Status && len(d.Used) == 0 {
-		return "//gpucheck:status has no effect here; put it on a function, function variable or interface method that returns an integer or an error"
+		return "//gpucheck:status has no effect here; " +
+			"put it on a function, function variable or interface method that returns an integer or an error"
 	}
 	if d.Verb != comments.Ignore {
 		return ""
@@ -56,7 +57,7 @@ func problem(p *infer.Package, file *source.File, d *comments.Placed) string {
 func inDoubt(p *infer.Package, file *source.File, d *comments.Placed) bool {
 	doubt := false
 	ast.Inspect(file.Syntax, func(n ast.Node) bool {
-		if n == nil || doubt || file.Line(n.End()) < d.From || file.Line(n.Pos()) > d.To {
+		if n == nil || doubt || !covers(d, file, n) {
 			return false
 		}
 		if call, ok := n.(*ast.CallExpr); ok && p.Bare(call) == call && !p.SummaryOf(p.Callee(call)).Gives() {
@@ -67,14 +68,23 @@ func inDoubt(p *infer.Package, file *source.File, d *comments.Placed) bool {
 	return doubt
 }
 
+// covers reports whether a directive applies to any line of a node.
+func covers(d *comments.Placed, file *source.File, n ast.Node) bool {
+	return d.From <= file.Line(n.End()) && file.Line(n.Pos()) <= d.To
+}
+
+// mayBeGPU reports whether a call that gives no status here might give one in another configuration.
 func mayBeGPU(p *infer.Package, file *source.File, call *ast.CallExpr) bool {
-	callee := p.Object(call.Fun)
-	if name := preamble.Name(call.Fun); name != "" || callee == nil {
-		_, literal := call.Fun.(*ast.FuncLit)
-		return callee == nil && !literal && !strings.HasPrefix(name, "C") && name != "free"
+	callee, name := p.Object(call.Fun), preamble.Name(call.Fun)
+	if callee == nil {
+		isCgoHelper := strings.HasPrefix(name, "C") || name == "free" // C.CString, C.free
+		return !isCgoHelper && !syntax.IsNode[*ast.FuncLit](call.Fun)
 	}
-	if callee.Pkg() == nil || source.IsStandard(callee.Pkg().Path()) ||
-		!slices.ContainsFunc(p.Results(call), func(t types.Type) bool { return syntax.IsError(t) || syntax.IsInteger(t) }) {
+	if name != "" || callee.Pkg() == nil || source.IsStandard(callee.Pkg().Path()) {
+		return false
+	}
+	mayBeStatus := func(t types.Type) bool { return syntax.IsError(t) || syntax.IsInteger(t) }
+	if !slices.ContainsFunc(p.Results(call), mayBeStatus) {
 		return false
 	}
 	return callee.Pkg() != p.Types || slices.ContainsFunc(p.Files, func(other *source.File) bool {
@@ -85,10 +95,6 @@ func mayBeGPU(p *infer.Package, file *source.File, call *ast.CallExpr) bool {
 // inLargeFunction reports whether a directive is in code that is not checked.
 func inLargeFunction(p *infer.Package, d *comments.Placed) bool {
 	return slices.ContainsFunc(p.Funcs, func(fn *status.Func) bool {
-		if !fn.Graph.WasTooLarge() || fn.File != p.FileAt(d.Comment.Pos()) {
-			return false
-		}
-		first, last := fn.File.Line(fn.Node.Pos()), fn.File.Line(fn.Node.End())
-		return first <= d.To && d.From <= last
+		return fn.Graph.WasTooLarge() && fn.File == p.FileAt(d.Comment.Pos()) && covers(d, fn.File, fn.Node)
 	})
 }

@@ -44,7 +44,9 @@ func (c *checker) checkConstants(decl *ast.GenDecl) {
 			if from.IsCode() && from.Known.Family != code.Family {
 				continue // one API's names for another's codes
 			}
-			if count.add(k.Value, code.Is(k.Value)); code.Is(k.Value) {
+			isRight := code.Is(k.Value)
+			count.add(k.Value, isRight)
+			if isRight {
 				continue
 			}
 			if i+1 < len(decl.Specs) {
@@ -105,10 +107,14 @@ func (c *checker) wouldClash(k namedConst) bool {
 	}
 	for _, name := range scope.Names() {
 		other, ok := scope.Lookup(name).(*types.Const)
-		if ok && other.Val().Kind() == constant.Int && other.Val().ExactString() == want.ExactString() && types.Identical(other.Type(), k.obj.Type()) {
-			if code, _ := c.NamedLike(other); code != nil && code.IsCode {
-				return true
-			}
+		if !ok || other.Val().Kind() != constant.Int || other.Val().ExactString() != want.ExactString() {
+			continue
+		}
+		if !types.Identical(other.Type(), k.obj.Type()) {
+			continue
+		}
+		if code, _ := c.NamedLike(other); code != nil && code.IsCode {
+			return true
 		}
 	}
 	for _, file := range c.Files {
@@ -116,7 +122,8 @@ func (c *checker) wouldClash(k namedConst) bool {
 			usesIt, hasValue := false, false
 			for _, key := range keysOf(n) {
 				other, ok := c.Const(key)
-				usesIt, hasValue = usesIt || other.Obj == k.obj, hasValue || ok && other.Value == k.code.Value
+				usesIt = usesIt || other.Obj == k.obj
+				hasValue = hasValue || ok && other.Value == k.code.Value
 			}
 			if usesIt && hasValue {
 				return true

@@ -76,7 +76,8 @@ func (c *checker) rowsOfLiteral(lit *ast.CompositeLit) []row {
 		case *ast.CompositeLit:
 			pair = c.numberFirst(elt)
 		case *ast.BasicLit:
-			if r := (row{node: elt, positional: true, keys: []resolve.Constant{{Value: index}}}); indexed && c.findName(&r, []ast.Expr{elt}) {
+			r := row{node: elt, positional: true, keys: []resolve.Constant{{Value: index}}}
+			if indexed && c.findName(&r, []ast.Expr{elt}) {
 				rows = append(rows, r)
 			}
 		}
@@ -125,7 +126,8 @@ func (c *checker) row(node ast.Node, keys, values []ast.Expr) (row, bool) {
 		if !ok {
 			return r, false
 		}
-		if r.keys = append(r.keys, k); len(keys) == 1 {
+		r.keys = append(r.keys, k)
+		if len(keys) == 1 {
 			r.key = c.Bare(e)
 		}
 	}
@@ -142,7 +144,8 @@ func (c *checker) findName(r *row, values []ast.Expr) bool {
 				text, _ := strconv.Unquote(lit.Value)
 				words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n:;,.()[]/", r) })
 				known := len(words) > 0 && catalog.LookupConst(words[0]) != nil
-				if known || len(words) == 1 && len(catalog.Words(words[0])) > 1 && r.text == nil {
+				looksLikeName := len(words) == 1 && len(catalog.Words(words[0])) > 1 // "OutOfMemory"
+				if known || looksLikeName && r.text == nil {
 					r.name, r.text = words[0], lit
 				}
 				if known {
@@ -154,7 +157,8 @@ func (c *checker) findName(r *row, values []ast.Expr) bool {
 		})
 	}
 	if r.text == nil && len(values) > 0 {
-		if v, ok := c.Object(values[len(values)-1]).(*types.Var); ok && v.Kind() == types.PackageVar && syntax.ImplementsError(v.Type()) {
+		v, ok := c.Object(values[len(values)-1]).(*types.Var)
+		if ok && v.Kind() == types.PackageVar && syntax.ImplementsError(v.Type()) {
 			r.name = v.Name()
 		}
 	}

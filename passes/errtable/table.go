@@ -20,8 +20,8 @@ type entry struct {
 	exact bool
 }
 
-// checkTable checks rows. family is that of the numbers, if their type tells.
-func (c *checker) checkTable(table ast.Node, rows []row, family *catalog.Family) {
+// entriesOf returns the rows that name codes. family is that of the numbers, if their type tells.
+func entriesOf(rows []row, family *catalog.Family) []entry {
 	var entries []entry
 	for _, r := range rows {
 		f, named := family, r.keys[0].IsCode()
@@ -32,11 +32,22 @@ func (c *checker) checkTable(table ast.Node, rows []row, family *catalog.Family)
 		if e.code == nil && f != nil {
 			e.code, e.exact = f.ByCore(r.name), false
 		}
+		if e.code == nil || !e.code.IsCode {
+			continue
+		}
 		// A table may translate between families, or name states and not codes.
-		if e.code != nil && e.code.IsCode && (f == nil || f == e.code.Family) && (named || r.keys[0].Known == nil) {
+		translates := f != nil && f != e.code.Family
+		namesState := !named && r.keys[0].Known != nil
+		if !translates && !namesState {
 			entries = append(entries, e)
 		}
 	}
+	return entries
+}
+
+// checkTable checks rows. family is as for entriesOf.
+func (c *checker) checkTable(table ast.Node, rows []row, family *catalog.Family) {
+	entries := entriesOf(rows, family)
 
 	// OpenCL's codes are often indexed by their negation.
 	var plain, negated tally
@@ -59,11 +70,19 @@ func (c *checker) checkTable(table ast.Node, rows []row, family *catalog.Family)
 			}
 			return
 		}
-		// A map from names may be counting them.
-		if e.exact && e.keys[0].IsCode() || count.blames(e.exact) && (count.right > 0 || !e.reversed) && !c.groupedOnPurpose(e) {
+		if c.isMistake(e, count) {
 			c.reportEntry(table, e, entries, sign)
 		}
 	}
+}
+
+// isMistake reports whether an entry whose number is not its name's is wrong for sure.
+func (c *checker) isMistake(e entry, count tally) bool {
+	if e.exact && e.keys[0].IsCode() { // case C.hipErrorNotReady: return "hipErrorOutOfMemory"
+		return true
+	}
+	mayCountNames := e.reversed && count.right == 0 // {"hipErrorNotReady": 3}
+	return count.blames(e.exact) && !mayCountNames && !c.groupedOnPurpose(e)
 }
 
 // runsOn reports whether a list is meant to name code after code, rather than
@@ -100,7 +119,8 @@ func (c *checker) groupedOnPurpose(e entry) bool {
 	}
 	own := e.code.Family.Named(e.keys[0].Value)
 	return own == nil || !slices.ContainsFunc(c.Types.Scope().Names(), func(name string) bool {
-		return syntax.ImplementsError(c.Types.Scope().Lookup(name).Type()) && strings.HasPrefix(name, e.name[:1]) && e.code.Family.ByCore(name) == own[0]
+		isError := syntax.ImplementsError(c.Types.Scope().Lookup(name).Type())
+		return isError && strings.HasPrefix(name, e.name[:1]) && e.code.Family.ByCore(name) == own[0]
 	})
 }
 
@@ -116,23 +136,45 @@ func (c *checker) reportEntry(table ast.Node, e entry, all []entry, sign int64) 
 		message = fmt.Sprintf("%s (%d) is paired with the name %s, which is %d", own[0].Name, value, e.name, e.code.Value)
 	}
 	finding := rule.Finding{Node: e.node, Message: message}
-	nameIsElsewhere := slices.ContainsFunc(all, func(other entry) bool { return other.code.Value == e.code.Value && other.matches(sign) })
+	c.fixEntry(&finding, table, e, all, sign, own)
+	c.found = append(c.found, finding)
+}
+
+// fixEntry changes an entry's number or its name, if it is clear which is wrong.
+// own holds the codes that have its number.
+func (c *checker) fixEntry(finding *rule.Finding, table ast.Node, e entry, all []entry, sign int64, own []*catalog.Const) {
+	if e.key == nil || !e.exact {
+		return
+	}
+	keyIsConstant := e.keys[0].Obj != nil
+	if own != nil {
+		nameIsElsewhere := slices.ContainsFunc(all, func(other entry) bool {
+			return other.code.Value == e.code.Value && other.matches(sign)
+		})
+		if (keyIsConstant || nameIsElsewhere) && e.key.Pos() < e.text.Pos() {
+			finding.Replace(e.text, strings.Replace(e.text.Value, e.name, own[0].Name, 1))
+		}
+		return
+	}
+	number := e.code.Value * sign
 	numberIsTaken := slices.ContainsFunc(keysOf(table), func(key ast.Expr) bool {
 		k, ok := c.Const(key)
-		return ok && k.Value == e.code.Value*sign
-	}) || slices.ContainsFunc(all, func(other entry) bool { return other.node != e.node && other.code.Value == e.code.Value })
-	switch {
-	case e.key == nil || !e.exact:
-	case own == nil && key.Obj == nil && !numberIsTaken && c.fits(c.TypeOf(e.key), e.code.Value*sign) && c.takesNegative(table, e.code.Value*sign):
-		finding.Replace(e.key, strconv.FormatInt(e.code.Value*sign, 10))
-	case own != nil && (key.Obj != nil || nameIsElsewhere) && e.key.Pos() < e.text.Pos():
-		finding.Replace(e.text, strings.Replace(e.text.Value, e.name, own[0].Name, 1))
+		return ok && k.Value == number
+	})
+	nameIsRepeated := slices.ContainsFunc(all, func(other entry) bool {
+		return other.node != e.node && other.code.Value == e.code.Value
+	})
+	if keyIsConstant || numberIsTaken || nameIsRepeated {
+		return
 	}
-	c.found = append(c.found, finding)
+	if c.fits(c.TypeOf(e.key), number) && c.takesNegative(table, number) {
+		finding.Replace(e.key, strconv.FormatInt(number, 10))
+	}
 }
 
 // takesNegative reports false for a negative value as the index of a list.
 func (c *checker) takesNegative(table ast.Node, value int64) bool {
 	lit, ok := table.(*ast.CompositeLit)
-	return !ok || value >= 0 || !c.isList(lit) || len(keysOf(lit)) == 0
+	isIndex := ok && c.isList(lit) && len(keysOf(lit)) > 0
+	return value >= 0 || !isIndex
 }

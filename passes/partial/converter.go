@@ -29,7 +29,8 @@ func findConverters(p *infer.Package) []rule.Finding {
 		if code := c.LetsThrough(); code != nil && isReliedOn(p, c) && !rule.FallsBack(fn) {
 			found = append(found, rule.Finding{
 				Node: decl.Name, Same: []ast.Node{decl.Body},
-				Message: fmt.Sprintf("%s returns nil for the failures that it does not name, such as %s, so they pass for success; return an error for them too",
+				Message: fmt.Sprintf("%s returns nil for the failures that it does not name, such as %s, "+
+					"so they pass for success; return an error for them too",
 					fn.Name(), code.Name),
 			})
 		}
@@ -48,7 +49,8 @@ func isReliedOn(p *infer.Package, c *status.Converter) bool {
 	}
 	return slices.ContainsFunc(calls, func(call *flow.Op) bool {
 		caller := p.FuncAt(call.Stmt)
-		return isOnlyTest(caller, call, p.Argument(call.AsCall(), c.Param)) && !isDropped(p, call) && !isDroppedByAllCallers(p, caller, call)
+		arg := p.Argument(call.AsCall(), c.Param)
+		return isOnlyTest(caller, call, arg) && !isDropped(p, call) && !isDroppedByAllCallers(p, caller, call)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/analysis/assume"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
@@ -18,7 +19,8 @@ import (
 // judge returns the finding for a failure that nothing handles, if it is a fault.
 func (t *trail) judge() (f rule.Finding, isFault bool) {
 	first := t.tests[0]
-	if f.Node = first.Cond; first.Tag != nil {
+	f.Node = first.Cond
+	if first.Tag != nil {
 		f.Node = first.Tag
 	}
 	what := "a failure of " + t.Name
@@ -27,25 +29,39 @@ func (t *trail) judge() (f rule.Finding, isFault bool) {
 	}
 	switch {
 	case t.isPoll() && t.repeats && !t.leaves:
-		f.Message = fmt.Sprintf("this poll never ends on failure: it takes %s for work that is still under way", strings.TrimSuffix(what, ","))
+		f.Message = fmt.Sprintf("this poll never ends on failure: it takes %s for work that is still under way",
+			strings.TrimSuffix(what, ","))
 		return f, true
 	case t.isPoll():
 		f.Message = what + " is taken for work that is done; test for it too"
 		return f, t.goesOn && t.apart == nil
-	case !t.goesOn && !t.repeats, t.OnlyQueries() && t.Roles&catalog.Peek == 0 && !t.uses:
+	case !t.goesOn && !t.repeats:
 		return f, false
+	case t.OnlyQueries() && t.Roles&catalog.Peek == 0 && !t.usesOutput:
+		return f, false // nothing relies on the answer
 	case t.apart == nil:
 		return t.judgeMissed(f)
 	case t.empty != nil:
-		f.Message = "the branch for " + what + " is empty, so the function goes on as if the call had worked; handle it, or say why not in a comment"
+		f.Message = "the branch for " + what + " is empty, so the function goes on as if the call had worked; " +
+			"handle it, or say why not in a comment"
 		return f, true
 	}
-	f.Message = fmt.Sprintf("only success%s is tested for, so any %sfailure of %s is let go without a trace; add an else", t.codes(" or "), t.other(), t.Name)
+	f.Message = fmt.Sprintf("only success%s is tested for, so any %sfailure of %s is let go without a trace; add an else",
+		t.codes(" or "), t.other(), t.Name)
 	if first.Tag != nil {
 		f.Message = strings.TrimSuffix(f.Message, "an else") + "a default"
 		f.Call = t.completion()
 	}
-	return f, t.Roles&^catalog.NamesCode&^catalog.Queries&^catalog.Init != 0 && t.Tolerated == "" && (len(t.Outputs) == 0 || t.uses || t.Func.ReturnsError())
+	return f, t.needsElse()
+}
+
+// needsElse reports whether it is a fault to run some code on success, and to say nothing on failure.
+func (t *trail) needsElse() bool {
+	onlyProbes := t.Roles&^(catalog.NamesCode|catalog.Queries|catalog.Init) == 0
+	if onlyProbes || t.Tolerated != "" {
+		return false
+	}
+	return len(t.Outputs) == 0 || t.usesOutput || t.Func.ReturnsError()
 }
 
 // judgeMissed is judge for a failure that every test has taken for success.
@@ -60,8 +76,9 @@ func (t *trail) judgeMissed(f rule.Finding) (rule.Finding, bool) {
 	if !ok || both.Op != token.LAND && both.Op != token.LOR {
 		return f, false
 	}
-	f.Message = fmt.Sprintf("a failure of %s passes for success unless the other call fails too; %s was meant", t.Name, flipped[both.Op])
-	if s, ok := first.Stmt.Node.(*ast.IfStmt); ok && both.Op == token.LAND && s.Else == nil && t.p.Leaves(s.Body.List) && len(t.tests) == 1 && t.areSimple(both) {
+	f.Message = fmt.Sprintf("a failure of %s passes for success unless the other call fails too; %s was meant",
+		t.Name, flipped[both.Op])
+	if both.Op == token.LAND && t.isOnlyGuard(first.Stmt) && t.areSimple(both) {
 		f.Call, f.Title = t.tested(first.Stmt), "Change && to ||"
 		f.Edits = []rule.Edit{{Pos: both.OpPos, End: both.OpPos + 2, Text: "||"}}
 	}
@@ -69,6 +86,15 @@ func (t *trail) judgeMissed(f rule.Finding) (rule.Finding, bool) {
 }
 
 var flipped = map[token.Token]token.Token{token.LAND: token.LOR, token.LOR: token.LAND}
+
+// isOnlyGuard reports whether a statement has the status's one test, and is "if ... { return }".
+func (t *trail) isOnlyGuard(at *flow.Stmt) bool {
+	s, ok := at.Node.(*ast.IfStmt)
+	if !ok || len(t.tests) != 1 {
+		return false
+	}
+	return s.Else == nil && t.p.Leaves(s.Body.List)
+}
 
 // areSimple reports whether both operands test variables, whose calls acquire nothing.
 func (t *trail) areSimple(both *ast.BinaryExpr) bool {
@@ -84,7 +110,8 @@ func (t *trail) codes(prefix string) string {
 	var names []string
 	for _, e := range t.tests {
 		for _, test := range t.Func.CaseTests(e.Tag, e.Cond, true) {
-			if name := strings.TrimPrefix(types.ExprString(test.With), "C."); test.Outcome >= status.IsCode && !slices.Contains(names, name) {
+			name := strings.TrimPrefix(types.ExprString(test.With), "C.")
+			if test.Outcome >= status.IsCode && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}
@@ -109,11 +136,15 @@ func (t *trail) other() string {
 // all the tests, and its branches are for particular codes.
 func (t *trail) completion() *status.Call {
 	owner := t.tests[0].Owner()
+	if len(owner.Ops) == 0 || syntax.IsNode[*ast.ForStmt](owner.Node) {
+		return nil
+	}
 	for _, e := range t.tests {
-		if e.Owner() != owner || e.Truth || assume.Branch(e) != nil || len(owner.Ops) == 0 {
+		runsNoBranch := !e.Truth && assume.Branch(e) == nil
+		if e.Owner() != owner || !runsNoBranch {
 			return nil
 		}
-		if _, isLoop := owner.Node.(*ast.ForStmt); isLoop || e.Tag == nil && (owner != e.Stmt || !t.isOnlyAboutCodes(e.Cond)) {
+		if e.Tag == nil && (owner != e.Stmt || !t.isOnlyAboutCodes(e.Cond)) {
 			return nil
 		}
 	}

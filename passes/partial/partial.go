@@ -3,6 +3,7 @@ package partial
 import (
 	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -28,38 +29,54 @@ type trail struct {
 	apart *flow.Edge   // the first that success does not take
 	empty ast.Stmt     // the empty branch that the failure runs
 
-	handled bool // on some path
-	repeats bool // it gets back to the call
-	goesOn  bool // it gets to a return that is no failure
-	leaves  bool // it gets out of the call's loop
-	uses    bool // it gets to a use of an output
+	handled    bool // on some path
+	repeats    bool // it gets back to the call
+	goesOn     bool // it gets to a return that is no failure
+	leaves     bool // it gets out of the call's loop
+	usesOutput bool // it gets to a use of an output
 }
 
 func find(p *infer.Package) []rule.Finding {
 	found := findConverters(p)
 	for _, s := range p.Tested() {
 		t := &trail{Status: s, p: p}
-		if !s.Follow(t.step) || t.handled || len(t.tests) == 0 || t.isExcused() {
+		decided := s.Follow(t.step)
+		isLetGo := decided && !t.handled && len(t.tests) > 0
+		if !isLetGo || t.isExcused() {
 			continue
 		}
 		if f, ok := t.judge(); ok {
-			f.Same, f.Related = []ast.Node{s.Expr}, &rule.Related{Node: s.Expr, Message: "the call that may fail"}
-			for _, e := range t.tests {
-				f.Same = append(f.Same, e.Cond)
-			}
-			for i := 0; s.Store != nil && i < len(s.Store.Loc.Ops); i++ {
-				if read := s.Store.Loc.Ops[i]; read.Kind == flow.Read && s.Func.ValueAt(read, read.Loc).Call == s.Made.Node {
-					f.Same = append(f.Same, read.User)
-				}
-			}
+			f.Same = t.sameFault()
+			f.Related = &rule.Related{Node: s.Expr, Message: "the call that may fail"}
 			found = append(found, f)
 		}
 	}
 	return found
 }
 
+// sameFault returns the call, its tests and the other reads of its status: see rule.Finding.Same.
+func (t *trail) sameFault() []ast.Node {
+	same := []ast.Node{t.Expr}
+	for _, e := range t.tests {
+		same = append(same, e.Cond)
+	}
+	if t.Store == nil {
+		return same
+	}
+	for _, read := range t.Store.Loc.Ops {
+		if read.Kind == flow.Read && t.Func.ValueAt(read, read.Loc).Call == t.Made.Node {
+			same = append(same, read.User)
+		}
+	}
+	return same
+}
+
+// isPoll reports whether the call only asks whether some work is done.
 func (t *trail) isPoll() bool {
-	return t.IsState || t.Normal != "" && t.OnlyQueries() && len(t.Outputs) == 0
+	if t.IsState {
+		return true
+	}
+	return t.Normal != "" && t.OnlyQueries() && len(t.Outputs) == 0
 }
 
 // loop returns the loop that makes the call again, or nil.
@@ -70,6 +87,7 @@ func (t *trail) loop() *flow.Stmt {
 	return t.At.Loop
 }
 
+// step notes one step of the failure, and reports whether its path goes on.
 func (t *trail) step(s assume.Step) bool {
 	if t.handled {
 		return false
@@ -81,36 +99,52 @@ func (t *trail) step(s assume.Step) bool {
 		return true
 	}
 	op := s.Op
-	t.handled = s.Uses || op.Kind == flow.Call && op != t.Op && op != t.Made && t.asksAgain(op, s.Phase)
-	if loop := t.loop(); loop == nil || !syntax.Contains(loop.Node, op.Stmt.Node) || op.Kind == flow.Return || op.Kind == flow.Call && t.p.Stops(op.AsCall()) {
-		t.leaves = true
-	}
+	isOtherCall := op.Kind == flow.Call && op != t.Op && op != t.Made
+	t.handled = s.Uses || isOtherCall && t.asksAgain(op, s.Phase)
+	t.leaves = t.leaves || t.isWayOut(op)
 	if s.Phase == assume.Untested {
 		return true
 	}
 	t.repeats = t.repeats || op == t.Op
 	t.goesOn = t.goesOn || op.Kind == flow.Return && !t.Func.Fails(op.Stmt)
 	if op.Loc != nil && slices.ContainsFunc(t.Outputs, func(out status.Output) bool { return op.Loc.Within(out.Loc) }) {
-		e, _ := op.User.(*ast.BinaryExpr)
-		t.handled = t.handled || e != nil && (t.p.IsZero(e.X) || t.p.IsZero(e.Y))
-		t.uses = t.uses || op.Kind == flow.Read
+		if e, ok := op.User.(*ast.BinaryExpr); ok && (t.p.IsZero(e.X) || t.p.IsZero(e.Y)) {
+			t.handled = true // if ptr == nil
+		}
+		t.usesOutput = t.usesOutput || op.Kind == flow.Read
 	}
 	return true
 }
 
+// isWayOut reports whether an op is outside the call's loop, or ends it.
+func (t *trail) isWayOut(op *flow.Op) bool {
+	if loop := t.loop(); loop == nil || !syntax.Contains(loop.Node, op.Stmt.Node) {
+		return true
+	}
+	return op.Kind == flow.Return || op.Kind == flow.Call && t.p.Stops(op.AsCall())
+}
+
 // test notes that the failure takes an edge whose condition is about it.
 func (t *trail) test(e *flow.Edge, phase assume.Phase) {
-	if t.tests = append(t.tests, e); phase != assume.Found {
+	t.tests = append(t.tests, e)
+	if phase != assume.Found {
 		return
 	}
-	if t.apart = cmp.Or(t.apart, e); t.apart == e && !t.isPoll() && t.recordsSuccess() {
+	t.apart = cmp.Or(t.apart, e)
+	if t.apart == e && !t.isPoll() && t.recordsSuccess() {
 		t.handled = true
 		return
 	}
 	branch := assume.Branch(e)
-	if _, isLoop := e.Stmt.Node.(*ast.ForStmt); t.isPoll() && t.loop() != nil && (isLoop || branch == nil || e.Stmt.Switch() != nil && t.onlyWaits(branch)) {
-		return // whether it gets out is what counts
-	} else if isLoop {
+	isLoopCondition := syntax.IsNode[*ast.ForStmt](e.Stmt.Node)
+	pollsInLoop := t.isPoll() && t.loop() != nil
+	if pollsInLoop {
+		isWaitingCase := branch != nil && e.Stmt.Switch() != nil && t.onlyWaits(branch)
+		if isLoopCondition || branch == nil || isWaitingCase {
+			return // whether it gets out is what counts
+		}
+	}
+	if isLoopCondition {
 		t.handled = true
 	}
 	switch chain, _ := branch.(*ast.IfStmt); {
@@ -119,7 +153,7 @@ func (t *trail) test(e *flow.Edge, phase assume.Phase) {
 		t.handled = chain.Init != nil || !slices.ContainsFunc(t.Func.Tests(chain.Cond, true), func(test status.Test) bool {
 			return test.Whole && t.Func.Value(test.X).Call == t.Made.Node
 		})
-	case t.isPoll() && t.loop() != nil && t.onlyWaits(branch) && len(syntax.List(branch)) > 0:
+	case pollsInLoop && t.onlyWaits(branch) && len(syntax.List(branch)) > 0:
 	case len(syntax.List(branch)) > 0 || t.hasComment(branch):
 		t.handled = true
 	default:
@@ -134,10 +168,11 @@ func (t *trail) onlyWaits(branch ast.Stmt) bool {
 			return !t.p.IsCallOf(call, "time", "Sleep") && !t.p.IsCallOf(call, "runtime", "Gosched")
 		}
 		jump, ok := s.(*ast.BranchStmt)
-		return !ok || jump.Tok.String() != "continue"
+		return !ok || jump.Tok != token.CONTINUE
 	})
 }
 
+// hasComment reports whether a comment gives a reason for an empty branch.
 func (t *trail) hasComment(branch ast.Stmt) bool {
 	end := t.Func.File.LineEnd(branch.End())
 	if clause := t.Func.Graph.StmtOf(branch); clause.Switch() != nil {
@@ -153,20 +188,33 @@ func (t *trail) hasComment(branch ast.Stmt) bool {
 // asksAgain reports whether a later call would show the same failure.
 func (t *trail) asksAgain(op *flow.Op, phase assume.Phase) bool {
 	does := t.Func.Summary(op.AsCall()).Does
-	return does != 0 && (does&^catalog.NamesCode&^(catalog.ClearsError|catalog.Peek) == 0 && does != catalog.NamesCode ||
-		does&catalog.Wait != 0 && t.isPoll() && !t.IsState || t.Func.Callee(op.AsCall()) == t.Func.Callee(t.Made.AsCall()) && t.isRetry(op, phase))
+	const readsLastError = catalog.ClearsError | catalog.Peek
+	switch {
+	case does == 0:
+		return false
+	case does&readsLastError != 0 && does&^(readsLastError|catalog.NamesCode) == 0:
+		return true
+	case does&catalog.Wait != 0 && t.isPoll() && !t.IsState:
+		return true // it waits for the work that was polled
+	}
+	return t.Func.Callee(op.AsCall()) == t.Func.Callee(t.Made.AsCall()) && t.isRetry(op, phase)
 }
 
 // isRetry reports whether another call of the same function is for the same thing.
 func (t *trail) isRetry(op *flow.Op, phase assume.Phase) bool {
-	return (phase == assume.Found || t.OnlyQueries()) && t.p.Same(op.AsCall(), t.Made.AsCall()) ||
-		slices.ContainsFunc(t.Func.OutputsOf(op), func(out status.Output) bool { return slices.Contains(t.Outputs, out) })
+	if (phase == assume.Found || t.OnlyQueries()) && t.p.Same(op.AsCall(), t.Made.AsCall()) {
+		return true
+	}
+	return slices.ContainsFunc(t.Func.OutputsOf(op), func(out status.Output) bool { return slices.Contains(t.Outputs, out) })
 }
 
 // isExcused reports whether the function may let the failure go.
 func (t *trail) isExcused() bool {
 	isProbe := syntax.BasicInfo(syntax.LastResult(t.Func.Sig))&types.IsBoolean != 0
-	return isProbe && t.leaves || assume.IsSecondTry(t.Func, t.Made) || t.Func.AlreadyFailing(t.Op, false) || rule.FallsBack(t.Func)
+	if isProbe && t.leaves {
+		return true
+	}
+	return assume.IsSecondTry(t.Func, t.Made) || t.Func.AlreadyFailing(t.Op, false) || rule.FallsBack(t.Func)
 }
 
 // recordsSuccess reports whether the branch that only success runs leaves a trace, or
@@ -185,15 +233,30 @@ func (t *trail) recordsSuccess() bool {
 		case *ast.DeferStmt, *ast.GoStmt, *ast.SendStmt, *ast.BranchStmt:
 			records = true
 		case *ast.CallExpr:
-			records = records || t.Func.Summary(n).Does == 0 && !t.p.Prints(n) && len(t.p.Results(n)) == 0 && !t.Func.Callee(n).IsNative()
+			records = records || t.isForSideEffect(n)
 		case *ast.BasicLit:
 			records = records || heuristic.ExpectsFailure(n.Value)
 		case ast.Stmt:
 			at := t.Func.Graph.StmtOf(n)
-			records = records || at != nil && slices.ContainsFunc(at.Ops, func(op *flow.Op) bool {
-				return op.Kind == flow.Write && (op.Loc == nil || !op.Loc.OnStack() || op.Loc.Root().Var.Pos() < t.At.Node.Pos())
-			})
+			records = records || at != nil && slices.ContainsFunc(at.Ops, t.isLastingWrite)
 		}
 	}
 	return records
+}
+
+// isForSideEffect reports whether a call is one such as markReady(): of Go code that has
+// no result, does not print, and makes no GPU call.
+func (t *trail) isForSideEffect(call *ast.CallExpr) bool {
+	if t.Func.Summary(call).Does != 0 || t.p.Prints(call) {
+		return false
+	}
+	return len(t.p.Results(call)) == 0 && !t.Func.Callee(call).IsNative()
+}
+
+// isLastingWrite reports whether an op writes to anything but a variable that is declared at the call or below it.
+func (t *trail) isLastingWrite(op *flow.Op) bool {
+	if op.Kind != flow.Write {
+		return false
+	}
+	return op.Loc == nil || !op.Loc.OnStack() || op.Loc.Root().Var.Pos() < t.At.Node.Pos()
 }

@@ -51,7 +51,8 @@ func find(p *infer.Package) []rule.Finding {
 						c.check(comparison{fn: fn, at: at, node: e, x: x, with: y, equality: op == token.EQL || op == token.NEQ})
 					}
 				case *ast.CallExpr:
-					if c.checkNaming(fn, e); len(e.Args) == 2 && p.IsCallOf(e, "errors", "Is") {
+					c.checkNaming(fn, e)
+					if len(e.Args) == 2 && p.IsCallOf(e, "errors", "Is") {
 						c.checkError(comparison{fn: fn, at: at, node: e, x: e.Args[0], with: e.Args[1]})
 					}
 				}
@@ -73,11 +74,22 @@ func (c *checker) checkNaming(fn *status.Func, call *ast.CallExpr) {
 		if !s.Names.Has(i) {
 			continue
 		}
-		if value := fn.Status(c.Bare(arg)); value.Kind == status.Code && !value.Other && value.Family() != nil && !value.Family().Has(namer) && !namer.Has(value.Family()) {
-			c.found = append(c.found, rule.Finding{Node: call, Message: fmt.Sprintf("%s is named by %s, which knows the codes of %s, so the name will be wrong",
-				subject(c.Bare(arg), value), types.ExprString(call.Fun), namer.Title)})
+		value := fn.Status(c.Bare(arg))
+		if f := familyOfCode(value); f == nil || f.Has(namer) || namer.Has(f) {
+			continue
 		}
+		message := fmt.Sprintf("%s is named by %s, which knows the codes of %s, so the name will be wrong",
+			subject(c.Bare(arg), value), types.ExprString(call.Fun), namer.Title)
+		c.found = append(c.found, rule.Finding{Node: call, Message: message})
 	}
+}
+
+// familyOfCode returns the family of a value that is a code on all paths, and otherwise nil.
+func familyOfCode(value status.Value) *catalog.Family {
+	if value.Kind != status.Code || value.Other {
+		return nil
+	}
+	return value.Family()
 }
 
 // checkError finds an error that is compared with a success code, though it is
@@ -85,12 +97,17 @@ func (c *checker) checkNaming(fn *status.Func, call *ast.CallExpr) {
 func (c *checker) checkError(cmp comparison) {
 	k, _ := c.Const(cmp.with)
 	value := cmp.fn.Value(cmp.x)
-	if !k.IsCode() || k.Value != 0 || value.Kind != status.Error || value.Boxed || value.Other || value.Call == nil || value.State == status.Failed {
+	if isSuccess := k.IsCode() && k.Value == 0; !isSuccess {
 		return
 	}
-	finding := rule.Finding{Node: cmp.node, Message: fmt.Sprintf("the error of %s is compared with %s, but it is nil on success, so they are never equal; compare it with nil",
-		types.ExprString(value.Call.Fun), types.ExprString(cmp.with))}
-	if _, operator := cmp.node.(*ast.BinaryExpr); operator && !c.lastUseOfImport(cmp, k) && c.speller.Predeclared(cmp.at, "nil") {
+	isNilOnSuccess := value.Kind == status.Error && !value.Boxed && !value.Other
+	if !isNilOnSuccess || value.Call == nil || value.State == status.Failed {
+		return
+	}
+	message := fmt.Sprintf("the error of %s is compared with %s, but it is nil on success, "+
+		"so they are never equal; compare it with nil", types.ExprString(value.Call.Fun), types.ExprString(cmp.with))
+	finding := rule.Finding{Node: cmp.node, Message: message}
+	if syntax.IsNode[*ast.BinaryExpr](cmp.node) && !c.lastUseOfImport(cmp, k) && c.speller.Predeclared(cmp.at, "nil") {
 		finding.Replace(cmp.with, "nil")
 	}
 	c.found = append(c.found, finding)
@@ -114,18 +131,22 @@ func (c *checker) checkSwitch(fn *status.Func, sw *ast.SwitchStmt) {
 	}
 }
 
+// check finds a status that is compared with a constant which is no code of its family.
 func (c *checker) check(cmp comparison) {
 	k, ok := c.Const(cmp.with)
-	if !ok || k.Known == nil && (k.Value == 0 || !cmp.equality) {
+	if !ok {
 		return
+	}
+	if k.Known == nil && (k.Value == 0 || !cmp.equality) {
+		return // st != 0, st < 100
 	}
 	if syntax.IsError(c.TypeOf(cmp.x)) {
 		c.checkError(cmp)
 		return
 	}
 	value := cmp.fn.Status(cmp.x)
-	f := value.Family()
-	if value.Kind != status.Code || value.Other || f == nil {
+	f := familyOfCode(value)
+	if f == nil {
 		return
 	}
 	if k.Name != "" {
@@ -134,8 +155,10 @@ func (c *checker) check(cmp comparison) {
 	var what string
 	var meant *catalog.Const
 	switch {
-	case k.IsCode() && f.Has(k.Known.Family), f.Errno && k.Value < 0 && k.Known == nil:
+	case k.IsCode() && f.Has(k.Known.Family):
 		return
+	case f.Errno && k.Value < 0 && k.Known == nil:
+		return // st == -EINVAL
 	case k.IsCode():
 		what, meant = fmt.Sprintf("%s, a code of %s", k.Name, k.Known.Family.Title), f.Meant(k.Known)
 	case k.Known != nil:
@@ -143,7 +166,8 @@ func (c *checker) check(cmp comparison) {
 	case value.Inexact || f.Named(k.Value) != nil || c.mayBeCode(k):
 		return
 	default:
-		if what = strconv.FormatInt(k.Value, 10); k.Name != "" {
+		what = strconv.FormatInt(k.Value, 10)
+		if k.Name != "" {
 			what = k.Name
 		}
 		if negated := f.Named(-k.Value); negated != nil {
@@ -168,7 +192,8 @@ func (c *checker) mayBeCode(k resolve.Constant) bool {
 	}
 	named, _ := c.NamedLike(k.Obj)
 	_, typed := types.Unalias(k.Obj.Type()).(*types.Named)
-	return named != nil || typed || k.Obj.Pkg() != c.Types || catalog.ByPrefix(k.Obj.Name()) != nil
+	hasCodeName := named != nil || catalog.ByPrefix(k.Obj.Name()) != nil
+	return hasCodeName || typed || k.Obj.Pkg() != c.Types
 }
 
 func subject(x ast.Expr, value status.Value) string {
@@ -222,7 +247,8 @@ func (c *checker) lastUseOfImport(cmp comparison, k resolve.Constant) bool {
 			}
 		}
 	}
-	if k.Obj != nil && len(imports) == 0 && k.Obj.Pkg() != c.Types && k.Obj.Pkg().Path() != "C" {
+	isImported := k.Obj != nil && k.Obj.Pkg() != c.Types && k.Obj.Pkg().Path() != "C"
+	if isImported && len(imports) == 0 {
 		return true // a dot import
 	}
 	for n := range ast.Preorder(cmp.fn.File.Syntax) {
