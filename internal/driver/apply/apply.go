@@ -1,5 +1,9 @@
-// Package apply makes the command's fixes: first in memory, until none is left,
-// and then on disk or as a patch.
+// Package apply makes the command's fixes.
+//
+// Into [Fix] go a report and a function that checks the tree again. It works in memory, in
+// rounds, until no fix is left, and gives up those that bring a syntax or type error. Out come
+// [Change]s, which [Patch] prints or a [Writer] makes. Only a Writer changes the disk: it makes
+// all changes or none, and refuses a file that has changed since it was read.
 package apply
 
 import (
@@ -31,7 +35,10 @@ type Outcome struct {
 // run until nothing is left to fix: a fixed function may now return a status
 // that its callers drop.
 func Fix(report *check.Report, run func(overlay map[string][]byte) (*check.Report, error)) (*Outcome, error) {
-	f := fixer{overlay: map[string][]byte{}, original: map[string][]byte{}, refused: map[identity]string{}, tried: map[identity]int{}, rounds: map[identity]int{}, helpers: map[string]bool{}}
+	f := fixer{
+		overlay: map[string][]byte{}, original: map[string][]byte{}, helpers: map[string]bool{},
+		refused: map[identity]string{}, tried: map[identity]int{}, rounds: map[identity]int{},
+	}
 	out := new(Outcome)
 	for {
 		next, applied := f.round(report, report.Findings)
@@ -97,16 +104,35 @@ func (f *fixer) refuseBroken(applied []*check.Finding, before, after *check.Repo
 		if n <= before.TypeErrors[typeError] {
 			continue
 		}
-		// Blame the fixes in its function or, if there are none, in its directory.
-		blamed := slices.DeleteFunc(slices.Clone(applied), func(x *check.Finding) bool { return x.Path != typeError.Path || x.Func != typeError.Func })
-		if len(blamed) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(before.TypeErrors)), func(old load.TypeError) bool { return old.Path == typeError.Path }) {
-			blamed = slices.DeleteFunc(slices.Clone(applied), func(x *check.Finding) bool { return filepath.Dir(x.Path) != filepath.Dir(typeError.Path) })
-		}
-		for _, finding := range blamed {
-			f.refused[identityOf(finding)], broke = fmt.Sprintf("the fix would not compile under all build tags (%s)", typeError.Message), true
+		for _, finding := range blame(typeError, applied, before) {
+			f.refused[identityOf(finding)] = fmt.Sprintf("the fix would not compile under all build tags (%s)", typeError.Message)
+			broke = true
 		}
 	}
 	return broke
+}
+
+// blame returns the fixes in the function of a new type error. If there are none, and its
+// file has had no type error before, it returns those in its directory.
+func blame(typeError load.TypeError, applied []*check.Finding, before *check.Report) []*check.Finding {
+	var inFunc, inDir []*check.Finding
+	for _, finding := range applied {
+		if finding.Path == typeError.Path && finding.Func == typeError.Func {
+			inFunc = append(inFunc, finding)
+		}
+		if filepath.Dir(finding.Path) == filepath.Dir(typeError.Path) {
+			inDir = append(inDir, finding)
+		}
+	}
+	if len(inFunc) > 0 {
+		return inFunc
+	}
+	for old := range before.TypeErrors {
+		if old.Path == typeError.Path {
+			return nil
+		}
+	}
+	return inDir
 }
 
 // remember makes sure that a fix which does not remove its finding is not
@@ -126,9 +152,12 @@ func (f *fixer) remember(all, applied []*check.Finding) {
 func (f *fixer) round(report *check.Report, findings []*check.Finding) (map[string][]byte, []*check.Finding) {
 	counts := count(findings)
 	findings = slices.DeleteFunc(slices.Clone(findings), func(x *check.Finding) bool {
+		if x.Fix == nil || f.refused[identityOf(x)] != "" {
+			return true
+		}
 		before, tried := f.tried[identityOf(x)]
-		return x.Fix == nil || f.refused[identityOf(x)] != "" || tried && counts[identityOf(x)] >= before ||
-			f.rounds[identity{path: x.Path, fn: x.Func}] >= maxRounds
+		didNotHelp := tried && counts[identityOf(x)] >= before
+		return didNotHelp || f.rounds[identity{path: x.Path, fn: x.Func}] >= maxRounds
 	})
 	helpers, later := report.HelperFiles(findings)
 	byFile := map[string][]*check.Finding{}
@@ -157,7 +186,8 @@ func (f *fixer) round(report *check.Report, findings []*check.Finding) (map[stri
 	for _, finding := range applied {
 		if file := helpers[finding]; file != nil {
 			set(file.Path, file.Old, file.New)
-			if f.helpers[file.Path] = true; file.Replaces != nil {
+			f.helpers[file.Path] = true
+			if file.Replaces != nil {
 				set(file.Replaces.Path, file.Replaces.Text, nil)
 			}
 		}

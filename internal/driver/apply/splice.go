@@ -25,7 +25,9 @@ func splice(findings []*check.Finding) (text []byte, applied []*check.Finding) {
 		if found {
 			return edits[i] != e
 		}
-		return i > 0 && edits[i-1].End > e.Start || i < len(edits) && edits[i].Start < e.End
+		overlapsPrevious := i > 0 && edits[i-1].End > e.Start
+		overlapsNext := i < len(edits) && edits[i].Start < e.End
+		return overlapsPrevious || overlapsNext
 	}
 	for _, f := range findings {
 		if slices.ContainsFunc(f.Fix.Edits, clashes) {

@@ -1,5 +1,8 @@
-// Package cache keeps results between runs. Whatever goes wrong with it, a result is
-// only not found, and has to be worked out again.
+// Package cache keeps results between runs.
+//
+// A value goes in under a key with [Put], and comes out with [Get], but only for the very
+// executable that has put it in. The caller must see to it that the value still holds. Whatever
+// goes wrong with the cache, a result is only not found, and has to be worked out again.
 package cache
 
 import (
@@ -22,7 +25,10 @@ func Dir() string {
 	if base, err := os.UserCacheDir(); dir == "" && err == nil {
 		return filepath.Join(base, "gpucheck")
 	}
-	return map[bool]string{true: dir}[dir != "off"]
+	if dir == "off" {
+		return ""
+	}
+	return dir
 }
 
 // A Cache holds what this build of gpucheck has worked out. The nil Cache holds nothing.

@@ -94,13 +94,15 @@ func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 	before, twin := a.stateOf(n.Before).kept, a.stateOf(n.Twin)
 	s := &state{kept: before, news: twin.news}
 	s.complete = sync.OnceFunc(func() { a.complete(n, s, slices.Concat(twin.kept, before)) })
-	if s.Idle = len(before) > 0 && (n.Twin != nil && len(twin.news) == 0 || n.Twin == nil && !n.Fresh && !a.hasNews(n, before)); !s.Idle {
+	s.Idle = a.isIdle(n, before, twin)
+	if !s.Idle {
 		s.complete()
 		var earlier []*reuse.Record
 		for _, old := range before {
 			earlier = append(earlier, old.Record)
 		}
-		if s.news = s.Record.News(earlier); !slices.ContainsFunc(before, func(old *state) bool { return old.outcome == s.outcome }) {
+		s.news = s.Record.News(earlier)
+		if !slices.ContainsFunc(before, func(old *state) bool { return old.outcome == s.outcome }) {
 			s.kept = append(slices.Clone(before), s)
 		}
 		if len(s.kept) > maxKept {
@@ -111,6 +113,17 @@ func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 	defer a.mu.Unlock()
 	a.states[n] = s
 	return &s.Result, nil
+}
+
+// isIdle reports whether a node can have no finding that its earlier states have lacked.
+func (a *analyser) isIdle(n *load.Node, before []*state, twin *state) bool {
+	switch {
+	case len(before) == 0:
+		return false
+	case n.Twin != nil:
+		return len(twin.news) == 0
+	}
+	return !n.Fresh && !a.hasNews(n, before)
 }
 
 // hasNews reports whether a package may use something that can put it at fault in a way
@@ -129,7 +142,10 @@ func (a *analyser) hasNews(n *load.Node, before []*state) bool {
 		}
 	}
 	return slices.ContainsFunc(before, func(old *state) bool {
-		return fresh && old.Record.IsBroken() || len(news) > 0 && old.Record.Uses(news, methods)
+		if fresh && old.Record.IsBroken() {
+			return true // a new file of an import may declare what it has lacked
+		}
+		return len(news) > 0 && old.Record.Uses(news, methods)
 	})
 }
 
@@ -142,13 +158,22 @@ func (a *analyser) complete(n *load.Node, s *state, bases []*state) {
 		s.imports, outlines = append(s.imports, imported.Record.Gist), append(outlines, imported.outline.Text())
 	}
 	j := a.newJob(n, bases)
-	if j.base != nil && j.plan.IsIdle() && j.plan.HasSameFiles() && slices.Equal(s.imports, j.base.imports) && !j.plan.Base.IsBroken() {
+	if j.repeatsBase(s.imports) {
 		s.outcome, s.version = j.base.outcome, j.base.version
 	} else {
 		s.outcome, s.version = j.outcome(disk.SumOf(outlines...))
 	}
 	s.Telling, s.Uses = s.Record.Telling(n.Path), func(file string) []string { return s.Record.UsedBy(n.Path, file) }
-	s.Result.Problems, s.outline = s.outcome.Problems, disk.SumOf(append(outlines, disk.SumOfSightings(s.Inputs).Text())...)
+	s.Result.Problems = s.outcome.Problems
+	s.outline = disk.SumOf(append(outlines, disk.SumOfSightings(s.Inputs).Text())...)
+}
+
+// repeatsBase reports whether the job would come to the outcome of its base, given the gists of its imports.
+func (j *job) repeatsBase(imports []uint64) bool {
+	if j.base == nil || j.plan.Base.IsBroken() {
+		return false
+	}
+	return j.plan.IsIdle() && j.plan.HasSameFiles() && slices.Equal(imports, j.base.imports)
 }
 
 // outcome returns that of the job's node, with its version.

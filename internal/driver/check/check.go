@@ -1,5 +1,8 @@
-// Package check runs the rules on a tree, in all its configurations, and returns the
-// findings as plain data.
+// Package check runs the rules on a tree, in all its configurations.
+//
+// In go a load.Request, [Options] and perhaps an overlay of changed files. Out comes a [Report]
+// of plain data, without syntax or types: the findings, sorted and one for each place, and
+// what could not be checked.
 //
 // It keeps two kinds of result in a cache. That of a whole run stands while every file
 // and directory that the run has looked at is the same. That of a package stands while
@@ -99,7 +102,8 @@ func (c *Checker) Run(ctx context.Context, overlay map[string][]byte) (*Report, 
 		return nil, err
 	}
 	kept := a.report(gaps)
-	if c.last = a.outcomes; overlay == nil && !c.tree.Unsteady && !c.tree.Log.Torn() {
+	c.last = a.outcomes
+	if overlay == nil && !c.tree.Unsteady && !c.tree.Log.Torn() {
 		kept.Inputs = c.tree.Log.Sightings()
 		cache.Put(c.cache, key, kept)
 	}
@@ -114,13 +118,16 @@ func (a *analyser) Collect(n *load.Node) {
 			a.calls[at] = max(a.calls[at], count)
 		}
 	}
-	for i, into := range []map[place]keptFinding{a.found, a.blanks, a.notes} {
-		for _, f := range [][]keptFinding{o.Findings, o.Blanks, o.Notes}[i] {
+	collect := func(into map[place]keptFinding, findings []keptFinding) {
+		for _, f := range findings {
 			if _, known := into[f.place()]; !known && n.Covers(f.Path) {
 				into[f.place()] = f
 			}
 		}
 	}
+	collect(a.found, o.Findings)
+	collect(a.blanks, o.Blanks)
+	collect(a.notes, o.Notes)
 }
 
 func (a *analyser) report(gaps *load.Gaps) *keptReport {

@@ -132,12 +132,15 @@ func restore(kept []keptFinding, files source.FileSystem) []*Finding {
 	var all []*Finding
 	for _, k := range kept {
 		k.Rule = suite.Rules[slices.IndexFunc(suite.Rules, func(r *rule.Rule) bool { return r.Name == k.RuleName })]
-		if fill(&k.Remark); k.Related != nil {
+		fill(&k.Remark)
+		if k.Related != nil {
 			k.Related = new(*k.Related)
 			fill(k.Related)
 		}
 		all = append(all, &k.Finding)
 	}
-	slices.SortFunc(all, func(a, b *Finding) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Start.Offset-b.Start.Offset) })
+	slices.SortFunc(all, func(a, b *Finding) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), a.Start.Offset-b.Start.Offset)
+	})
 	return all
 }

@@ -12,10 +12,12 @@ import (
 // one package share a file where they can. The second result holds those that
 // cannot: their file is for them alone, and clashes with the shared one.
 func (r *Report) HelperFiles(findings []*Finding) (shared, apart map[*Finding]*helper.File) {
-	groups, dirs, needs := map[helper.Package][]*Finding{}, &helper.Dirs{Variants: new(variant.Cache)}, map[*Finding]*helper.Need{}
+	dirs := &helper.Dirs{Variants: new(variant.Cache)}
+	groups, needs := map[helper.Package][]*Finding{}, map[*Finding]*helper.Need{}
 	for _, f := range findings {
 		if f.Fix != nil && f.Fix.Need != nil {
-			groups[f.Fix.Need.Package], needs[f] = append(groups[f.Fix.Need.Package], f), dirs.Need(r.files, f.Fix.Need)
+			groups[f.Fix.Need.Package] = append(groups[f.Fix.Need.Package], f)
+			needs[f] = dirs.Need(r.files, f.Fix.Need)
 		}
 	}
 	shared, apart = map[*Finding]*helper.File{}, map[*Finding]*helper.File{}

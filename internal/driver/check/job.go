@@ -28,7 +28,8 @@ type job struct {
 }
 
 func (a *analyser) newJob(n *load.Node, bases []*state) *job {
-	j := &job{analyser: a, node: n, imports: &imports{a: a, node: n, asked: map[string]disk.Sum{}, byPackage: map[*types.Package]imported{}}, log: disk.NewLog(a.tree.Log)}
+	j := &job{analyser: a, node: n, log: disk.NewLog(a.tree.Log)}
+	j.imports = &imports{a: a, node: n, asked: map[string]disk.Sum{}, byPackage: map[*types.Package]imported{}}
 	var files []reuse.File
 	for name, size := range n.Files {
 		files = append(files, reuse.File{Name: name, Size: size})
@@ -96,7 +97,8 @@ func (j *job) analyse() *pass {
 	src, p.errs = j.node.Check(p.trees.Files, p.trees.Hides, j.log)
 	src.Elided, j.imports.src, j.imports.ownNames = p.trees.Elided(src.Info), src, reuse.NamesOf(src.Types)
 	p.Package = infer.Analyze(src, j.imports)
-	if p.Variants = j.config.Dirs.Variants; j.node.IsRoot() && j.node.Parses() && (!j.plan.IsIdle() || j.plan.Base.IsBroken()) {
+	p.Variants = j.config.Dirs.Variants
+	if j.needsRules() {
 		p.result = j.config.Find(p.Package)
 	}
 	var broken []token.Pos
@@ -105,6 +107,14 @@ func (j *job) analyse() *pass {
 	}
 	p.record = j.plan.Record(p.Package, broken)
 	return p
+}
+
+// needsRules reports whether the node's findings are wanted, and may differ from those of its base.
+func (j *job) needsRules() bool {
+	if !j.node.IsRoot() || !j.node.Parses() {
+		return false
+	}
+	return !j.plan.IsIdle() || j.plan.Base.IsBroken()
 }
 
 // fill completes an outcome with the last pass.
@@ -121,8 +131,13 @@ func (j *job) fill(o *outcome, p *pass) {
 	if slices.ContainsFunc(p.result.Findings, func(f rule.Finding) bool { return !o.Known[placeOf(f)] }) {
 		j.config.Plan(p.Package, p.result)
 		for i, f := range p.result.Findings {
-			into := map[bool]*[]keptFinding{false: &o.Findings, true: &o.Notes}[f.Note]
-			*into, o.Known[placeOf(f)] = append(*into, newFinding(p.Package, f, p.result.Remedies[i])), true
+			kept := newFinding(p.Package, f, p.result.Remedies[i])
+			if f.Note {
+				o.Notes = append(o.Notes, kept)
+			} else {
+				o.Findings = append(o.Findings, kept)
+			}
+			o.Known[placeOf(f)] = true
 		}
 	}
 	o.Inputs, o.Facts = j.log.Sightings(), j.imports.asked

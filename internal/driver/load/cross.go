@@ -60,7 +60,8 @@ func (c *crossCalls) add(n *Node, config buildtag.Config) {
 		}
 		for _, name := range n.result.Uses(filepath.Base(f.path)) {
 			if !c.met[f][name] {
-				c.met[f][name] = c.origins[name] != nil && slices.ContainsFunc(visible(), func(dep *Node) bool { return dep.result.Telling[name] })
+				tells := func(dep *Node) bool { return dep.result.Telling[name] }
+				c.met[f][name] = c.origins[name] != nil && slices.ContainsFunc(visible(), tells)
 			}
 			if c.met[f][name] {
 				c.met[f][syntax.LastName(name)] = true
@@ -101,7 +102,10 @@ func (d *dir) needs(other *dir, seen map[*dir]bool) bool {
 	return d == other || slices.ContainsFunc(d.files, func(f *file) bool {
 		return slices.ContainsFunc(f.imports, func(imp string) bool {
 			to := d.space.byImport[imp]
-			return to != nil && to.reaches && !seen[to] && to.needs(other, seen)
+			if to == nil || !to.reaches || seen[to] {
+				return false
+			}
+			return to.needs(other, seen)
 		})
 	})
 }

@@ -64,7 +64,8 @@ func (d *dir) finish() {
 		if d.root {
 			outline = f.parseAsRoot()
 		}
-		if texts = append(texts, f.path, f.sum.Text()); !f.test {
+		texts = append(texts, f.path, f.sum.Text())
+		if !f.test {
 			outlines = append(outlines, f.path, outline.Text())
 		}
 	}
@@ -72,8 +73,14 @@ func (d *dir) finish() {
 }
 
 func (d *dir) isStandard() bool {
-	return d.standard || (d.module == nil || d.module.Path == "std") && source.IsStandard(d.importPath)
+	mayBeStandard := d.module == nil || d.module.Path == "std"
+	return d.standard || mayBeStandard && source.IsStandard(d.importPath)
 }
+
+func (d *dir) inMainModule() bool { return d.module != nil && d.module.Main }
+
+// isAskedFor reports whether the request covers the directory's file with a path.
+func (d *dir) isAskedFor(path string) bool { return d.root && (d.whole || d.named[path]) }
 
 // usesGPU reports whether the test files, or the others, have GPU code.
 func (d *dir) usesGPU(tests bool) bool {
@@ -119,7 +126,11 @@ func (d *dir) importable(config buildtag.Config) []*file {
 	var best []*file
 	for name, files := range d.built(config) {
 		files = slices.DeleteFunc(files, func(f *file) bool { return f.test })
-		if name != "main" && len(files) > 0 && (len(files) > len(best) || len(files) == len(best) && name < best[0].pkg) {
+		if name == "main" || len(files) == 0 {
+			continue
+		}
+		// Of several packages in one directory, the largest wins, and then the first by name.
+		if len(files) > len(best) || len(files) == len(best) && name < best[0].pkg {
 			best = files
 		}
 	}

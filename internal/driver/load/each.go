@@ -81,7 +81,8 @@ func (t *Tree) Each(ctx context.Context, analyser Analyser) (*Gaps, error) {
 				if n.result.Idle {
 					continue
 				}
-				if calls.add(n, configs[i]); n.root {
+				calls.add(n, configs[i])
+				if n.root {
 					analyser.Collect(n)
 				}
 				gaps.add(n)
@@ -138,9 +139,10 @@ func (r *run) start(nodes []*Node) {
 }
 
 func (t *Tree) sortedDirs() []*dir {
+	byPath := func(a, b *dir) int { return strings.Compare(a.path, b.path) }
 	var dirs []*dir
 	for _, key := range slices.Sorted(maps.Keys(t.spaces)) {
-		dirs = append(dirs, slices.SortedFunc(maps.Values(t.spaces[key].dirs), func(a, b *dir) int { return strings.Compare(a.path, b.path) })...)
+		dirs = append(dirs, slices.SortedFunc(maps.Values(t.spaces[key].dirs), byPath)...)
 	}
 	return dirs
 }
@@ -156,8 +158,8 @@ func (t *Tree) configs() []buildtag.Config {
 	for _, d := range t.sortedDirs() {
 		for _, f := range d.files {
 			// Of another module, only the GPU code itself is worth a configuration.
-			if !d.testsReach && (!d.reaches || !f.mentions && !f.cgo() && !f.importsGPU()) ||
-				slices.ContainsFunc(configs, func(c buildtag.Config) bool { return c.Builds(f.condition) }) {
+			matters := d.testsReach || d.reaches && f.mayUseGPU()
+			if !matters || slices.ContainsFunc(configs, func(c buildtag.Config) bool { return c.Builds(f.condition) }) {
 				continue
 			}
 			if config, ok := t.base.Nearest(f.condition); ok {

@@ -52,7 +52,8 @@ func (f *file) readHead() {
 	if f.mentions {
 		head = f.treeOf(text)
 	} else {
-		head, f.err = parser.ParseFile(token.NewFileSet(), f.path, text, parser.ParseComments|parser.SkipObjectResolution|parser.ImportsOnly)
+		const mode = parser.ParseComments | parser.SkipObjectResolution | parser.ImportsOnly
+		head, f.err = parser.ParseFile(token.NewFileSet(), f.path, text, mode)
 	}
 	if head.Name.Name == "" {
 		// It does not compile. Its ASCII, as in Latin-1 or UTF-16, tells whether that matters.
@@ -121,7 +122,8 @@ func (f *file) treeOf(text []byte) *ast.File {
 			text, _ = f.dir.space.ReadFile(f.path)
 		}
 		var err error
-		f.syntax, err = parser.ParseFile(f.dir.space.fset, f.path, append([]byte{}, text...), parser.ParseComments|parser.SkipObjectResolution)
+		const mode = parser.ParseComments | parser.SkipObjectResolution
+		f.syntax, err = parser.ParseFile(f.dir.space.fset, f.path, append([]byte{}, text...), mode)
 		if f.err == nil {
 			f.err = err
 		}
@@ -130,6 +132,12 @@ func (f *file) treeOf(text []byte) *ast.File {
 }
 
 func (f *file) cgo() bool { return slices.Contains(f.imports, "C") }
+
+// mayUseGPU reports whether the file's text or its imports show any sign of GPU code.
+func (f *file) mayUseGPU() bool { return f.mentions || f.cgo() || f.importsGPU() }
+
+// isBroken reports whether the file cannot be read or parsed, though some configuration needs it.
+func (f *file) isBroken() bool { return f.err != nil && f.buildable() }
 
 func (f *file) importsGPU() bool {
 	return slices.ContainsFunc(f.imports, func(imp string) bool {

@@ -60,7 +60,8 @@ func ProblemsOf(src *source.Package, errs []types.Error) (p Problems) {
 	for _, err := range errs {
 		pos := err.Fset.PositionFor(err.Pos, false)
 		message, _, _ := strings.Cut(err.Msg, "\n")
-		p.Errors = append(p.Errors, PlacedError{TypeError{pos.Filename, src.FileAt(err.Pos).FuncName(err.Pos), message}, pos.Line, pos.Column})
+		typeError := TypeError{Path: pos.Filename, Func: src.FileAt(err.Pos).FuncName(err.Pos), Message: message}
+		p.Errors = append(p.Errors, PlacedError{typeError, pos.Line, pos.Column})
 	}
 	if src.C != nil {
 		p.Unknown, p.InC = src.C.Unknown(), gapsInC(src.C, src.Fset)
@@ -94,12 +95,16 @@ type gapFinder struct {
 
 func newGaps(t *Tree) *gapFinder {
 	gaps := &Gaps{TypeErrors: map[TypeError]int{}, Partly: map[string]bool{}}
-	return &gapFinder{Gaps: gaps, tree: t, covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[PlacedError]bool{}}
+	return &gapFinder{
+		Gaps: gaps, tree: t,
+		covered: map[*file]string{}, unknown: map[*dir][]string{}, seen: map[PlacedError]bool{},
+	}
 }
 
 // add records what an analysed node lacks.
 func (g *gapFinder) add(n *Node) {
-	if n.dir.inC.Add(n.result.InC); !n.root {
+	n.dir.inC.Add(n.result.InC)
+	if !n.root {
 		return
 	}
 	if n.dir.whole {
@@ -107,7 +112,8 @@ func (g *gapFinder) add(n *Node) {
 	}
 	first := map[string]string{}
 	for _, err := range slices.Backward(n.result.Errors) {
-		if first[err.Path] = fmt.Sprintf("%s:%d: %s", filepath.Base(err.Path), err.Line, err.Message); !g.seen[err] {
+		first[err.Path] = fmt.Sprintf("%s:%d: %s", filepath.Base(err.Path), err.Line, err.Message)
+		if !g.seen[err] {
 			g.seen[err] = true
 			g.TypeErrors[err.TypeError]++
 		}
@@ -128,7 +134,7 @@ func (g *gapFinder) finish() *Gaps {
 	t := g.tree
 	for _, d := range t.sortedDirs() {
 		for _, f := range d.files {
-			if f.err != nil && (d.reaches || d.testsReach) && f.buildable() {
+			if (d.reaches || d.testsReach) && f.isBroken() {
 				g.Fatal = append(g.Fatal, g.describe(f))
 			}
 		}
@@ -139,7 +145,7 @@ func (g *gapFinder) finish() *Gaps {
 	broken := 0
 	for _, d := range t.roots {
 		found := append(lacks.of(d), g.causesIn(d)...)
-		if i := slices.IndexFunc(d.files, func(f *file) bool { return f.err != nil && f.buildable() }); i >= 0 && !d.testsReach {
+		if i := slices.IndexFunc(d.files, (*file).isBroken); i >= 0 && !d.testsReach {
 			if broken++; broken == len(t.roots) {
 				g.Fatal = append(g.Fatal, g.describe(d.files[i]))
 				break
@@ -180,7 +186,8 @@ func (g *gapFinder) causesIn(d *dir) []Note {
 		if typeError != "" && len(causes) == 0 && !slices.ContainsFunc(d.files, func(f *file) bool { return f.err != nil }) {
 			causes = append(causes, NewNote("it has type errors ("+typeError+")"+d.newerGo()))
 		}
-		if d.testsReach && !covered && f.err == nil && (f.mentions || f.cgo() || f.importsGPU()) && g.tree.Covers(f.path) {
+		isLeftOut := d.testsReach && !covered && f.err == nil
+		if isLeftOut && f.mayUseGPU() && g.tree.Covers(f.path) {
 			unbuilt = append(unbuilt, filepath.Base(f.path))
 		}
 	}
@@ -216,7 +223,8 @@ func cNames(names []string) []string {
 
 func (g *gapFinder) describe(f *file) string {
 	if list, ok := errors.AsType[scanner.ErrorList](f.err); ok && len(list) > 0 {
-		return fmt.Sprintf("%s:%d:%d: syntax error: %s%s", g.tree.Rel(f.path), list[0].Pos.Line, list[0].Pos.Column, list[0].Msg, f.dir.newerGo())
+		pos := list[0].Pos
+		return fmt.Sprintf("%s:%d:%d: syntax error: %s%s", g.tree.Rel(f.path), pos.Line, pos.Column, list[0].Msg, f.dir.newerGo())
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](f.err); ok {
 		return fmt.Sprintf("%s: %v", g.tree.Rel(f.path), pathErr.Err)

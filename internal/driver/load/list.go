@@ -22,8 +22,10 @@ func (s *space) ask(ctx context.Context, imports []string) {
 	pkgs, err := s.list(ctx, mode, slices.DeleteFunc(imports, func(imp string) bool {
 		return slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, imp)
 	}))
-	s.listErr, s.Unsteady = cmp.Or(s.listErr, err), s.Unsteady || err != nil || s.kind == bareTree ||
-		strings.Contains(s.env.GOFLAGS, "-modfile")
+	s.listErr = cmp.Or(s.listErr, err)
+	if err != nil || s.kind == bareTree || s.hasGoFlag("-modfile") {
+		s.Unsteady = true
+	}
 	s.noteModuleFiles()
 	for pkg := range packages.Postorder(pkgs) {
 		switch {
@@ -46,8 +48,11 @@ func (s *space) mayBeDownloaded(imp string) bool {
 		s.GoFiles(filepath.Join(dir, strings.TrimPrefix(imp, module))) // for the log
 		return false
 	}
-	return s.vendor != "" || module != "" || strings.Contains(s.env.GOFLAGS, "-mod=mod")
+	return s.vendor != "" || module != "" || s.hasGoFlag("-mod=mod")
 }
+
+// hasGoFlag reports whether GOFLAGS has some text in it.
+func (t *Tree) hasGoFlag(flag string) bool { return strings.Contains(t.env.GOFLAGS, flag) }
 
 // noteModuleFiles has the log record what the go command goes by.
 func (s *space) noteModuleFiles() {
@@ -69,9 +74,18 @@ func (s *space) list(ctx context.Context, mode packages.LoadMode, patterns []str
 		Env:        append(os.Environ(), "CGO_ENABLED=1", "GOPACKAGESDRIVER=off"),
 		BuildFlags: []string{"-tags=" + strings.Join(s.base.Tags, ",")},
 	}
-	config.Env = append(config.Env, map[spaceKind][]string{bareTree: {"GO111MODULE=off"}, oneModule: {"GOWORK=off"}}[s.kind]...)
 	// The go command would update go.work.sum, or under -mod=mod go.mod and go.sum. It gets copies.
-	if s.kind == workspace && s.vendor == "" || s.kind == oneModule && strings.Contains(s.env.GOFLAGS, "-mod=mod") {
+	wouldWrite := false
+	switch s.kind {
+	case bareTree:
+		config.Env = append(config.Env, "GO111MODULE=off")
+	case oneModule:
+		config.Env = append(config.Env, "GOWORK=off")
+		wouldWrite = s.hasGoFlag("-mod=mod")
+	case workspace:
+		wouldWrite = s.vendor == ""
+	}
+	if wouldWrite {
 		scratch, err := os.MkdirTemp("", "gpucheck")
 		if err != nil {
 			return nil, err
@@ -107,7 +121,8 @@ func (s *space) copyWorkspace(dir string) error {
 		}
 	}
 	work.Cleanup()
-	return errors.Join(err, os.WriteFile(filepath.Join(dir, "go.work"), modfile.Format(work.Syntax), 0o600), copyIfThere(s.root, dir, "go.work.sum"))
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "go.work"), modfile.Format(work.Syntax), 0o600))
+	return errors.Join(err, copyIfThere(s.root, dir, "go.work.sum"))
 }
 
 func copyIfThere(from, to, name string) error {

@@ -1,6 +1,10 @@
 // Package load finds, parses and type-checks the packages for the command. It
 // needs no SDK, no C compiler and no compiled code.
 //
+// In goes a [Request]. [Tree.Each] hands each package that can reach GPU code to an [Analyser],
+// as a [Node] for each configuration in which it differs, and after its imports. Out come the
+// [Gaps]: what could not be checked, and why.
+//
 // It reads the head of every file itself, so that it sees all build
 // configurations at once, and asks the go command only where other modules'
 // packages are. Packages that can reach GPU code are type-checked in full. Of
@@ -99,7 +103,7 @@ func (t *Tree) Open(ctx context.Context) error {
 // Covers reports whether findings in a file are wanted.
 func (t *Tree) Covers(path string) bool {
 	for _, s := range t.spaces {
-		if d := s.dirs[filepath.Dir(path)]; d != nil && d.root && (d.whole || d.named[path]) {
+		if d := s.dirs[filepath.Dir(path)]; d != nil && d.isAskedFor(path) {
 			return true
 		}
 	}

@@ -28,13 +28,19 @@ func (s *shortfall) of(d *dir) []Note { return s.collect(d, true) }
 
 func (s *shortfall) collect(d *dir, tests bool) []Note {
 	var causes []Note
-	if d.root || d.reaches || d.module != nil && d.module.Main {
+	if d.root || d.reaches || d.inMainModule() {
 		causes = notesOnC(d.inC)
 	}
 	for _, f := range d.files {
+		if f.test && !tests {
+			continue
+		}
 		for _, imp := range f.imports {
 			to, asked := d.space.byImport[imp]
-			if !asked || f.test && !tests || to != nil && to.standard || slices.Contains(f.blank, imp) {
+			if !asked || to != nil && to.standard {
+				continue
+			}
+			if slices.Contains(f.blank, imp) {
 				continue // nothing can be called through a blank import
 			}
 			if to == nil {
@@ -92,7 +98,8 @@ func (s *shortfall) missing(in *space, imp string) string {
 	switch why := in.whyNot[imp]; {
 	case s.modules[key] != "":
 	case module == "":
-		s.modules[key] = "the go command cannot find other modules' packages: " + strings.Join(strings.Fields(in.listErr.Error()), " ")
+		oneLine := strings.Join(strings.Fields(in.listErr.Error()), " ")
+		s.modules[key] = "the go command cannot find other modules' packages: " + oneLine
 	case remedy == "run go mod download" && why != "":
 		why, _, _ = strings.Cut(why, "\n")
 		why, _, _ = strings.Cut(why, "; to add")
@@ -146,7 +153,8 @@ func (t *Tree) mayUseGPU(path string) bool {
 				return !to.reaches
 			}
 		}
-		return imp == "C" || source.IsStandard(imp) || m != nil && within(imp, m.Path)
+		isOwn := m != nil && within(imp, m.Path)
+		return isOwn || imp == "C" || source.IsStandard(imp)
 	}
 	return slices.ContainsFunc(d.files, func(f *file) bool {
 		return slices.ContainsFunc(f.imports, func(imp string) bool { return !slices.Contains(f.blank, imp) && !harmless(imp) })

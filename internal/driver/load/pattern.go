@@ -130,7 +130,8 @@ func (t *Tree) addDirs(pattern string) error {
 	}
 	found := false
 	err = t.walk(top, ignore, func(path string, hasGo, hasMod bool) (bool, error) {
-		if hasMod && path != top && inModule != nil && !slices.Contains(t.workspace(), path) {
+		isNested := hasMod && path != top && inModule != nil
+		if isNested && !slices.Contains(t.workspace(), path) {
 			t.nested = append(t.nested, path)
 			return false, nil
 		}
@@ -169,7 +170,8 @@ func (t *Tree) walk(path string, ignore ignoreList, visit func(path string, hasG
 	}
 	for _, e := range entries {
 		name := e.Name()
-		if !e.IsDir() || isHidden(name) || name == "testdata" || name == "vendor" {
+		isPassedOver := isHidden(name) || name == "testdata" || name == "vendor"
+		if !e.IsDir() || isPassedOver {
 			continue
 		}
 		below := filepath.Join(path, name)

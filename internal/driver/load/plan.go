@@ -70,10 +70,15 @@ func (p *planner) node(d *dir, path string, files []*file, full bool, tested *No
 		key.WriteString(f.path + "\n")
 		for _, imp := range f.imports {
 			to := d.space.byImport[imp]
-			if _, done := n.imports[imp]; done || to == nil || !full && !d.space.direct[to] {
+			if _, done := n.imports[imp]; done || to == nil {
 				continue
 			}
-			if n.imports[imp] = tested; to != d || tested == nil {
+			if !full && !d.space.direct[to] {
+				continue // no package with GPU code imports it
+			}
+			if to == d && tested != nil {
+				n.imports[imp] = tested
+			} else {
 				n.imports[imp] = p.imported(to, base)
 			}
 			if dep := n.imports[imp]; dep != nil {
@@ -92,7 +97,9 @@ func (p *planner) node(d *dir, path string, files []*file, full bool, tested *No
 		}
 	}
 	p.lastID++
-	if n.id, n.firstUse, n.lastUse, p.nodes[key.String()] = p.lastID, p.index, p.index, n; full {
+	n.id, n.firstUse, n.lastUse = p.lastID, p.index, p.index
+	p.nodes[key.String()] = n
+	if full {
 		n.done, p.made = make(chan struct{}), append(p.made, n)
 	}
 	n.Outline = sync.OnceValue(n.outline)
@@ -142,7 +149,8 @@ func (p *planner) plan(h history, due []*file) {
 			continue
 		}
 		for _, n := range p.rootsOf(d) {
-			if roots[lineage{d, n.files[0].pkg, true}] = n; n.firstUse == p.index {
+			roots[lineage{d, n.files[0].pkg, true}] = n
+			if n.firstUse == p.index {
 				n.root = true
 			} else if !n.root && n.firstUse >= p.wave && h.lacks(n) {
 				// It was made for its importers' sake, and nobody has looked for its findings.
@@ -167,8 +175,11 @@ func (p *planner) plan(h history, due []*file) {
 
 // needs reports whether a node is another, or has to wait for it.
 func (n *Node) needs(other *Node, seen map[*Node]bool) bool {
-	if n == other || !n.full || n.firstUse < other.firstUse || seen[n] {
-		return n == other
+	if n == other {
+		return true
+	}
+	if !n.full || n.firstUse < other.firstUse || seen[n] {
+		return false
 	}
 	seen[n] = true
 	return slices.ContainsFunc(n.waitsFor(), func(dep *Node) bool { return dep.needs(other, seen) })

@@ -62,8 +62,9 @@ func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
 		return old, m, nil
 	}
 	t.spaces[key] = s
-	if s.modules = t.modulesOf(members); m != nil && !strings.Contains(t.env.GOFLAGS, "-mod=mod") && !strings.Contains(t.env.GOFLAGS, "-mod=readonly") &&
-		t.Log.IsDir(filepath.Join(s.root, "vendor")) {
+	s.modules = t.modulesOf(members)
+	ignoresVendor := t.hasGoFlag("-mod=mod") || t.hasGoFlag("-mod=readonly")
+	if m != nil && !ignoresVendor && t.Log.IsDir(filepath.Join(s.root, "vendor")) {
 		s.vendor = filepath.Join(s.root, "vendor")
 	}
 	return s, m, nil
@@ -84,13 +85,16 @@ func (s *space) dir(dirPath string, m *packages.Module) *dir {
 	return d
 }
 
+// dirsWith returns the directories that pass a test, in any order.
+func (s *space) dirsWith(test func(*dir) bool) []*dir {
+	return slices.DeleteFunc(slices.Collect(maps.Values(s.dirs)), func(d *dir) bool { return !test(d) })
+}
+
 // resolveAll reads the roots and all that they import, in rounds. A round asks
 // the go command once, for the imports that no directory explains.
 func (s *space) resolveAll(ctx context.Context) {
-	unread := func() []*dir {
-		return slices.DeleteFunc(slices.Collect(maps.Values(s.dirs)), func(d *dir) bool { return d.linked || d.standard && !d.root })
-	}
-	for todo := unread(); len(todo) > 0 && ctx.Err() == nil; todo = unread() {
+	isUnread := func(d *dir) bool { return !d.linked && (d.root || !d.standard) }
+	for todo := s.dirsWith(isUnread); len(todo) > 0 && ctx.Err() == nil; todo = s.dirsWith(isUnread) {
 		s.Progress(fmt.Sprintf("reading %d packages", len(todo)))
 		parallel(todo, (*dir).read)
 		if s.modules == nil {
@@ -106,13 +110,14 @@ func (s *space) resolveAll(ctx context.Context) {
 		}
 	}
 	s.markReach()
-	parallel(slices.DeleteFunc(slices.Collect(maps.Values(s.dirs)), func(d *dir) bool { return !d.root && !s.direct[d] }), (*dir).finish)
+	parallel(s.dirsWith(func(d *dir) bool { return d.root || s.direct[d] }), (*dir).finish)
 }
 
 // link finds the directories of what d imports. It returns the import paths to
 // ask the go command for.
 func (s *space) link(d *dir) []string {
-	if d.linked = true; d.isStandard() {
+	d.linked = true
+	if d.isStandard() {
 		return nil // it imports no GPU code
 	}
 	var missing []string
@@ -122,7 +127,7 @@ func (s *space) link(d *dir) []string {
 				continue
 			}
 			// Other modules have many files for other systems, with many imports.
-			ours := d.root || d.seed || d.module != nil && d.module.Main
+			ours := d.root || d.seed || d.inMainModule()
 			if found := s.onDisk(imp, d); found != nil {
 				s.byImport[imp] = found
 			} else if filepath.IsAbs(imp) {
@@ -150,7 +155,8 @@ func (s *space) onDisk(imp string, importer *dir) *dir {
 		}
 		if rest, ok := strings.CutPrefix(imp+"/", m.Path+"/"); ok {
 			dirPath := filepath.Join(m.Dir, rest)
-			if s.dirs[dirPath] != nil && s.dirs[dirPath].importPath == imp || len(s.GoFiles(dirPath)) > 0 && !s.hasOwnModule(dirPath, m.Dir) {
+			isKnown := s.dirs[dirPath] != nil && s.dirs[dirPath].importPath == imp
+			if isKnown || len(s.GoFiles(dirPath)) > 0 && !s.hasOwnModule(dirPath, m.Dir) {
 				return s.dir(dirPath, m)
 			}
 		}

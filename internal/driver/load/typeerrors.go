@@ -59,8 +59,10 @@ func isReal(p *source.Package, path []ast.Node) bool {
 		obj, defined := p.Info.Defs[id]
 		sel, _ := path[1].(*ast.SelectorExpr)
 		_, isKey := path[1].(*ast.KeyValueExpr)
-		switch first := p.Types.Scope().Lookup(id.Name); {
-		case defined && obj != nil && first != nil && first != obj && !slices.ContainsFunc(path, isFuncPart):
+		first := p.Types.Scope().Lookup(id.Name)
+		nameIsTaken := obj != nil && first != nil && first != obj
+		switch {
+		case nameIsTaken && !slices.ContainsFunc(path, isFuncPart):
 			return true // it is declared twice
 		case defined || isKey || p.Info.Uses[id] != nil:
 		case sel == nil || id != sel.Sel:
@@ -99,7 +101,10 @@ func isApproximate(p *source.Package, root ast.Node, path []ast.Node) bool {
 			id, _ := e.(*ast.Ident)
 			_, isPackage := p.Info.Uses[id].(*types.PkgName)
 			mayHaveType := id != nil && !isPackage
-			found = found || preamble.Name(e) != "" || mayHaveType && isInexact(p, p.TypeOf(id), 0)
+			isFromC := preamble.Name(e) != ""
+			if !found {
+				found = isFromC || mayHaveType && isInexact(p, p.TypeOf(id), 0)
+			}
 		}
 		return !found
 	}

@@ -66,15 +66,18 @@ func computeSums(fact infer.Fact) sums {
 // gistOf leaves out of a fact what only words a message or a fix. A wrapper's error
 // means the same to its callers, whichever backend is built.
 func gistOf(f infer.Fact) infer.Fact {
-	unname := func(names ...*string) {
-		for _, name := range names {
-			*name = map[bool]string{true: "some"}[*name != ""]
+	unnamed := func(codes string) string {
+		if codes == "" {
+			return ""
 		}
+		return "some"
 	}
-	for _, o := range []*status.Origin{&f.Status.Results[0].Origin, &f.Status.Results[1].Origin, &f.Status.Sign.Origin, &f.Status.Raises} {
+	s := &f.Status
+	for _, o := range []*status.Origin{&s.Results[0].Origin, &s.Results[1].Origin, &s.Sign.Origin, &s.Raises} {
 		if o.Kind == status.Error {
 			o.FamilyID, o.Inexact, o.Roles = "", false, purpose(o.Roles)
-			if unname(&o.Normal, &o.Tolerated); o.Roles == catalog.Work {
+			o.Normal, o.Tolerated = unnamed(o.Normal), unnamed(o.Tolerated)
+			if o.Roles == catalog.Work {
 				o.Normal, o.Tolerated = "", ""
 			}
 		}

@@ -90,7 +90,9 @@ func (plan *Plan) isElided(file string, i int) bool {
 // IsIdle reports whether the package has no new file, and uses nothing that is known to
 // have changed.
 func (plan *Plan) IsIdle() bool {
-	return !slices.ContainsFunc(plan.files, func(f File) bool { return plan.due[f.Name] == nil || slices.Contains(plan.due[f.Name], true) })
+	return !slices.ContainsFunc(plan.files, func(f File) bool {
+		return plan.due[f.Name] == nil || slices.Contains(plan.due[f.Name], true)
+	})
 }
 
 // HasSameFiles reports whether the base was made from the same files.
@@ -167,7 +169,10 @@ func (plan *Plan) markCallers(marked map[string]bool) {
 			}
 		}
 		marked = plan.markUsers(func(ref Ref) bool {
-			return ref.Package == "" && (marked[ref.Key] || methods[syntax.LastName(ref.Key)] && plan.Base.Objects[ref.Key].Abstract)
+			if ref.Package != "" {
+				return false
+			}
+			return marked[ref.Key] || methods[syntax.LastName(ref.Key)] && plan.Base.Objects[ref.Key].Abstract
 		})
 	}
 }
@@ -225,5 +230,9 @@ func (t *Trees) Elided(info *types.Info) map[types.Object]bool {
 // Hides reports whether a position is in a function that has lost its body, or in its comment.
 func (t *Trees) Hides(pos token.Pos) bool {
 	i, _ := slices.BinarySearchFunc(t.elided, pos, func(fn *ast.FuncDecl, pos token.Pos) int { return int(fn.End() - pos) })
-	return i < len(t.elided) && (t.elided[i].Pos() <= pos || t.elided[i].Doc != nil && t.elided[i].Doc.Pos() <= pos)
+	if i == len(t.elided) {
+		return false
+	}
+	fn := t.elided[i]
+	return fn.Pos() <= pos || fn.Doc != nil && fn.Doc.Pos() <= pos
 }

@@ -43,7 +43,8 @@ func (c cutOffs) notes(p *infer.Package) []rule.Finding {
 		if rules := c[fn]; rules != nil {
 			notes = append(notes, rule.Finding{
 				Rule: unchecked.Rule, File: fn.File, Node: fn.Node, Note: true,
-				Message: fmt.Sprintf("%s is too large to analyse in full, and is not checked by %s; split it up", fn.Name(), strings.Join(rules, ", ")),
+				Message: fmt.Sprintf("%s is too large to analyse in full, and is not checked by %s; split it up",
+					fn.Name(), strings.Join(rules, ", ")),
 			})
 		}
 	}

@@ -27,9 +27,11 @@ func silencedBy(p *infer.Package, f rule.Finding) silencer {
 	for _, d := range p.Directives[f.File] {
 		// A comment may also end the last line of a call.
 		covers := d.From <= first && first <= d.To
-		if !covers && (d.From != last || d.To != last) || d.Problem != "" {
+		endsLastLine := d.From == last && d.To == last
+		if !covers && !endsLastLine || d.Problem != "" {
 			continue
 		}
+		listsUs := d.Lists("gpucheck") || d.Lists("all")
 		switch {
 		case d.Verb == directive.Ignore && d.Lists(f.Rule.Name):
 			d.Used[f.Rule.Name], by = true, max(by, onlyWe)
@@ -37,9 +39,9 @@ func silencedBy(p *infer.Package, f rule.Finding) silencer {
 			// A call that one release takes for work, a later one may know to be teardown.
 			d.Used[unchecked.Rule.Name], by = true, max(by, onlyWe)
 		case d.Verb != directive.NoLint:
-		case (d.Lists("gpucheck") || d.Lists("all")) && covers && !d.InC:
+		case listsUs && covers && !d.InC:
 			by = golangciToo
-		case d.Lists("gpucheck") || d.Lists("all") || d.Lists("errcheck") && isDrop:
+		case listsUs || d.Lists("errcheck") && isDrop:
 			by = max(by, onlyWe)
 		}
 	}

@@ -1,6 +1,10 @@
-// Package suite puts the rules together: it gives each fault one finding,
-// applies the options and directives, and attaches the fixes. Every driver goes
-// through it.
+// Package suite puts the rules together, for every driver.
+//
+// In go an analysed package and a [Config]. Out comes a [Result]: the findings that the
+// options and directives leave, each with its remedy. [Analyzers] offers the same to the
+// drivers of go/analysis. All rules run in the order of [Rules], even those that are off, and
+// the first finding at a position takes it. So a fault has one finding, and to switch a rule
+// off does not hand its faults to another.
 package suite
 
 import (
@@ -9,11 +13,8 @@ import (
 	"go/ast"
 	"go/token"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/analysis"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/code/source"
@@ -84,25 +85,6 @@ type Result struct {
 	leftToDriver []rule.Finding
 }
 
-// newAnalyzer returns the analyzer whose result is a *Result. It reports nothing.
-func newAnalyzer(config *Config) *analysis.Analyzer {
-	inferred := infer.NewAnalyzer()
-	return &analysis.Analyzer{
-		Name:             "gpufindings",
-		Doc:              "apply the rules of gpucheck",
-		Requires:         []*analysis.Analyzer{inferred},
-		RunDespiteErrors: true,
-		ResultType:       reflect.TypeFor[*Result](),
-		Run: func(pass *analysis.Pass) (_ any, err error) {
-			defer infer.Recover(pass.Pkg, &err)
-			if p, _ := pass.ResultOf[inferred].(*infer.Package); p != nil {
-				return config.Run(p), nil
-			}
-			return new(Result), nil
-		},
-	}
-}
-
 // Run applies the rules to a package, and plans the fixes.
 func (config *Config) Run(p *infer.Package) *Result {
 	result := config.Find(p)
@@ -127,7 +109,7 @@ func (config *Config) Find(p *infer.Package) *Result {
 		}
 		seen[f.Node.Pos()] = true
 		switch by := silencedBy(p, f); {
-		case generated[f.File] || f.Doubt || !config.Reports(f.Rule.Name) && (!f.Note || config.Driver != fix.Command):
+		case generated[f.File] || f.Doubt || !config.wants(f):
 		case f.Blank && !config.Blank:
 			if by == nobody {
 				blanks, hidden[f.Node.Pos()] = append(blanks, f), true
@@ -143,10 +125,8 @@ func (config *Config) Find(p *infer.Package) *Result {
 	for _, r := range Rules {
 		earlier := slices.DeleteFunc(slices.Sorted(maps.Keys(seen)), func(pos token.Pos) bool { return hidden[pos] })
 		for _, f := range cutOff.find(p, r, config.Reports(r.Name)) {
-			if f.Rule, f.File = r, p.FileAt(f.Node.Pos()); !slices.ContainsFunc(f.Same, func(n ast.Node) bool {
-				i, _ := slices.BinarySearch(earlier, n.Pos())
-				return i < len(earlier) && earlier[i] < n.End()
-			}) {
+			f.Rule, f.File = r, p.FileAt(f.Node.Pos())
+			if !repeatsEarlier(f, earlier) {
 				add(f)
 			}
 		}
@@ -158,9 +138,25 @@ func (config *Config) Find(p *infer.Package) *Result {
 	return &Result{Findings: kept, Blanks: blanks, leftToDriver: leftToDriver}
 }
 
+// wants reports whether a finding's rule is on. The command takes a note in any case.
+func (config *Config) wants(f rule.Finding) bool {
+	return config.Reports(f.Rule.Name) || f.Note && config.Driver == fix.Command
+}
+
+// repeatsEarlier reports whether one of the sorted positions of earlier findings is in f.Same.
+func repeatsEarlier(f rule.Finding, earlier []token.Pos) bool {
+	return slices.ContainsFunc(f.Same, func(n ast.Node) bool {
+		i, _ := slices.BinarySearch(earlier, n.Pos())
+		return i < len(earlier) && earlier[i] < n.End()
+	})
+}
+
 // Plan adds the remedies to what Find has returned.
 func (config *Config) Plan(p *infer.Package, r *Result) {
-	options := fix.Options{Driver: config.Driver, Shared: config.Shared, Dirs: cmp.Or(config.Dirs, &helper.Dirs{Variants: p.Variants})}
+	options := fix.Options{Driver: config.Driver, Shared: config.Shared, Dirs: config.Dirs}
+	if options.Dirs == nil {
+		options.Dirs = &helper.Dirs{Variants: p.Variants}
+	}
 	if options.Shared == nil {
 		options.Shared = func(root string) *helper.Dir { return helper.FindShared(p.FS, nil, root) }
 	}
@@ -168,64 +164,7 @@ func (config *Config) Plan(p *infer.Package, r *Result) {
 	r.Findings = append(r.Findings, r.leftToDriver...)
 }
 
-// Analyzers returns an analyzer for each rule, which reports its findings.
-func Analyzers(config *Config) []*analysis.Analyzer {
-	findings := newAnalyzer(config)
-	var all []*analysis.Analyzer
-	for _, r := range Rules {
-		all = append(all, &analysis.Analyzer{
-			Name:             r.Name,
-			Doc:              strings.SplitN(r.Page(), "\n\n", 2)[1],
-			URL:              DocURL(r),
-			Requires:         []*analysis.Analyzer{findings},
-			RunDespiteErrors: true,
-			Run: func(pass *analysis.Pass) (any, error) {
-				result, _ := pass.ResultOf[findings].(*Result)
-				for i, f := range result.Findings {
-					if f.Rule == r && config.canShow(f.File) {
-						pass.Report(config.diagnostic(f, result.Remedies[i].Fixes))
-					}
-				}
-				return nil, nil
-			},
-		})
-	}
-	return all
-}
-
-// canShow reports whether a driver takes a finding in a file. Of C files, go vet takes
-// those that the go command compiles: it would not notice a change in another.
-func (config *Config) canShow(file *source.File) bool {
-	return !file.IsC() || config.Driver == fix.Vet && file.IsCompiled()
-}
-
 // DocURL returns the address of a rule's page.
 func DocURL(r *rule.Rule) string {
 	return "https://github.com/gpucheck/gpucheck/blob/main/docs/rules/" + r.Name + ".md"
-}
-
-func (config *Config) diagnostic(f rule.Finding, fixes []fix.Fix) analysis.Diagnostic {
-	d := analysis.Diagnostic{Pos: f.Node.Pos(), End: f.Node.End(), Message: f.Message}
-	if config.Driver != fix.Golangci { // which puts the analyzer's name in front
-		d.Message += " (" + f.Rule.Name + ")"
-	}
-	if f.Related != nil && config.Driver == fix.Editor { // the others would print it as a finding
-		d.Related = []analysis.RelatedInformation{{Pos: f.Related.Node.Pos(), End: f.Related.Node.End(), Message: f.Related.Message}}
-	}
-	for _, one := range fixes {
-		suggested := analysis.SuggestedFix{Message: one.Title}
-		for _, e := range one.Edits {
-			suggested.TextEdits = append(suggested.TextEdits, analysis.TextEdit{Pos: e.Pos, End: e.End, NewText: []byte(e.Text)})
-		}
-		d.SuggestedFixes = append(d.SuggestedFixes, suggested)
-	}
-	return d
-}
-
-// Enabled returns the Analyzers of the rules that are not disabled.
-func Enabled(config *Config) ([]*analysis.Analyzer, error) {
-	if err := CheckRuleNames(config.Disable); err != nil {
-		return nil, fmt.Errorf("gpucheck: disable: %w", err)
-	}
-	return slices.DeleteFunc(Analyzers(config), func(a *analysis.Analyzer) bool { return !config.Reports(a.Name) }), nil
 }
