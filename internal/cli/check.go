@@ -5,15 +5,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/cli/baseline"
-	"github.com/gpucheck/gpucheck/internal/cli/report"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/driver/apply"
 	"github.com/gpucheck/gpucheck/internal/driver/cache"
@@ -105,9 +102,16 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 	if r.request.Patterns, err = parse(flags, args); len(r.request.Patterns) == 0 {
 		r.request.Patterns = []string{"./..."}
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return r.checkFlags()
+}
+
+// checkFlags returns an error for values that make no sense, alone or together.
+func (r *checkRun) checkFlags() error {
+	makesFixes := r.fix || r.diff
+	switch {
 	case !slices.Contains([]string{"text", "json", "sarif"}, r.format):
 		return fmt.Errorf("unknown format %q; the formats are text, json and sarif", r.format)
 	case r.failOn != string(rule.Warning) && r.failOn != string(rule.Error):
@@ -116,12 +120,18 @@ func (r *checkRun) parseFlags(args []string) (err error) {
 		return errors.New("every rule is switched off")
 	case r.diff && r.format != "text":
 		return errors.New("-diff prints a patch, so it does not go with -format")
-	case r.writeBaseline != "" && (r.baseline != "" || r.fix || r.diff):
+	case r.writeBaseline != "" && (r.baseline != "" || makesFixes):
 		return errors.New("-write-baseline records all findings as they are, so it does not go with -baseline, -fix or -diff")
-	case strings.Contains(r.writeBaseline, "...") || strings.HasSuffix(r.writeBaseline, ".go") || strings.HasPrefix(r.writeBaseline, "-"):
-		return fmt.Errorf("-write-baseline needs the name of the file to write, not %s; try -write-baseline gpucheck.json %[1]s", r.writeBaseline)
+	case isPatternOrFlag(r.writeBaseline):
+		const text = "-write-baseline needs the name of the file to write, not %s; try -write-baseline gpucheck.json %[1]s"
+		return fmt.Errorf(text, r.writeBaseline)
 	}
 	return nil
+}
+
+// isPatternOrFlag reports whether a flag has taken the next argument in place of a value that was forgotten.
+func isPatternOrFlag(value string) bool {
+	return strings.Contains(value, "...") || strings.HasSuffix(value, ".go") || strings.HasPrefix(value, "-")
 }
 
 func (r *checkRun) readBaseline() (err error) {
@@ -149,136 +159,4 @@ func (r *checkRun) run(ctx context.Context, overlay map[string][]byte) (*check.R
 		r.quiet = all - len(found.Findings)
 	}
 	return found, err
-}
-
-func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error) {
-	done := ""
-	var err error
-	switch {
-	case r.diff && fixed != nil:
-		found.Notes = append(found.Notes, r.fixNotes(fixed)...)
-		_, err = io.WriteString(r.Stdout, apply.Patch(fixed.Changes, r.show))
-		done = "; the patch changes " + report.Count(len(fixed.Changes), "file")
-	case r.writeBaseline != "" && len(found.Fatal) == 0:
-		err = r.saveBaseline(found.Findings)
-		done = "; wrote " + r.writeBaseline
-	case fixed != nil:
-		found = fixed.Left
-		found.Notes = append(found.Notes, r.fixNotes(fixed)...)
-		done = fmt.Sprintf(" left; fixed %d in %s", fixed.Fixed, report.Count(len(fixed.Changes), "file"))
-		// Nothing changes until the report is out, since that may fail.
-		if err = r.writer.Stage(fixed.Changes, r.show); err == nil {
-			err = r.print(found)
-		}
-		if err == nil {
-			err = r.writer.Commit(r.show)
-		}
-	case !r.diff:
-		err = r.print(found)
-	}
-	if err != nil {
-		return 0, err
-	}
-	for _, line := range slices.Concat(r.lines(found.Notes), r.staleNotes(found), found.Fatal) {
-		r.say(line)
-	}
-	if r.known != nil {
-		done += fmt.Sprintf("; %d more in the baseline", r.quiet)
-	}
-	if n := len(found.Blanks); n > 0 {
-		done += fmt.Sprintf("; -blank would report %d more", n)
-	}
-	if n := found.Incomplete(); n > 0 {
-		done += "; " + report.Count(n, "package") + " not fully checked"
-	}
-	if len(found.Fatal) > 0 {
-		done += "; incomplete, and no file was changed"
-	}
-	r.say(fmt.Sprintf("%s, %s, %s (%d fixable)%s%s", report.Count(found.Packages(), "package"), report.Count(found.GPUCalls, "GPU call"),
-		report.Count(len(found.Findings), "finding"), report.Fixable(found.Findings), done, report.ByRule(found.Findings)))
-	switch {
-	case len(found.Fatal) > 0:
-		return exitTrouble, nil
-	case r.writeBaseline == "" && slices.ContainsFunc(found.Findings, func(f *check.Finding) bool {
-		return f.Rule.Severity == rule.Error || r.failOn == string(rule.Warning)
-	}):
-		return exitFindings, nil
-	}
-	return exitClean, nil
-}
-
-// lines returns notes as they are shown.
-func (r *checkRun) lines(notes []load.Note) []string {
-	var lines []string
-	for _, note := range notes {
-		if r.fullNotes || note.Short == note.Full {
-			lines = append(lines, note.Full)
-		} else {
-			lines = append(lines, note.Short+" (-full-notes lists them all)")
-		}
-	}
-	return lines
-}
-
-// fixNotes says why findings are left without their fix, and how to do with fewer helpers.
-func (r *checkRun) fixNotes(fixed *apply.Outcome) []load.Note {
-	var reasons []string
-	places := map[string][]string{}
-	for _, f := range fixed.Left.Findings {
-		if f.Withheld != "" && places[f.Withheld] == nil {
-			reasons = append(reasons, f.Withheld)
-		}
-		places[f.Withheld] = append(places[f.Withheld], fmt.Sprintf("%s:%d", r.show(f.Path), f.Start.Line))
-	}
-	var notes []load.Note
-	for _, reason := range reasons {
-		notes = append(notes, load.ListNote("", places[reason], ": not fixed: "+reason))
-	}
-	if fixed.Helpers > 1 && r.options.Helper == "" {
-		const text = "the check helper is written %d times; with -helper DIR, the module shares one"
-		notes = append(notes, load.NewNote(fmt.Sprintf(text, fixed.Helpers)))
-	}
-	return notes
-}
-
-func (r *checkRun) print(found *check.Report) error {
-	run := report.Run{Report: found, Notes: r.lines(found.Notes), Dir: r.Dir, Show: r.show, Version: r.version()}
-	switch r.format {
-	case "json":
-		return report.JSON(r.Stdout, run)
-	case "sarif":
-		return report.SARIF(r.Stdout, run)
-	}
-	terminal := isTerminal(r.Stdout)
-	return report.Text(r.Stdout, run, report.Style{Source: terminal, Colour: terminal && os.Getenv("NO_COLOR") == ""})
-}
-
-func (r *checkRun) saveBaseline(findings []*check.Finding) error {
-	path := r.abs(r.writeBaseline)
-	text, err := baseline.Encode(findings, path)
-	if err != nil {
-		return err
-	}
-	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return r.writer.Write([]apply.Change{{Path: path, Old: old, New: text}}, r.show)
-}
-
-// staleNotes lists the baseline's entries that this run would have found.
-func (r *checkRun) staleNotes(found *check.Report) []string {
-	var notes []string
-	for _, e := range r.stale {
-		_, err := os.Stat(e.File)
-		if len(found.Fatal) > 0 || !r.options.Reports(e.Rule) || err == nil && !found.Checked(e.File) {
-			continue
-		}
-		where := filepath.ToSlash(r.show(e.File))
-		if e.Function != "" {
-			where += ": " + e.Function
-		}
-		notes = append(notes, fmt.Sprintf("stale baseline entry: %s: %s (%s, %d gone)", where, e.Code, e.Rule, e.Count))
-	}
-	return notes
 }

@@ -1,4 +1,9 @@
 // Package cli is the gpucheck command: its flags, subcommands and exit codes.
+//
+// Into [Command.Run] go the arguments. Out come the report, on Stdout; notes, errors and a
+// summary, on Stderr; and an exit code, which is 0 for a clean run, 1 for findings and 2 if the
+// job could not be done. With -fix, no file changes until the report is out, and none at all
+// if the run is incomplete. [Vet] is the other way in, for go vet.
 package cli
 
 import (

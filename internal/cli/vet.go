@@ -15,8 +15,11 @@ import (
 
 // IsVet reports whether the arguments are those that go vet gives to its tool.
 func IsVet(args []string) bool {
-	return len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") ||
-		len(args) > 0 && strings.HasSuffix(args[len(args)-1], "vet.cfg")
+	if len(args) == 0 {
+		return false
+	}
+	asksAboutTool := len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags")
+	return asksAboutTool || strings.HasSuffix(args[len(args)-1], "vet.cfg")
 }
 
 // Vet runs as the tool of go vet, and exits.

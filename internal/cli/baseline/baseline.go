@@ -1,5 +1,9 @@
 // Package baseline reads and writes the file of known findings.
 //
+// Findings go into [Encode], and the file's text comes out. [Baseline.Filter] takes a later run's
+// findings, and returns those that are new and the entries that are left over. A [Key] has no
+// line in it, and an entry holds back no more findings than its count.
+//
 // Users keep these files, so every later release must read every version.
 package baseline
 
@@ -91,7 +95,8 @@ func Read(path string) (*Baseline, error) {
 		return nil, errors.New("not a gpucheck baseline: it has no gpucheckBaseline version")
 	}
 	if head.Version > version {
-		return nil, fmt.Errorf("it has version %d, and this gpucheck reads up to version %d; use a newer gpucheck", head.Version, version)
+		return nil, fmt.Errorf("it has version %d, and this gpucheck reads up to version %d; use a newer gpucheck",
+			head.Version, version)
 	}
 	var doc document
 	decoder := json.NewDecoder(bytes.NewReader(text))

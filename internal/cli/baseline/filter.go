@@ -62,11 +62,7 @@ func (b *Baseline) followMoves(findings []*check.Finding, left map[Key]int) []*c
 		now := KeyOf(f, b.dir)
 		for _, bare := range (Key{"", now.Function, now.Rule, now.Code}).withOlder() {
 			for _, old := range anywhere[bare] {
-				if left[old] == 0 {
-					continue
-				}
-				text, err := os.ReadFile(b.path(old))
-				if errors.Is(err, fs.ErrNotExist) || err == nil && path.Dir(old.File) == path.Dir(now.File) && hasLost(text, old.Function) {
+				if left[old] > 0 && b.mayHaveMoved(old, now) {
 					left[old]--
 					return true
 				}
@@ -74,6 +70,15 @@ func (b *Baseline) followMoves(findings []*check.Finding, left map[Key]int) []*c
 		}
 		return false
 	})
+}
+
+// mayHaveMoved reports whether an entry's file is gone, or is beside the finding's and has lost the function.
+func (b *Baseline) mayHaveMoved(old, now Key) bool {
+	text, err := os.ReadFile(b.path(old))
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return path.Dir(old.File) == path.Dir(now.File) && hasLost(text, old.Function)
 }
 
 // hasLost reports whether the text of a Go file does not declare a function.

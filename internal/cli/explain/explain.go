@@ -1,4 +1,8 @@
 // Package explain answers questions about a code, a name or a rule.
+//
+// In goes a query, as it stands in a log or a source file. Out comes text for a terminal, or an
+// error that may name what was meant. The answers come from the catalogue and the rules' pages
+// alone, so they need no SDK and none of the user's code.
 package explain
 
 import (
@@ -82,8 +86,10 @@ func number(s string) (int64, bool) {
 func explainNumber(value int64, families []*catalog.Family) (string, error) {
 	var found []*catalog.Const
 	for _, f := range families {
-		// -1 is not the largest code of a family without negative ones.
-		if codes := f.Named(value); codes != nil && (codes[0].Family == f || len(families) == 1) && (value >= 0 || f.Negative) {
+		if value < 0 && !f.Negative {
+			continue // -1 is not the largest code of a family without negative ones
+		}
+		if codes := f.Named(value); codes != nil && (codes[0].Family == f || len(families) == 1) {
 			found = append(found, codes[0])
 		}
 	}
@@ -120,7 +126,13 @@ func constants(matches func(*catalog.Const) bool) []*catalog.Const {
 	}
 	// Codes first: hiperroroutofmemory is more likely one than its look-alike.
 	slices.SortStableFunc(found, func(a, b *catalog.Const) int {
-		return map[bool]int{true: 1}[b.IsCode] - map[bool]int{true: 1}[a.IsCode]
+		switch {
+		case a.IsCode == b.IsCode:
+			return 0
+		case a.IsCode:
+			return -1
+		}
+		return 1
 	})
 	return found
 }

@@ -1,5 +1,8 @@
 // Package goplsbuild builds a gopls that contains the rules.
 //
+// In goes a [Build], with a version of gopls and our source. Out comes one executable, which
+// replaces the output file only if all has gone well.
+//
 // gopls has no plug-in point, so this builds a copy of its module with one more
 // file. Our source joins it as a module that requires nothing: gopls uses the
 // internals of x/tools, and must get exactly the version that it asks for.
@@ -84,7 +87,8 @@ func (b Build) assemble(ctx context.Context, from, gopls string) error {
 	if err := os.WriteFile(filepath.Join(ours, "go.mod"), []byte("module "+ourModule+"\n\ngo 1.26.0\n"), 0o644); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(gopls, "internal", "settings", "gpucheck.go"), fmt.Appendf(nil, glue, b.Blank), 0o644); err != nil {
+	gluePath := filepath.Join(gopls, "internal", "settings", "gpucheck.go")
+	if err := os.WriteFile(gluePath, fmt.Appendf(nil, glue, b.Blank), 0o644); err != nil {
 		return fmt.Errorf("gopls %s is too old for the rules; %s is known to work", b.Version, DefaultVersion)
 	}
 	_, err := goCommand(ctx, gopls, "mod", "edit", "-require="+ourModule+"@v0.0.0", "-replace="+ourModule+"=../gpucheck")

@@ -73,7 +73,10 @@ func JSON(w io.Writer, run Run) error {
 		Findings: findings(run),
 		Notes:    append([]string{}, run.Notes...),
 		Errors:   append([]string{}, run.Fatal...),
-		Summary:  jsonSummary{run.Packages(), run.GPUCalls, len(run.Findings), Fixable(run.Findings), run.Incomplete(), totals(run.Findings), len(run.Blanks)},
+		Summary: jsonSummary{
+			Packages: run.Packages(), GPUCalls: run.GPUCalls, Incomplete: run.Incomplete(),
+			Findings: len(run.Findings), Fixable: Fixable(run.Findings), ByRule: totals(run.Findings), Blank: len(run.Blanks),
+		},
 	})
 }
 
@@ -116,7 +119,8 @@ func findings(run Run) []jsonFinding {
 				}
 				j.Fix.Edits = append(j.Fix.Edits, jsonEdit{run.Show(file.Path), 0, len(file.Old), texts[file], file.Old})
 				if old := file.Replaces; old != nil { // an edit cannot remove a file
-					j.Fix.Edits = append(j.Fix.Edits, jsonEdit{run.Show(old.Path), 0, len(old.Text), "package " + old.Syntax.Name.Name + "\n", old.Text})
+					emptied := "package " + old.Syntax.Name.Name + "\n"
+					j.Fix.Edits = append(j.Fix.Edits, jsonEdit{run.Show(old.Path), 0, len(old.Text), emptied, old.Text})
 				}
 			}
 		}

@@ -125,7 +125,8 @@ func SARIF(w io.Writer, run Run) error {
 	for i, f := range findings(run) {
 		found := run.Findings[i]
 		result := sarifResult{
-			RuleID: f.Rule, RuleIndex: slices.Index(suite.Rules, found.Rule), Level: f.Severity, Message: sarifText{Text: f.Message},
+			RuleID: f.Rule, RuleIndex: slices.Index(suite.Rules, found.Rule), Level: f.Severity,
+			Message:   sarifText{Text: f.Message},
 			Locations: []sarifLocation{lines.location(f.File, found.Remark)},
 			// GitHub reads only the second.
 			Fingerprints: map[string]string{"gpucheck/v1": f.Fingerprint, "primaryLocationLineHash": f.Fingerprint},
@@ -186,7 +187,8 @@ func (lines lineIndex) fix(f *jsonFix) sarifFix {
 			fix.Changes = append(fix.Changes, sarifChange{Artifact: artifact(e.File)})
 		}
 		change := &fix.Changes[len(fix.Changes)-1]
-		change.Replacements = append(change.Replacements, sarifReplacement{lines.region(e.File, e.old, e.Start, e.End), sarifText{Text: e.NewText}})
+		deleted := lines.region(e.File, e.old, e.Start, e.End)
+		change.Replacements = append(change.Replacements, sarifReplacement{deleted, sarifText{Text: e.NewText}})
 	}
 	return fix
 }

@@ -1,4 +1,8 @@
 // Package report writes findings as text, JSON or SARIF.
+//
+// In goes a [Run]; out comes one document, with the findings in the report's order. Nothing
+// here leaves a finding out. JSON and SARIF have the notes and the fixes too, and give a
+// finding the same fingerprint, which does not depend on its line.
 package report
 
 import (
@@ -86,7 +90,9 @@ func Fixable(findings []*check.Finding) int {
 func ByRule(findings []*check.Finding) string {
 	counts, text := totals(findings), ""
 	for _, severity := range []rule.Severity{rule.Error, rule.Warning} {
-		rules := slices.DeleteFunc(slices.Clone(suite.Rules), func(r *rule.Rule) bool { return r.Severity != severity || counts[r.Name] == 0 })
+		rules := slices.DeleteFunc(slices.Clone(suite.Rules), func(r *rule.Rule) bool {
+			return r.Severity != severity || counts[r.Name] == 0
+		})
 		slices.SortStableFunc(rules, func(a, b *rule.Rule) int { return counts[b.Name] - counts[a.Name] })
 		var parts []string
 		for _, r := range rules {
