@@ -151,7 +151,8 @@ func (c *checker) fixEntry(finding *rule.Finding, table ast.Node, e entry, all [
 		nameIsElsewhere := slices.ContainsFunc(all, func(other entry) bool {
 			return other.code.Value == e.code.Value && other.matches(sign)
 		})
-		if (keyIsConstant || nameIsElsewhere) && e.key.Pos() < e.text.Pos() {
+		isTextAfterKey := e.text != nil && e.key.Pos() < e.text.Pos()
+		if (keyIsConstant || nameIsElsewhere) && isTextAfterKey {
 			finding.Replace(e.text, strings.Replace(e.text.Value, e.name, own[0].Name, 1))
 		}
 		return

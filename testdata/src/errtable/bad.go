@@ -89,3 +89,15 @@ var bySentinel = map[C.cl_int]error{
 	C.CL_INVALID_ARG_INDEX:   errInvalidArgIndex,
 	C.CL_INVALID_KERNEL_NAME: errInvalidKernel, // want `is paired with the name errInvalidKernel`
 }
+
+var CL_OUT_OF_RESOURCES = errors.New("out of resources")
+
+func byVariableOfThatName(st C.cl_int) error {
+	switch st {
+	case C.CL_MAP_FAILURE: // want `is paired with the name CL_OUT_OF_RESOURCES`
+		return CL_OUT_OF_RESOURCES
+	}
+	return nil
+}
+
+var CL_MAP_FAILURE = errors.New("cannot map")

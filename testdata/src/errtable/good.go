@@ -84,3 +84,11 @@ func groupedOnPurpose() map[C.cl_int]error {
 }
 
 func counts() map[string]int { return map[string]int{"hipErrorNotReady": 0} }
+
+func byVariableOfItsName(st C.cl_int) error {
+	switch st {
+	case C.CL_OUT_OF_RESOURCES:
+		return CL_OUT_OF_RESOURCES
+	}
+	return nil
+}
