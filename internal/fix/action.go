@@ -42,7 +42,11 @@ func (s *site) choose() []action {
 	if s.isNoticed(s.Call) {
 		return []action{logs}
 	}
-	s.exit = s.planExit(s.Call)
+	if !fn.ReturnsError() && s.endsProgram(fn) {
+		s.exit = s.planPanic(s.Call)
+	} else {
+		s.exit = s.planExit(s.Call)
+	}
 	switch t, fatal := s.testOf(s.At); {
 	case fn.ReturnsError():
 		// Teardown goes on to the end, though its releases could be repeated.

@@ -160,7 +160,7 @@ func (s *site) staleBranchLeaks() bool {
 	}
 	f := s.Lifecycle.Of(s.Func)
 	ret := s.Func.Graph.OpOf(test.Body.List[len(test.Body.List)-1])
-	return ret != nil && ret.Kind == flow.Return && slices.ContainsFunc(s.exit.releases, func(r release) bool {
+	return ret != nil && ret.Kind == flow.Return && slices.ContainsFunc(s.planExit(s.Call).releases, func(r release) bool {
 		if r.Resource == nil {
 			return !s.hasCall(test.Body, r.Call.AsCall())
 		}

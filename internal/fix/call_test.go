@@ -126,6 +126,13 @@ func TestStaleTests(t *testing.T) {
 		{tested + "p := alloc(); work()" + again + "; free(p)", "free(p); return err"},
 		{tested + "work()" + again + "; free(kept)", "free(kept); return err"},
 	})
+
+	// A return leaks nothing only if it ends the program.
+	const leaky = "{ p := alloc(); err := work(); if err != nil { panic(err) }; work(); if err != nil { return }; free(p) }"
+	table{Case: facttest.Case{Package: "main"}, rules: stale.rules}.decides(t, []row{
+		{"func main() " + leaky, assigns},
+		{"func main() { f() }; func f() " + leaky, "panic(err)"},
+	})
 }
 
 // A new variable hides nothing, and is not hidden.

@@ -23,17 +23,24 @@ type exit struct {
 }
 
 // exitAfter returns the bare exit by which a function is left if a call has failed.
-func (pl *planner) exitAfter(c *status.Call) lifecycle.Exit {
-	x := lifecycle.Exit{At: c.At.LastOp(), Failed: c.Op.Stmt, EndsProgram: !c.Func.ReturnsError() && pl.endsProgram(c.Func)}
+func exitAfter(c *status.Call) lifecycle.Exit {
+	x := lifecycle.Exit{At: c.At.LastOp(), Failed: c.Op.Stmt, EndsProgram: c.Func.IsMain()}
 	if c.Use == status.Tested {
 		x.Test = c.At
 	}
 	return x
 }
 
-// planExit works out how the function can be left if a call has failed.
+// planExit works out how the function can return if a call has failed.
 func (pl *planner) planExit(c *status.Call) exit {
-	return pl.mendExit(pl.Lifecycle.Of(c.Func), pl.exitAfter(c), c.At, nil)
+	return pl.mendExit(pl.Lifecycle.Of(c.Func), exitAfter(c), c.At, nil)
+}
+
+// planPanic is planExit for a panic that ends the program.
+func (pl *planner) planPanic(c *status.Call) exit {
+	x := exitAfter(c)
+	x.EndsProgram = true
+	return pl.mendExit(pl.Lifecycle.Of(c.Func), x, c.At, nil)
 }
 
 // mayLeaveAsItIs reports whether a return can be taken from a call's statement with

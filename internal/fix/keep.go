@@ -25,7 +25,7 @@ type keeping struct {
 // planKeeping returns how the site's error can be returned at the end, or nil.
 func (s *site) planKeeping() *keeping {
 	f := s.Lifecycle.Of(s.Func)
-	ends := slices.DeleteFunc(f.ReturnsAfter(s.exitAfter(s.Call)), func(ret *flow.Op) bool { return s.Func.Fails(ret.Stmt) })
+	ends := slices.DeleteFunc(f.ReturnsAfter(exitAfter(s.Call)), func(ret *flow.Op) bool { return s.Func.Fails(ret.Stmt) })
 	if s.Func.Graph.TooLarge() || len(ends) == 0 || !s.spell.Predeclared(s.At, "nil") {
 		return nil
 	}
