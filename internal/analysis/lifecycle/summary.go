@@ -42,7 +42,7 @@ func (e Event) touchesThread() bool {
 // A Summary says what a function does with its parameters, its receiver, its results and
 // its thread. It is zero for a function of which nothing is known.
 type Summary struct {
-	Events []Event `json:",omitzero"`
+	Events []Event `json:",omitzero"` // summaries may share it
 
 	// It may keep a resource that is in none of these parameters, and that it does not close.
 	Borrows param.Set `json:",omitzero"` // it only uses these
@@ -160,6 +160,14 @@ func (s Summary) join(other Summary) Summary {
 	bothTell := s.tellsOfValues() && other.tellsOfValues()
 	if bothTell {
 		joined.Borrows, joined.Wraps = s.Borrows&other.Borrows, s.Wraps&other.Wraps
+	}
+	switch { // the usual cases, which need no new slice
+	case slices.Equal(s.Events, other.Events), !bothTell && len(other.Events) == 0:
+		joined.Events = s.Events
+		return joined
+	case !bothTell && len(s.Events) == 0:
+		joined.Events = other.Events
+		return joined
 	}
 	for _, e := range slices.Concat(s.Events, other.Events) {
 		// What only some implementations hand out, the caller need not own.
