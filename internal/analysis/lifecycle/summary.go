@@ -126,7 +126,7 @@ func (s *Summary) tellsOfValues() bool {
 
 // add adds an event, or joins it with the one that stands for the same.
 func (s *Summary) add(e Event) {
-	i := slices.IndexFunc(s.Events, e.standsFor)
+	i := s.indexOf(&e)
 	if i < 0 {
 		s.Events = append(s.Events, e)
 		return
@@ -142,12 +142,25 @@ func (s *Summary) add(e Event) {
 	old.Doubtful, old.OnFailure = old.Doubtful || e.Doubtful, old.OnFailure && e.OnFailure
 }
 
+// indexOf returns the index of the event that stands for the same as e, or -1.
+func (s *Summary) indexOf(e *Event) int {
+	for i := range s.Events {
+		if s.Events[i].standsFor(e) {
+			return i
+		}
+	}
+	return -1
+}
+
 // standsFor reports whether a summary needs only one of two events.
-func (e Event) standsFor(other Event) bool {
-	if e.opensObject() && other.opensObject() {
+func (e *Event) standsFor(other *Event) bool {
+	if e.Verb != other.Verb {
+		return false
+	}
+	if e.Verb == catalog.Open && e.Protocol.IsObject() && other.Protocol.IsObject() {
 		return e.Operand == other.Operand
 	}
-	return e.is(other.Verb, other.Protocol) && (e.Operand == other.Operand || e.Protocol.IsOfThread())
+	return e.Protocol == other.Protocol && (e.Operand == other.Operand || e.Protocol.IsOfThread())
 }
 
 // join returns the summary of a call that goes to either function. One of which nothing
@@ -169,17 +182,20 @@ func (s Summary) join(other Summary) Summary {
 		joined.Events = other.Events
 		return joined
 	}
-	for _, e := range slices.Concat(s.Events, other.Events) {
-		// What only some implementations hand out, the caller need not own.
-		inBoth := slices.ContainsFunc(s.Events, e.standsFor) && slices.ContainsFunc(other.Events, e.standsFor)
-		if bothTell && !inBoth {
-			if e.opensObject() {
-				continue
+	joined.Events = make([]Event, 0, max(len(s.Events), len(other.Events)))
+	addAll := func(events []Event, peer *Summary) {
+		for _, e := range events {
+			if isOfOnlyOne := bothTell && peer.indexOf(&e) < 0; isOfOnlyOne {
+				if e.opensObject() {
+					continue // what only some implementations hand out, the caller need not own
+				}
+				e.Doubtful = !e.touchesThread()
 			}
-			e.Doubtful = !e.touchesThread()
+			joined.add(e)
 		}
-		joined.add(e)
 	}
+	addAll(s.Events, &other)
+	addAll(other.Events, &s)
 	return joined
 }
 
@@ -199,6 +215,9 @@ func (s Summary) Gist() Summary {
 			gist.Events = append(gist.Events, e)
 		}
 	}
+	slices.SortFunc(gist.Events, func(a, b Event) int {
+		return cmp.Or(cmp.Compare(a.Protocol.Kind, b.Protocol.Kind), cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.Operand.Param, b.Operand.Param))
+	})
 	return gist
 }
 
