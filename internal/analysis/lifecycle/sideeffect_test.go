@@ -53,6 +53,7 @@ func TestSideEffects(t *testing.T) {
 		{`func f() { lib.Work() }` + lib, "inert"},
 		{`func f() { lib.Count() }` + lib, "unknown"},
 		{`func f(t lib.Task) { t.Do() }` + lib, "unknown"},
+		{`func f() { func() { pause() }() }`, "inert"},
 		{`func f(t lib.Task) { t.Do() }` + implementations("Do", `() { run() }`, `() { run() }`) + lib, "inert"},
 	}.check(t, sideEffect)
 }

@@ -48,6 +48,9 @@ func TestStatesOfMemory(t *testing.T) {
 		{`alloc(&p); C.hipHostFree(p); println()`, "p closed"}, // by the wrong release
 		{`alloc(nil); println()`, ""},
 		{`p = C.malloc(4); C.hipHostRegister(p, 4, 0); C.hipHostUnregister(p); println()`, "p open, p closed"},
+		{`func drop(p ptr) { C.hipHostUnregister(p) }
+			func f() { p := C.malloc(4); C.hipHostRegister(p, 4, 0); drop(p); println() }`, "p open, p closed"},
+		{`func g() (int, ptr) { return 0, fresh() }; func f() { n, p := g(); println() }`, "p open"},
 
 		// What has failed is not open.
 		{`if alloc(&p) != nil { println() } else { println() }`, "p unopened; p open"},
@@ -57,6 +60,7 @@ func TestStatesOfMemory(t *testing.T) {
 		{`alloc(&p); if q == nil { println() }`, "p open"},
 		{`alloc(&p); if p == nil || flag { println() }`, "p open"},
 		{`alloc(&p); if alloc(&q) != nil { println() }`, "p open, q unopened"},
+		{`err := alloc(&p); free(p); alloc(&p); if err != nil { println() }`, "p open"},
 		{`alloc(&p); if use(p) != nil { println() }`, "p open"},
 		{`alloc(&p); if consume(p) != nil { println() } else { println() }`, "p closed; p escaped"},
 		{`out := new(ptr); alloc(out); if out == nil { return nil }; println()`, "out open"},
@@ -66,6 +70,8 @@ func TestStatesOfMemory(t *testing.T) {
 		{`alloc(&q); err := alloc(&p); if err == nil { err = work() }; if err != nil { println() }`, "q open, p unopened|open"},
 		{`st := C.hipMalloc(&p, 4); if st == 0 { st = run() }; err := toError(st); if err != nil { println() }`, "p unopened|open"},
 		{`try alloc(&q); st := run(); if st == 0 { st = run() }; err := toError(st); if err != nil { println() }`, "q open"},
+		{`err := alloc(&p); if err == nil { err = alloc(&q) }; if err == nil { err = work() }; if err != nil { println() }`,
+			"p unopened|open, q unopened|open"},
 
 		// It is overwritten.
 		{`alloc(&p); p = nil; println()`, "p lost"},
@@ -104,6 +110,7 @@ func TestStatesInLoops(t *testing.T) {
 		{`var all []ptr; for flag { p := fresh(); all = append(all, p); println() }`, "p lost"},
 		{`var all []ptr; p = fresh(); all = append(all, p); println(); freeAll(all); println()`, "p open; p closed"},
 		{`for flag { p := fresh(); q = p; println(); free(q) }`, "p open"},
+		{`var all []ptr; p = fresh(); for flag { all = append(all, p); println() }`, "p lost"},
 		{`all := make([]ptr, 2); for i := range all { alloc(&all[i]); println() }`, "all[...] lost"},
 
 		// A deferred literal goes over a list that the loop fills.
@@ -133,6 +140,13 @@ func TestWhereAnObjectGoes(t *testing.T) {
 		{after(`d.next = wrap(p)`), "p escaped"},
 		{after(`d.next = &device{buf: p}`), "p escaped"},
 		{after(`all := []ptr{p}; d.all = all[:1]`), "p escaped"},
+		{after(`v := device{nil, p, nil, nil, 0, 0, false, "", nil}; kept = v.tmp`), "p escaped"},
+		{after(`v := []*device{{buf: p}}; kept = v[0].buf`), "p escaped"},
+		{after(`var all []*device; all = append(all, &device{buf: p}); kept = all[0].buf`), "p escaped"},
+		{after(`all := []*device{{buf: p}}; more := append(all, nil); kept = more[0].buf`), "p escaped"},
+		{`func g() *device { run(); return shared }; var shared *device; func f() { v := g(); alloc(&v.buf); println() }`, "v.buf escaped"},
+		{`func g(p *ptr) *device { alloc(p); return shared }; var shared *device
+			func f() { var p ptr; v := g(&p); v.buf = p; println() }`, "p escaped"},
 		{after(`var box interface{} = p; kept = box.(ptr)`), "p escaped"},
 		{after(`counter = int(uintptr(p))`), "p escaped"},
 		{`alloc(&d.buf); println()`, "d.buf escaped"},
@@ -146,6 +160,8 @@ func TestWhereAnObjectGoes(t *testing.T) {
 		{after(`v := wrap(p); counter, d.name = v.n, v.name`), "p open"},
 		{after(`v := device{buf: p}; kept = v.tmp`), "p open"},
 		{after(`v := device{nil, p, nil, nil, 0, 0, false, "", nil}; kept = v.buf`), "p open"},
+		{after(`v := []*device{{tmp: p}}; kept = v[0].buf`), "p open"},
+		{after(`v := wrap(p); d.name = string(v.name)`), "p open"},
 		{after(`v := []*device{{buf: p}}; kept = v[0].tmp`), "p open"},
 		{after(`v := new(device); v.buf = p`), "p open"},
 		{after(`var v *device; v = nil; v = &device{}; v.buf = p`), "p open"},
@@ -153,6 +169,8 @@ func TestWhereAnObjectGoes(t *testing.T) {
 		{after(`all := []ptr{nil}; all[0] = p`), "p open"},
 		{after(`func() { use(p) }()`), "p open"},
 		{`v := &device{buf: fresh()}; println()`, "hipFree open"},
+		{`v := &device{buf: fresh(), tmp: q, next: d}; println()`, "hipFree open"},
+		{`func g(p ptr) *device { run(); return &device{tmp: p} }; func f() { v := g(nil); alloc(&v.buf); println() }`, "v.buf open"},
 		{`func g() *device { return &device{buf: fresh()} }
 			func f() { v := g(); alloc(&v.tmp); println() }`, "v open, v.tmp open"},
 		{`func each(do func() error) error { counter++; return do() }
@@ -172,6 +190,7 @@ func TestWhereAnObjectGoes(t *testing.T) {
 		{after(`all := []ptr{p}; more := append(all, nil); free(more[0])`), "p closed"},
 		{after(`undo := func() { free(p) }; undo()`), "p closed"},
 		{after(`func() { x := p; free(x) }()`), "p closed"},
+		{after(`var v *device; for flag { v = &device{buf: p, next: v} }; destroy(v)`), "p closed"},
 		{after(`func() { p = fresh(); free(p) }()`), "p open"},
 	}.check(t, objectStates)
 }
@@ -217,6 +236,8 @@ func TestStatesOfWhatGoOpens(t *testing.T) {
 		{`type T struct{ file *os.File }; func (t T) stop() { t.file.Close() }
 			func f() { file, _ := os.Open(""); t := T{file}; t.stop(); println() }`, "file closed"},
 		{`text, err := os.ReadFile(""); file := os.NewFile(0, ""); println()`, ""},
+		{`func f(root *os.Root) { file, err := root.Stat(""); println() }`, ""},
+		{`func f(c interface{ Close(int) }) { p := fresh(); c.Close(int(uintptr(p))); println() }`, "p escaped"},
 		{`alloc(&p); runtime.KeepAlive(p); println()`, "p open"},
 		{`alloc(&p); var pins runtime.Pinner; pins.Pin(p); println()`, "p escaped, pins open"},
 	}.check(t, statesOf(catalog.Object, catalog.HostObject, catalog.HostBracket))
@@ -250,6 +271,7 @@ func TestStatesOfCopies(t *testing.T) {
 		{`upload(p, s); C.hipDeviceSynchronize(); println()`, "p closed"},
 		{`upload(p, s); defer wait(s); println()`, "p in flight"},
 		{`upload(p, nil); wait(s); println()`, "p in flight|closed"},
+		{`upload(p, s); wait(nil); println()`, "p in flight|closed"},
 		{`wait(s); println(); upload(p, s)`, "p unopened"},
 		{`if upload(p, s) != nil { println() }`, "p unopened"},
 		{`C.hipMemcpyAsync(p, q, 4, 0, s); println()`, "p in flight, q in flight"},

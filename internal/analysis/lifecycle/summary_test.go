@@ -97,6 +97,10 @@ func TestWhatAFunctionOpens(t *testing.T) {
 		{`func f() func() { p := fresh(); return func() { free(p) } }`, "open hipFree result 0 (wrapped)"},
 		{`func f() device { p, c := fresh(), C.malloc(4); return device{buf: p, tmp: c} }`, "open hipFree result 0 (wrapped)"},
 		{`func f() device { c, p := C.malloc(4), fresh(); return device{buf: p, tmp: c} }`, "open hipFree result 0 (wrapped)"},
+		{`func f() device { p, c := fresh(), C.malloc(4); if flag { return device{buf: p} }; return device{tmp: c} }`,
+			"open hipFree result 0 (wrapped)"},
+		{`func f() interface{} { if flag { return fresh() }; return &device{buf: fresh()} }`, "open hipFree result 0 (wrapped)"},
+		{`func f() (s stream, p ptr) { C.hipStreamCreate(&s); p = fresh(); return }`, "open hipStreamDestroy result 0; open hipFree result 1"},
 
 		// Through a parameter.
 		{`func f(n int, out *ptr) error { return alloc(out) }`, "open hipFree *out"},
@@ -141,6 +145,7 @@ func TestWhatAFunctionCloses(t *testing.T) {
 		{`func f(p ptr) error { if err := work(); err != nil { free(p); return err }; free(p); return nil }`, "close hipFree p (doubtful)"},
 		{`func f(p ptr) { if work() != nil { free(p); return } }`, "close hipFree p (doubtful)"},
 		{`func f(p ptr) error { free(p); return errBusy }`, "close hipFree p"},
+		{`func f(p ptr) error { if flag { free(p); return errBusy }; return work() }`, "close hipFree p (doubtful, on failure)"},
 
 		// Its own, and not the caller's.
 		{`func f(p ptr) { p = fresh(); free(p) }`, ""},
@@ -229,6 +234,8 @@ func TestWhichFunctionsWork(t *testing.T) {
 		{`func g(p ptr) { use(p); free(p) }; func f(p ptr) { g(p) }`, "works"},
 		{`func f(p ptr, s stream) { wait(s); free(p); pause() }`, ""},
 		{`func f(s stream) { end(s) }`, ""},
+		{`type I interface{ m(ptr) }; func f(i I, p ptr) { i.m(p) }` +
+			implementations("m", `(p ptr) { free(p) }`, `(p ptr) { use(p); free(p) }`), "works"},
 	}.check(t, func(s subject) (all []string) {
 		if s.summary().Works {
 			all = append(all, "works")
@@ -304,6 +311,27 @@ func TestShims(t *testing.T) {
 	}.check(t, objectsAndLent)
 }
 
+func TestLoadedSymbols(t *testing.T) {
+	loaded := func(symbol string) string {
+		return `var find func(name string) uintptr; var addr = find("` + symbol + `")
+			var jump func(addr uintptr, args ...uintptr) (r1, r2 uintptr, errno error)
+			var ffiCall func(addr uintptr, result interface{}, args ...interface{}); `
+	}
+	const byPointer = `func f(p, s uintptr) int32 { var st int32; ffiCall(addr, &st, &p, &s); return st }`
+	table{
+		{loaded("hipFree") + `func f(n, p uintptr) uintptr { st, _, _ := jump(addr, p); return st }`, "close hipFree p"},
+
+		// Where all arguments go by address, none shows which resource is meant.
+		{loaded("hipFree") + byPointer, ""},
+		{loaded("hipMemcpyHtoDAsync") + byPointer, ""},
+		{loaded("hipMalloc") + byPointer, "use device (by hipMalloc)"},
+		{loaded("hipStreamBeginCapture") + byPointer, "open capture"},
+		{loaded("hipStreamSynchronize") + byPointer, "finish copy (doubtful)"},
+	}.check(t, func(s subject) []string {
+		return s.eventsText(s.summary().Events, func(catalog.Protocol) bool { return true })
+	})
+}
+
 func TestCloses(t *testing.T) {
 	table{
 		{`func f(p, q ptr) { free(q) }`, "hipFree q"},
@@ -332,6 +360,7 @@ func TestGist(t *testing.T) {
 		{`C.hipFree(*p); C.hipHostFree(*p)`, `C.hipFree(*p)`, true},
 		{`C.hipSetDevice(id); run()`, `C.cudaSetDevice(id); C.cudaMemset(nil, 0, 0)`, true},
 		{`C.hipDeviceSynchronize()`, `run()`, true},
+		{`C.hipFree(*p); run(); C.hipSetDevice(id)`, `run(); C.hipSetDevice(id); C.hipFree(*p)`, true},
 		{`C.hipCtxGetCurrent(nil)`, `C.hipGetDeviceCount(nil)`, true},
 
 		{`C.hipMalloc(p, 4)`, `run()`, false},

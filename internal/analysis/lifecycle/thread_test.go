@@ -2,6 +2,8 @@ package lifecycle_test
 
 import (
 	"fmt"
+	"go/types"
+	"slices"
 	"testing"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
@@ -72,6 +74,7 @@ func TestHazards(t *testing.T) {
 		{`run(); set(n)`, ""},
 		{`set(n); free(given)`, ""},
 		{`launch(); C.hipGetLastError()`, ""},
+		{`launch(); must(C.hipPeekAtLastError()); C.hipGetLastError()`, "hipLaunchKernel then hipPeekAtLastError"},
 
 		// A device in a field is not the caller's choice.
 		{`func f(d *lib.Device) { d.Run() }` + lib, "hipSetDevice then hipMemset (remote)"},
@@ -128,6 +131,7 @@ func TestGoroutines(t *testing.T) {
 		{on + `func f() { go on(0) }`, ""},
 		{on + `func f() { on(1) }`, ""},
 		{`go run()`, ""},
+		{`go hook(nil); set(n); go pause()`, ""},
 		{`go run(); set(n)`, ""},
 		{`set(0); go run()`, ""},
 		{`set(n); go free(given)`, ""},
@@ -149,4 +153,25 @@ func TestTestFiles(t *testing.T) {
 	}.checkIn(t, "p_test.go", func(s subject) []string {
 		return append(s.eventsText(s.summary().Events, func(catalog.Protocol) bool { return true }), hazard(s)...)
 	})
+}
+
+func TestWhatStartsAGoroutine(t *testing.T) {
+	table{
+		{`func f(wg *sync.WaitGroup) { go run(); wg.Go(pause); wg.Add(1); work() }`, "run; pause"},
+	}.check(t, func(s subject) (all []string) {
+		for f, op := range s.calls {
+			if started := f.Started(op); started != nil {
+				all = append(all, types.ExprString(started))
+			}
+		}
+		return all
+	})
+}
+
+func TestFollowed(t *testing.T) {
+	s := analyze(t, "", `func idle() {}; func f() { go func() { C.hipInit(0) }() }`)
+	followed := slices.Collect(s.p.Lifecycle.Followed())
+	if len(followed) != 2 || followed[0] != s.f() || followed[1].Parent() != s.f().Flow {
+		t.Errorf("got %v, want f and then its literal", followed)
+	}
 }

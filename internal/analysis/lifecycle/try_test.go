@@ -154,6 +154,7 @@ func TestExitClosesFirst(t *testing.T) {
 	table{
 		{`alloc(&p); /*here*/ run(); /*first p*/ free(p)`, ""},
 		{`alloc(&p); /*here*/ run(); /*first*/ free(p)`, ""},
+		{`alloc(&p); /*here*/ run(); undo := func() { /*first p*/ free(p) }; if flag { undo() } else { undo() }`, ""},
 		{`alloc(&p); /*close p*/ /*here*/ run(); free(p)`, ""},
 		{`alloc(&p); alloc(&q); /*here*/ run(); /*first p*/ free(p); free(q)`, "q left open [free(q)]"},
 		{`alloc(&d.buf); /*here*/ run(); /*first d.buf*/ free(d.buf)`, ""},
@@ -173,6 +174,8 @@ func TestExitAndDeferredCalls(t *testing.T) {
 		{`alloc(&p); defer func() { free(p) }(); /*here*/ run()`, ""},
 		{`defer func() { free(p) }(); /*here*/ alloc(&p)`, ""},
 		{`alloc(&p); defer func() { if p != nil { free(p) } }(); /*here*/ run()`, ""},
+		{`alloc(&p); defer func() { var err error; if err = work(); err == nil { pause() }; free(p) }(); /*here*/ run()`, ""},
+		{`alloc(&p); defer func() { for flag { pause() }; free(p) }(); /*here*/ run()`, ""},
 
 		// It tests an error.
 		{named + `defer func() { if err != nil { free(p) } }(); /*here*/ run(); return }`, ""},
@@ -265,6 +268,9 @@ func TestExitSkipsACloseOfWhatWasGiven(t *testing.T) {
 		{`/*here*/ run(); end(s); begin(s2)`, "skips close end(s)"},
 		{`/*here*/ run(); begin(s); free(given); end(s)`, "skips close free(given)"},
 		{`/*here*/ run(); func() { free(given) }()`, "skips close func()"},
+		{`/*here*/ run(); func() { use(given); free(given) }()`, "skips close func()"},
+		{`func last(p ptr) { use(p); free(p) }; func f(p ptr) { /*here*/ run(); last(p) }`, "skips close last(p)"},
+		{`/*here*/ run(); alloc(&p); free(given); free(p)`, "skips close free(given)"},
 		{`/*here*/ run(); func() { free(given); counter++ }()`, "skips func()"},
 		{`/*here*/ run(); consume(given)`, ""},
 		{`/*here*/ run(); free(d.buf); alloc(&d.buf)`, "skips close free(d.buf); skips alloc(&d.buf)"},
@@ -290,6 +296,7 @@ func TestExitSkipsADuty(t *testing.T) {
 		{`/*here*/ run(); p = given; v := new(device); v.n++`, ""},
 		{`/*here*/ run(); d.n--`, "skips d.n"},
 		{`/*here*/ run(); d.n += 2; try work();`, "skips d.n"},
+		{`/*here*/ run(); try work(); d.n += 2`, "skips d.n"},
 		{`/*here*/ run(); wrap(nil).n = 1`, "skips wrap(nil).n"},
 		{`/*here*/ run(); d.busy = true`, "skips d.busy"},
 		{`/*here*/ run(); try work(); d.busy = true`, ""},
@@ -305,6 +312,8 @@ func TestExitSkipsADuty(t *testing.T) {
 		{`free(d.tmp); /*here*/ run(); pause(); d.buf = nil`, "skips d.buf"},
 		{`/*here*/ run(); /*first*/ free(d.tmp); d.buf = nil`, "skips d.buf"},
 		{`/*here*/ run(); /*first*/ free(d.buf); d.buf = given`, "skips d.buf"},
+		{`free(d.buf); /*here*/ run(); pause(); d.buf = nil`, "skips d.buf"},
+		{`all := make([]ptr, 1); all[0] = given; /*here*/ run(); d.all = all`, "skips d.all"},
 
 		// What is made from the results of GPU calls is worthless after a failure.
 		{`/*here*/ C.hipGetDeviceCount(&n); d.id = n`, ""},
@@ -378,6 +387,42 @@ func TestReturnsAfterAnExit(t *testing.T) {
 		f.ReturnsAfter(lifecycle.Exit{At: exit.At}) // which must not change the next answer
 		for _, ret := range f.ReturnsAfter(exit) {
 			all = append(all, s.text(ret))
+		}
+		return all
+	})
+}
+
+func TestWhatTryTellsOfAResource(t *testing.T) {
+	s := analyze(t, "", `if flag { alloc(&p) }; /*here*/ run(); free(p)`)
+	f, exit := s.exit()
+	found := f.Try(exit)
+	if len(found) != 1 {
+		t.Fatalf("got %+v, want one violation", found)
+	}
+	if v := found[0]; v.At != exit.At || stateText(v.State) != "unopened|open" || v.Cause == nil || s.text(v.Cause) != "alloc(&p)" {
+		t.Errorf("got %+v, want it at the exit, unopened or open, and caused by alloc(&p)", v)
+	}
+}
+
+func TestExitInAFunctionThatIsTooLarge(t *testing.T) {
+	s := analyze(t, "", `alloc(&p); /*here*/ run(); pause()`)
+	f, exit := s.exit()
+	for !f.Graph.TooLarge() {
+		flow.Walk(f.Entry().Ops[0], func(*flow.Op) bool { return true }, nil)
+	}
+	if found := f.Try(exit); len(found) != 1 || found[0].Kind != lifecycle.InDoubt {
+		t.Errorf("got %+v, want a violation in doubt", found)
+	}
+}
+
+func TestWorkAndCloses(t *testing.T) {
+	table{
+		{`run(); pause(); free(given); hook(nil)`, "run() is work; pause() is work; free(given) is a close"},
+	}.check(t, func(s subject) []string {
+		var all facts
+		for f, op := range s.calls {
+			all.add(f.IsOnlyWork(op), s.text(op)+" is work")
+			all.add(f.IsClose(op), s.text(op)+" is a close")
 		}
 		return all
 	})
