@@ -57,13 +57,14 @@ const (
 	Close  Verb = "close"
 	Use    Verb = "use"    // relies on it. A call's arguments are used in any case
 	Escape Verb = "escape" // takes it over
+	Lend   Verb = "lend"   // takes one of the caller's, which a later Open may give back as if it were new
 	Save   Verb = "save"   // tells which one is current, so that it can be put back
 	Start  Verb = "start"  // a Copy
 	Finish Verb = "finish" // waits for the copies of a queue or, without an operand, for all
 )
 
 // Verbs lists the verbs.
-var Verbs = []Verb{Open, Close, Use, Escape, Save, Start, Finish}
+var Verbs = []Verb{Open, Close, Use, Escape, Lend, Save, Start, Finish}
 
 // An Event is something that a call does with a resource.
 type Event struct {

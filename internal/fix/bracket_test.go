@@ -14,7 +14,8 @@ func TestBrackets(t *testing.T) {
 		{begin + "; defer func() { " + end + " }(); work()", "return err"},
 		{"work(); " + begin + "; " + end, "return err"},
 		{begin + "; " + end + "; work()", "return err"},
-		{"if ok { " + begin + " }; work(); if ok { " + end + " }", logs},
+		{"if ok { " + begin + " }; work(); if ok { " + end + " }", keeps},
+		{"if ok { " + begin + " }; if ok { " + end + " }; work()", "return err"},
 
 		// This end gives the caller a graph, so it cannot be repeated on a failure.
 		{begin + "; work(); _ = C.hipStreamEndCapture(s, g)", keeps},
@@ -28,6 +29,55 @@ func TestBrackets(t *testing.T) {
 
 		{"var pins runtime.Pinner; pins.Pin(g); work(); pins.Unpin()", "pins.Unpin(); return err"},
 		{"var pins runtime.Pinner; if ok { pins.Pin(g) }; work(); pins.Unpin()", "pins.Unpin(); return err"},
+		{"work(); var pins runtime.Pinner; pins.Pin(g); defer func() { pins.Unpin() }()", "return err"},
+		{"work(); var pins runtime.Pinner; pins.Pin(g); defer func() { pins.Unpin(); notify() }()", keeps},
+	})
+}
+
+// After a failure the end of a capture fails too, so one that would stop the program is not repeated.
+func TestEndsThatMayStop(t *testing.T) {
+	in(`func end(s C.hipStream_t) { var g C.hipGraph_t; st := C.hipStreamEndCapture(s, &g); ROW }
+		func finish(s C.hipStream_t) { end(s) }
+		func f(s C.hipStream_t) error { must(C.hipStreamBeginCapture(s, 0)); work(); finish(s); return nil }`).decides(t, []row{
+		{"if st != C.hipSuccess { log.Print(st) }", "finish(s); return err"},
+		{"if st != C.hipSuccess { log.Fatal(st) }", keeps},
+		{"if st != C.hipSuccess { panic(st) }", keeps},
+		{"must(st)", keeps},
+	})
+}
+
+// To destroy a context pops it, so a pop after that would take the caller's.
+func TestContextIsDestroyedAfterItsPop(t *testing.T) {
+	const create = "var c C.hipCtx_t; must(C.hipCtxCreate(&c, 0, 0)); "
+	in(`/* #include <hip/hip_runtime_api.h> */
+		type device struct{ c C.hipCtx_t }
+		func f() (*device, error) { `+create+"ROW; return &device{c}, nil }").decides(t, []row{
+		{"work(); _ = C.hipCtxPopCurrent(nil)", "C.hipCtxPopCurrent(nil); C.hipCtxDestroy(c); return nil, err"},
+		{"p := alloc(); work(); free(p); _ = C.hipCtxPopCurrent(nil)", "free(p); C.hipCtxPopCurrent(nil); C.hipCtxDestroy(c); return nil, err"},
+	})
+}
+
+// A method that puts back shared state under a lock is owed, though it makes a GPU call too.
+func TestGivingBack(t *testing.T) {
+	const pool = "type pool struct { mu sync.Mutex; free []unsafe.Pointer; busy bool; n int }\n"
+	in(pool+`func (d *pool) put(p unsafe.Pointer) { d.mu.Lock(); defer d.mu.Unlock(); ROW; use(p) }
+		func f(d *pool, p unsafe.Pointer) error { work(); d.put(p); return nil }`).decides(t, []row{
+		{"d.free = append(d.free, p)", keeps},
+		{"d.busy = false", keeps},
+		{"d.n--", keeps},
+		{"d.n -= 8", keeps},
+
+		{"d.busy = true", "return err"},
+		{"d.n++", "return err"},
+		{"d.free = append(d.free, kept)", "return err"},
+		{"n := 1; n--; n -= 1", "return err"},
+	})
+	in(pool+`func (d *pool) get() unsafe.Pointer { d.mu.Lock(); defer d.mu.Unlock(); d.n--; use(kept); return kept }
+		func (d *pool) leave() { d.mu.Lock(); defer d.mu.Unlock(); d.n--; use(kept) }
+		func (d *pool) run() { d.get(); d.leave() }
+		func f(d *pool) error { work(); ROW; return nil }`).decides(t, []row{
+		{"d.get()", "return err"},
+		{"d.run()", "return err"},
 	})
 }
 
@@ -43,6 +93,22 @@ func TestCopiesInFlight(t *testing.T) {
 		{"defer C.free(host); " + start + "; work(); _ = " + wait, wait + "; return err"},
 		{start + "; _ = " + wait + "; work(); C.free(host)", "C.free(host); return err"},
 		{"defer C.free(host); work(); " + start + "; _ = " + wait, "return err"},
+		{
+			start + "; must(C.hipStreamBeginCapture(s, 0)); work(); _ = C.hipStreamEndCapture(s, nil); _ = " + wait + "; C.free(host)",
+			"C.hipStreamEndCapture(s, nil); " + wait + "; C.free(host); return err",
+		},
+		{
+			"must(C.hipCtxPushCurrent(nil)); " + start + "; work(); _ = " + wait + "; _ = C.hipCtxPopCurrent(nil); C.free(host)",
+			wait + "; C.hipCtxPopCurrent(nil); C.free(host); return err",
+		},
+	})
+}
+
+// The queue would wait for the user event for ever.
+func TestUserEventIsCompletedBeforeAWait(t *testing.T) {
+	const read = "host := C.malloc(8); defer C.free(host); _ = C.clEnqueueReadBuffer(q, m, C.CL_FALSE, 0, 8, host, 1, &gate, nil); "
+	in("func f(q C.cl_command_queue, m C.cl_mem, gate C.cl_event) error { "+read+"ROW; return nil }").decides(t, []row{
+		{"work(); _ = C.clSetUserEventStatus(gate, 0); _ = C.clFinish(q)", "C.clSetUserEventStatus(gate, 0); C.clFinish(q); return err"},
 	})
 }
 

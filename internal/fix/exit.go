@@ -1,9 +1,7 @@
 package fix
 
 import (
-	"cmp"
 	"go/types"
-	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
@@ -100,32 +98,4 @@ func (pl *planner) mend(x *exit, f *lifecycle.Func, at *flow.Stmt, v lifecycle.V
 	}
 	x.releases = append(x.releases, added...)
 	return len(added) > 0
-}
-
-// inOrder returns the releases in the order in which to make them, each once.
-func inOrder(all []release) []release {
-	// What was opened last goes first. With the caller's things among them, only
-	// the function's own order is known to be right.
-	hasGiven := slices.ContainsFunc(all, func(r release) bool { return r.Resource == nil && !r.isWait })
-	slices.SortStableFunc(all, func(a, b release) int {
-		byOpening, byClosing := cmp.Compare(indexOf(b.opener), indexOf(a.opener)), cmp.Compare(indexOf(a.Call), indexOf(b.Call))
-		switch {
-		case a.isWait && !b.isWait:
-			return -1
-		case b.isWait && !a.isWait:
-			return 1
-		case hasGiven:
-			return cmp.Or(byClosing, byOpening)
-		}
-		return cmp.Or(byOpening, byClosing)
-	})
-	return distinct(all)
-}
-
-// indexOf returns the place of an op in the order of the flow. op may be nil.
-func indexOf(op *flow.Op) int {
-	if op == nil {
-		return -1
-	}
-	return op.Index
 }

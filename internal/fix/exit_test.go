@@ -126,7 +126,7 @@ func TestLocks(t *testing.T) {
 		{"runtime.LockOSThread(); work()", "return err"},
 		{"work(); runtime.LockOSThread()", "return err"},
 		{"work(); runtime.LockOSThread(); runtime.UnlockOSThread()", "return err"},
-		{"work(); runtime.LockOSThread(); defer func() { runtime.UnlockOSThread() }()", keeps},
+		{"work(); runtime.LockOSThread(); defer func() { runtime.UnlockOSThread() }()", "return err"},
 
 		{"if ok { mu.Lock() }; work(); if ok { mu.Unlock() }", logs},
 		// The caller expects the lock, but perhaps not with an error.

@@ -12,7 +12,7 @@ func TestLeaks(t *testing.T) {
 	const frame = `
 		func describe(p unsafe.Pointer) error { return failure(uintptr(p)) }
 		func drop(p unsafe.Pointer, n int) { C.hipFree(p) }
-		func f(d *buffer, n int, ok bool) error { var p, q unsafe.Pointer; ROW; return nil }`
+		func f(d *buffer, s C.hipStream_t, n int, ok bool) error { var p, q unsafe.Pointer; ROW; return nil }`
 	const (
 		cannotTell = "withheld: only some paths hold p, or it is one of many"
 		stillUses  = "withheld: the return still uses p, or makes a GPU call"
@@ -26,7 +26,11 @@ func TestLeaks(t *testing.T) {
 		{"b := &buffer{}; b.p = alloc(); b.q = alloc(); TRY; b.Close()", "b.Close()"},
 		{"p = alloc(); if work() != nil { return describe(q) }; free(p)", "free(p)"},
 		{"p = alloc(); if st := C.hipInit(0); st != C.hipSuccess { return check(st) }; free(p)", "free(p)"},
+		{"must(C.hipHostMalloc(&p, 8, 0)); must(C.hipMemcpyAsync(q, p, 8, 0, s)); TRY; _ = C.hipStreamSynchronize(s); C.hipHostFree(p)",
+			"C.hipStreamSynchronize(s); C.hipHostFree(p)"},
 
+		{"must(C.hipHostMalloc(&p, 8, 0)); must(C.hipMemcpyAsync(q, p, 8, 0, s)); TRY; C.hipHostFree(p)",
+			"withheld: a copy in flight may still use what would be released"},
 		{"if ok { p = alloc() }; TRY; free(p)", cannotTell},
 		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; TRY; d.all = all", cannotTell},
 		{"p = alloc(); if work() != nil { return describe(p) }; free(p)", stillUses},

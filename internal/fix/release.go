@@ -20,21 +20,27 @@ type release struct {
 
 	opener *flow.Op              // of the Resource
 	also   []*lifecycle.Resource // all that it closes, if its operand is a struct or a list
-	isWait bool
+
+	isWait      bool
+	endsBracket bool // of a GPU API
 }
 
 // distinct leaves out the releases that another one makes too.
 func distinct(all []release) []release {
-	var kept []release
+	widest := map[*lifecycle.Resource]int{} // how many resources the release closes that closes most beside this one
 	for _, r := range all {
-		isCovered := slices.ContainsFunc(all, func(other release) bool {
-			return len(other.also) > len(r.also) && slices.Contains(other.also, r.Resource)
-		})
-		if !isCovered && !slices.ContainsFunc(kept, func(k release) bool { return k.lines[0] == r.lines[0] }) {
-			kept = append(kept, r)
+		for _, closed := range r.also {
+			widest[closed] = max(widest[closed], len(r.also))
 		}
 	}
-	return kept
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(r release) bool {
+		if widest[r.Resource] > len(r.also) || seen[r.lines[0]] {
+			return true
+		}
+		seen[r.lines[0]] = true
+		return false
+	})
 }
 
 func linesOf(releases []release) []string {
@@ -77,7 +83,10 @@ func (pl *planner) repeatAll(f *lifecycle.Func, at *flow.Stmt, calls []*flow.Op,
 		if isCleanupOfGiven || !isOnOneLine || !pl.meansTheSame(f, at, op, r) {
 			return nil
 		}
-		repeated := release{Closing: lifecycle.Closing{Call: op, Resource: r}, lines: []string{pl.discard(call) + f.File.Source(call)}, names: []ast.Node{call}}
+		repeated := release{
+			Closing: lifecycle.Closing{Call: op, Resource: r}, endsBracket: f.EndsGPUBracket(op),
+			lines: []string{pl.discard(call) + f.File.Source(call)}, names: []ast.Node{call},
+		}
 		if closed := f.ClosedBy(op); len(closed) > 1 {
 			repeated.also = closed
 		}

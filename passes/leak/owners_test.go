@@ -110,3 +110,15 @@ func TestOtherOwners(t *testing.T) {
 		{"func f() { var p unsafe.Pointer; func() (*buffer, error) { p = alloc(); FAIL; free(p); return nil, nil }() }", nothing},
 	})
 }
+
+// The end of a capture may give back a graph that the package has lent to its beginning.
+func TestLentGraph(t *testing.T) {
+	const frame = `/* static hipError_t into(hipStream_t s, hipGraph_t g) { return hipStreamBeginCaptureToGraph(s, g, 0, 0, 0, 0); } */
+		func begin(s C.hipStream_t, g C.hipGraph_t) { ROW }
+		func end(s C.hipStream_t) (*C.hipGraph_t, error) { var g C.hipGraph_t; must(C.hipStreamEndCapture(s, &g)); FAIL; return &g, nil }`
+	expect(t, frame, []row{
+		{"must(C.hipStreamBeginCapture(s, 0))", "g"},
+		{"must(C.hipStreamBeginCaptureToGraph(s, g, nil, nil, 0, 0))", nothing},
+		{"must(C.into(s, g))", nothing},
+	})
+}

@@ -24,7 +24,9 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 	}
 	switch {
 	case c.IsNative():
-		return native(c), true
+		s = native(c)
+		s.Events = slices.DeleteFunc(s.Events, func(e Event) bool { return e.Verb == catalog.Lend || e.opensObject() && p.lent[e.Protocol] })
+		return s, true
 	case p.Elided[c.Object]:
 		return p.imported(c.Object)[0].Summary, true
 	case p.IsForeign(c.Object):
@@ -34,6 +36,24 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 		s.Hazard.IsRemote = s.Hazard.Exists() && !s.Hazard.Device.IsParam()
 	}
 	return s, false
+}
+
+// findLent finds the protocols of which the package lends an object to the API. What a
+// call opens of those need not be new.
+func (p *Package) findLent() {
+	for _, fn := range p.Funcs {
+		for op := range fn.Ops() {
+			if op.Kind != flow.Call || !fn.Callee(op.AsCall()).IsNative() {
+				continue
+			}
+			for _, api := range fn.Callee(op.AsCall()).Report.Funcs() {
+				if i := slices.IndexFunc(api.Events, func(e catalog.Event) bool { return e.Verb == catalog.Lend }); i >= 0 {
+					p.lent[api.Events[i].Protocol] = true
+					p.Shared = append(p.Shared, op.Node.Pos())
+				}
+			}
+		}
+	}
 }
 
 // borrowedBy returns what a function of a standard library only uses. A Pinner keeps what it pins.

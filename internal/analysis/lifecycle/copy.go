@@ -58,10 +58,8 @@ func (f *Func) addFinishes(call *flow.Op) {
 		return
 	}
 	for _, e := range f.waitsOf(call) {
-		for _, r := range f.resources {
-			if r.Protocol.Kind == catalog.Copy {
-				f.addStep(call, step{Resource: r, action: finishes, call: call, event: e})
-			}
+		for _, r := range f.copies {
+			f.addStep(call, step{Resource: r, action: finishes, call: call, event: e})
 		}
 	}
 }

@@ -32,6 +32,11 @@ func (f *Func) IsOnlyWork(op *flow.Op) bool { return f.allDuties()[op] == noDuty
 // IsClose reports whether an op is a call that closes something, and can be repeated elsewhere.
 func (f *Func) IsClose(op *flow.Op) bool { return f.allDuties()[op] == owedClose }
 
+// EndsGPUBracket reports whether a call ends a capture, a pushed context or the like.
+func (f *Func) EndsGPUBracket(call *flow.Op) bool {
+	return slices.ContainsFunc(f.summaryOfCall(call).Events, Event.endsGPUBracket)
+}
+
 // gpuResults holds the locations that GPU calls have written, and those that are made from them.
 type gpuResults map[*flow.Loc]bool
 
@@ -102,13 +107,18 @@ func (f *Func) dutyOfWrite(write *flow.Op, usesResult bool) duty {
 
 // mayPutBack reports whether a write may undo an earlier change: "d.busy = false", "d.mode = old".
 func (f *Func) mayPutBack(write *flow.Op) bool {
-	value := f.p.Info.Types[write.From].Value
-	if value != nil && slices.Contains([]string{"false", `""`}, value.String()) || f.p.IsZero(write.From) {
+	if f.p.isCleared(write.From) {
 		return true
 	}
 	return !write.Loc.Element && slices.ContainsFunc(write.Loc.Ops, func(other *flow.Op) bool {
 		return other.Kind == flow.Write && other.Precedes(write)
 	})
+}
+
+// isCleared reports whether e is false, "", 0 or nil.
+func (p *Package) isCleared(e ast.Expr) bool {
+	value := p.Info.Types[e].Value
+	return p.IsZero(e) || value != nil && slices.Contains([]string{"false", `""`}, value.String())
 }
 
 // ClosedAbove returns the call that closes d.buf right above a statement such as
@@ -141,21 +151,24 @@ func (f *Func) dutyOfCall(op *flow.Op, closesPlace, usesResult bool) duty {
 	}
 	closesValue := slices.ContainsFunc(f.summaryOfCall(op).Events, func(e Event) bool { return e.closesValue() && !e.OnFailure })
 	closes := closesPlace || closesValue || status.IsTeardown(roles)
-	opened := f.OpenedBy(op)
+	opened, literal := f.OpenedBy(op), f.Literal(call)
 	switch {
-	case closes && f.Literal(call) != nil && effect != Inert:
+	case closes && literal != nil && effect != Inert:
+		if f.p.Of(literal).onlyCloses() {
+			return owedIfOpen
+		}
 		return owed
 	case closes && f.isRepeatable(op):
 		return owedClose
 	case slices.ContainsFunc(opened, func(r *Resource) bool { return f.reopens(op, r) }):
 		return owed
-	case closes && effect != Signals:
+	case closes && !effect.isForOthers():
 		return owedIfOpen
 	case closes:
 		return owed
 	case slices.ContainsFunc(opened, func(r *Resource) bool { return r.Protocol.IsOfHost() }):
 		return noDuty // what is not opened needs no closing
-	case effect == Signals:
+	case effect.isForOthers():
 		return owed
 	case roles != 0:
 		return noDuty // the catalogue shows that it closes nothing
@@ -167,6 +180,16 @@ func (f *Func) dutyOfCall(op *flow.Op, closesPlace, usesResult bool) duty {
 		return owedOnSuccess
 	}
 	return owed
+}
+
+// onlyCloses reports whether each of the function's duties is to close something that a move shows.
+func (f *Func) onlyCloses() bool {
+	for op, duty := range f.allDuties() {
+		if duty != owedClose || len(f.closesByCall[op]) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // mayCloseElsewhere reports whether a function that does nothing may be the stub of one
@@ -183,11 +206,12 @@ func (f *Func) isThereForItsValues(op *flow.Op) bool {
 }
 
 // isRepeatable reports whether a call that closes something may be made on a failure
-// instead. It may not if it ends a bracket among other work, or opens something in turn.
+// instead. It may not if it ends a bracket among other work or with a check that stops
+// the program, or if it opens something in turn.
 func (f *Func) isRepeatable(op *flow.Op) bool {
 	s := f.summaryOfCall(op)
 	endsBracket := slices.ContainsFunc(s.Events, func(e Event) bool { return e.closesValue() && e.Protocol.IsBracket() })
-	if endsBracket && s.Works {
+	if endsBracket && (s.Works || s.MayStop) {
 		return false
 	}
 	return !slices.ContainsFunc(f.OpenedBy(op), func(r *Resource) bool {

@@ -99,6 +99,10 @@ func (t *trial) isLeftToCaller(r *Resource) bool {
 	if !r.Protocol.IsBracket() || r.Loc == nil || r.Protocol == catalog.Pins {
 		return false
 	}
+	// "if graph { begin }; ...; if graph { end }" seems to have a path with only the first.
+	if r.Protocol.Kind == catalog.Bracket && t.now.of(r).State&Closed != 0 {
+		return false
+	}
 	return !t.Owns(r.Loc) || r.Loc.Root().Var.Kind() != types.LocalVar
 }
 

@@ -42,6 +42,7 @@ type Package struct {
 	*status.Package
 
 	imported    func(types.Object) []Fact
+	lent        map[catalog.Protocol]bool
 	summaries   summary.Table[Summary]
 	funcs       map[*status.Func]*Func
 	sideEffects map[*resolve.Callee]SideEffect
@@ -51,9 +52,10 @@ type Package struct {
 // their objects.
 func Analyze(statuses *status.Package, imported func(types.Object) []Fact) *Package {
 	p := &Package{
-		Package: statuses, imported: imported,
+		Package: statuses, imported: imported, lent: map[catalog.Protocol]bool{},
 		funcs: map[*status.Func]*Func{}, sideEffects: map[*resolve.Callee]SideEffect{},
 	}
+	p.findLent()
 	p.summaries.Compute(statuses.Package, summary.Analysis[Summary]{
 		Given: p.given, Body: p.analyze, Join: Summary.join, Equal: Summary.Equal,
 	})

@@ -89,6 +89,7 @@ func (f *Func) addMove(m move) {
 	f.moves[m.from.root] = append(f.moves[m.from.root], &m)
 	if m.action&closing != 0 {
 		f.closeMoves = append(f.closeMoves, &m)
+		f.closesByCall[m.call] = append(f.closesByCall[m.call], &m)
 	}
 }
 

@@ -24,6 +24,10 @@ type Func struct {
 	steps      map[*flow.Op][]step
 	before     map[*flow.Op]states
 
+	// These are indexes of the above.
+	copies       []*Resource
+	closesByCall map[*flow.Op][]*move
+
 	// These are filled in on demand.
 	calls  map[*flow.Op]*Summary
 	made   map[*flow.Loc]bool
@@ -64,6 +68,7 @@ func (p *Package) follow(fn *status.Func) *Func {
 	f := &Func{
 		Func: fn, p: p, byKey: map[resourceKey]*Resource{}, moves: map[*flow.Loc][]*move{},
 		steps: map[*flow.Op][]step{}, calls: map[*flow.Op]*Summary{}, made: map[*flow.Loc]bool{},
+		closesByCall: map[*flow.Op][]*move{},
 	}
 	p.funcs[fn] = f // for a literal that calls itself
 	for op := range fn.Ops() {
@@ -128,6 +133,9 @@ func (f *Func) resource(r Resource) *Resource {
 	key := resourceKey{r.home, r.Protocol}
 	if f.byKey[key] == nil {
 		r.index, f.byKey[key], f.resources = len(f.resources), &r, append(f.resources, &r)
+		if r.Protocol.Kind == catalog.Copy {
+			f.copies = append(f.copies, &r)
+		}
 	}
 	return f.byKey[key]
 }

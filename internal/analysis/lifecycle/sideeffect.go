@@ -19,17 +19,23 @@ type SideEffect uint8
 
 // The side effects.
 const (
-	Unknown SideEffect = iota
-	Inert              // nothing but its results, and perhaps a line of the log
-	Signals            // another goroutine may be waiting for it
+	Unknown   SideEffect = iota
+	Inert                // nothing but its results, and perhaps a line of the log
+	GivesBack            // under a lock, it puts back what others share: a pool's slot, a flag
+	Signals              // another goroutine may be waiting for it
 )
+
+func (e SideEffect) isForOthers() bool { return e == GivesBack || e == Signals }
 
 // and returns the side effect of two calls.
 func (e SideEffect) and(other SideEffect) SideEffect {
-	if e == Inert || other == Signals {
+	switch {
+	case e == Inert:
 		return other
+	case other == Inert:
+		return e
 	}
-	return e
+	return max(e, other)
 }
 
 // pure lists the standard packages whose functions only compute their results.
@@ -136,14 +142,17 @@ type bodyScan struct {
 
 	effect                  SideEffect
 	hasLocked, sends, waits bool
+	putsBack                bool
 }
 
 func (p *Package) sideEffectOfBody(fn ast.Node) SideEffect {
 	s := &bodyScan{Package: p, fn: fn, effect: Inert}
 	ast.Inspect(fn, s.visit)
-	// To send and then wait for the answer is to make a call on another thread.
+	if s.hasLocked && s.putsBack && !s.returnsValues() {
+		s.effect = s.effect.and(GivesBack)
+	}
 	switch {
-	case s.waits:
+	case s.waits: // to send and then wait for the answer is to make a call on another thread
 		return s.effect.and(Unknown)
 	case s.sends:
 		return Signals
@@ -162,12 +171,35 @@ func (s *bodyScan) visit(n ast.Node) bool {
 		s.waits = s.waits || n.Op == token.ARROW
 	case *ast.AssignStmt:
 		s.visitWrites(n.Lhs...)
+		s.putsBack = s.putsBack || !s.isLocal(n.Lhs[0]) && s.undoes(n)
 	case *ast.IncDecStmt:
 		s.visitWrites(n.X)
+		s.putsBack = s.putsBack || !s.isLocal(n.X) && n.Tok == token.DEC
 	case *ast.CallExpr:
 		s.effect = s.effect.and(s.ofCall(n))
 	}
 	return s.effect != Signals
+}
+
+// undoes reports whether an assignment is like "busy = false", "used -= n" or "free = append(free, p)".
+func (s *bodyScan) undoes(a *ast.AssignStmt) bool {
+	if call, ok := a.Rhs[0].(*ast.CallExpr); ok && s.Builtin(call) == "append" {
+		return len(call.Args) > 1 && s.isParam(call.Args[1])
+	}
+	return a.Tok == token.SUB_ASSIGN || a.Tok == token.ASSIGN && s.isCleared(a.Rhs[0])
+}
+
+func (s *bodyScan) isParam(e ast.Expr) bool {
+	v := s.Var(e)
+	return v != nil && v.Kind() == types.ParamVar
+}
+
+// returnsValues reports whether the function has other results than an error, as one that takes from a pool has.
+func (s *bodyScan) returnsValues() bool {
+	decl, ok := s.fn.(*ast.FuncDecl)
+	return !ok || decl.Type.Results != nil && slices.ContainsFunc(decl.Type.Results.List, func(result *ast.Field) bool {
+		return !syntax.IsError(s.TypeOf(result.Type))
+	})
 }
 
 func (s *bodyScan) visitWrites(targets ...ast.Expr) {
@@ -186,7 +218,10 @@ func (s *bodyScan) ofCall(call *ast.CallExpr) SideEffect {
 	case path == "runtime" && (name == "SetFinalizer" || name == "AddCleanup"):
 		return Unknown
 	case !isLock:
-		return s.SideEffectOfCall(call)
+		if effect := s.SideEffectOfCall(call); effect != GivesBack {
+			return effect
+		}
+		return Unknown // most callers give back only what they have taken themselves
 	case e.Verb == catalog.Open:
 		s.hasLocked = true
 	case !s.hasLocked: // it unlocks for its caller

@@ -42,12 +42,12 @@ func (t *trial) isSkippedByFailures(op *flow.Op) bool {
 }
 
 func (t *trial) checkSkippedClose(op *flow.Op) {
-	isRepeated := slices.ContainsFunc(t.exit.First, func(c Closing) bool { return c.Call != nil && t.p.Same(c.Call.AsCall(), op.AsCall()) })
+	repeats := func(c Closing) bool { return c.Call != nil && t.p.Same(c.Call.AsCall(), op.AsCall()) }
 	switch {
 	case t.closesOnlyOwn(op): // checkLeft sees to that
 	case !t.isCertain(op) || t.mayBeOpenedLater(op):
 		t.report(InDoubt, nil).At = op
-	case !isRepeated:
+	case !slices.ContainsFunc(t.exit.First, repeats):
 		t.report(SkipsClose, nil).At = op
 	}
 }

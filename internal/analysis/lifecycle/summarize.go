@@ -24,6 +24,7 @@ func (f *Func) summarize() Summary {
 		}
 	}
 	f.summarizeBrackets(&s)
+	s.MayStop = slices.ContainsFunc(s.Events, Event.endsGPUBracket) && f.mayStop()
 	if !f.File.IsTest() {
 		f.summarizeThread(&s)
 	}
@@ -128,6 +129,19 @@ func (f *Func) summarizeBrackets(s *Summary) {
 			s.add(Event{Event: catalog.Event{Verb: catalog.Open, Protocol: r.Protocol}})
 		}
 	}
+}
+
+// mayStop reports whether the function has a call that panics or exits, always or on a failure.
+func (f *Func) mayStop() bool {
+	for op := range f.Ops() {
+		if op.Kind != flow.Call {
+			continue
+		}
+		if call := op.AsCall(); f.p.Stops(call) || f.Summary(call).Checks != 0 || f.summaryOfCall(op).MayStop {
+			return true
+		}
+	}
+	return false
 }
 
 // summarizeCalls adds whether the function works, and the copies that it starts and waits for.

@@ -35,6 +35,10 @@ func (e Event) closesObject() bool { return e.Verb == catalog.Close && e.Protoco
 // closesValue reports whether the event ends an object or a bracket, and not a state of the thread.
 func (e Event) closesValue() bool { return e.Verb == catalog.Close && !e.Protocol.IsOfThread() }
 
+func (e Event) endsGPUBracket() bool {
+	return e.Verb == catalog.Close && e.Protocol.Kind == catalog.Bracket
+}
+
 func (e Event) touchesThread() bool {
 	return e.Protocol.IsOfThread() || e.Protocol == catalog.ThreadLock
 }
@@ -50,6 +54,8 @@ type Summary struct {
 
 	// Works is set if it makes GPU calls that neither close something nor wait.
 	Works bool `json:",omitzero"`
+	// MayStop is set if it ends a GPU bracket, and may panic or exit. After one failure, such an end often fails too.
+	MayStop bool `json:",omitzero"`
 	// Hazard is set if it is right only while its caller is locked to its thread.
 	Hazard Hazard `json:",omitzero"`
 }
@@ -68,7 +74,8 @@ func (h Hazard) Exists() bool { return h.First != "" }
 // Equal reports whether two summaries say the same.
 func (s Summary) Equal(other Summary) bool {
 	sameParams := s.Borrows == other.Borrows && s.Wraps == other.Wraps
-	return sameParams && s.Works == other.Works && s.Hazard == other.Hazard && slices.Equal(s.Events, other.Events)
+	sameCalls := s.Works == other.Works && s.MayStop == other.MayStop
+	return sameParams && sameCalls && s.Hazard == other.Hazard && slices.Equal(s.Events, other.Events)
 }
 
 func (s *Summary) find(verb catalog.Verb, protocol catalog.Protocol) (e Event, found bool) {
@@ -168,7 +175,7 @@ func (e *Event) standsFor(other *Event) bool {
 func (s Summary) join(other Summary) Summary {
 	joined := Summary{
 		Borrows: s.Borrows | other.Borrows, Wraps: s.Wraps | other.Wraps,
-		Works: s.Works || other.Works, Hazard: cmp.Or(s.Hazard, other.Hazard),
+		Works: s.Works || other.Works, MayStop: s.MayStop || other.MayStop, Hazard: cmp.Or(s.Hazard, other.Hazard),
 	}
 	bothTell := s.tellsOfValues() && other.tellsOfValues()
 	if bothTell {

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -162,22 +161,33 @@ func (t *trial) close(c Closing) {
 		t.closeResource(c.Resource)
 		return
 	}
+	if len(t.waitsOf(c.Call)) > 0 {
+		t.checkWait(c.Call)
+	}
 	for _, s := range t.steps[c.Call] {
 		if s.action&(finishes|restores) != 0 {
 			t.now = t.take(t.now, s)
 		}
 	}
 	var closed []*Resource
-	for _, m := range t.closeMoves {
-		if m.call == c.Call {
-			t.checkCopies(func(copied *Resource) bool { return t.freesMemoryOf(m, copied) }, !t.rest.has[m.op])
-			closed = append(closed, t.closedByMove(m)...)
-		}
+	for _, m := range t.closesByCall[c.Call] {
+		t.checkCopies(func(copied *Resource) bool { return t.freesMemoryOf(m, copied) }, !t.rest.has[m.op])
+		closed = append(closed, t.closedByMove(m)...)
 	}
 	for _, r := range closed {
 		// What has escaped and is closed in several steps, or was given, has no state to go by.
 		if isOurs := r == c.Resource || t.now.of(r).State&Open != 0; isOurs && t.now.of(r).State != Closed {
 			t.closeResource(r)
+		}
+	}
+}
+
+// checkWait reports a wait that is made inside a bracket, though the function makes it after the bracket's end.
+func (t *trial) checkWait(wait *flow.Op) {
+	for _, r := range t.resources {
+		isOpenBracket := r.Protocol.Kind == catalog.Bracket && t.now.of(r).State&Open != 0
+		if isOpenBracket && t.StateAt(wait, r)&Open == 0 {
+			t.report(InDoubt, r)
 		}
 	}
 }
@@ -202,7 +212,7 @@ func (t *trial) closeResource(r *Resource) {
 // checkCopies reports the copies in flight whose memory the exit frees, where the rest
 // would have waited first, or would not have freed it at all.
 func (t *trial) checkCopies(isFreed func(copied *Resource) bool, isNewlyFreed bool) {
-	for _, r := range t.resources {
+	for _, r := range t.copies {
 		h := t.now.of(r)
 		if h.State&InFlight == 0 || !isFreed(r) {
 			continue
@@ -222,17 +232,19 @@ func (t *trial) checkDeferredCopies() {
 	}, false)
 }
 
-// waitFor reports whether the rest may wait for a copy, and returns a call of it that
-// does only that, or nil.
+// waitFor reports whether the rest may wait for a copy. It returns a call that does only
+// that, from the rest or else from the function's other paths, or nil.
 func (t *trial) waitFor(copied *Resource, starter *flow.Op) (wait *flow.Op, mayWait bool) {
-	for _, op := range t.rest.ops {
+	for op := range t.Ops() {
 		for _, s := range t.steps[op] {
 			if s.Resource != copied || s.action != finishes {
 				continue
 			}
+			mayWait = mayWait || t.rest.has[op]
 			onlyWaits := t.Summary(op.AsCall()).Does&^catalog.NamesCode == catalog.Wait
-			if mayWait = true; onlyWaits && t.isSureToFinish(s, starter) {
-				wait = cmp.Or(wait, op)
+			isBetter := wait == nil || t.rest.has[op] && !t.rest.has[wait]
+			if isBetter && onlyWaits && t.isSureToFinish(s, starter) {
+				wait = op
 			}
 		}
 	}

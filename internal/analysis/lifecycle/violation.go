@@ -154,7 +154,7 @@ func (f *Func) onlyUses(call *flow.Op, r *Resource) bool {
 // closedInFlightAt returns the copies whose memory an op gives up.
 func (f *Func) closedInFlightAt(op *flow.Op) []Violation {
 	var found []Violation
-	for _, r := range f.resources {
+	for _, r := range f.copies {
 		h := f.before[op].of(r)
 		if op.Kind != flow.Call || h.State != InFlight || h.doubt {
 			continue

@@ -1,0 +1,67 @@
+package fix
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// inOrder returns the releases in the order in which to make them, each once.
+func inOrder(all []release) []release {
+	// What was opened last goes first. With the caller's things among them, only
+	// the function's own order is known to be right.
+	hasGiven := slices.ContainsFunc(all, func(r release) bool { return r.Resource == nil && !r.isWait })
+	slices.SortStableFunc(all, func(a, b release) int {
+		byOpening, byClosing := cmp.Compare(indexOf(b.opener), indexOf(a.opener)), cmp.Compare(indexOf(a.Call), indexOf(b.Call))
+		if hasGiven {
+			return cmp.Or(byClosing, byOpening)
+		}
+		return cmp.Or(byOpening, byClosing)
+	})
+	return distinct(waitsFirst(contextsAfterBrackets(all)))
+}
+
+// waitsFirst moves the waits to the front, but behind the ends of brackets that the function
+// has above them. To wait inside a capture fails, and to wait above a user event's completion hangs.
+func waitsFirst(all []release) []release {
+	var first, waits, others []release
+	for _, r := range all {
+		precedesWait := func(wait release) bool { return wait.isWait && r.Call.Precedes(wait.Call) }
+		switch {
+		case r.isWait:
+			waits = append(waits, r)
+		case r.endsBracket && slices.ContainsFunc(all, precedesWait):
+			first = append(first, r)
+		default:
+			others = append(others, r)
+		}
+	}
+	return slices.Concat(first, waits, others)
+}
+
+// contextsAfterBrackets moves the release of a context behind the last end of a bracket.
+// To destroy a context pops it, so a pop after that would take the caller's.
+func contextsAfterBrackets(all []release) []release {
+	end := len(all)
+	for end > 0 && !all[end-1].endsBracket {
+		end--
+	}
+	var contexts, others []release
+	for _, r := range all[:end] {
+		if r.Resource != nil && r.Resource.Protocol.FreesChildren {
+			contexts = append(contexts, r)
+		} else {
+			others = append(others, r)
+		}
+	}
+	return slices.Concat(others, contexts, all[end:])
+}
+
+// indexOf returns the place of an op in the order of the flow. op may be nil.
+func indexOf(op *flow.Op) int {
+	if op == nil {
+		return -1
+	}
+	return op.Index
+}
