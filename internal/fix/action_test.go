@@ -36,6 +36,7 @@ func TestPrograms(t *testing.T) {
 		{"func main() { p := alloc(); C.hipInit(0); free(p) }", "panics"},
 		{"func main() { f() }; func f() { work() }", "panic(err)"},
 		{"func main() { f() }; func f() { var all [1]unsafe.Pointer; all[0] = alloc(); work(); free(all[0]) }", "panic(err)"},
+		{"func main() { must(C.hipCtxPushCurrent(nil)); work(); pop() }; func pop() { must(C.hipCtxPopCurrent(nil)) }", "panic(err)"},
 		{"func main() { app{}.f() }; func (app) f() { work() }", "panic(err)"},
 		{"func main() { F() }; func F() { work() }", "panic(err)"},
 		{"func main() { n, _ := size(); println(n) }", "panic(err)"},

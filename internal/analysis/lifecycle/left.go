@@ -26,7 +26,7 @@ func (t *trial) checkLeft(r *Resource) {
 		} else if len(t.inRest(r, closing|escapes|returns)) > 0 {
 			t.report(InDoubt, r)
 		}
-	case t.exit.EndsProgram && r.Protocol.Kind == catalog.Object: // the driver takes it back
+	case t.exit.EndsProgram && !r.Protocol.IsOfHost(): // the GPU's driver takes it back
 	default:
 		t.checkOpen(r, state)
 	}

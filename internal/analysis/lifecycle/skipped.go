@@ -20,7 +20,8 @@ func (t *trial) checkSkipped(op *flow.Op) {
 	case owedClose:
 		t.checkSkippedClose(op)
 	case owedIfOpen:
-		if !t.closesOnlyWhatIsToCome(op) {
+		endsWithProgram := t.exit.EndsProgram && t.EndsGPUBracket(op)
+		if !endsWithProgram && !t.closesOnlyWhatIsToCome(op) {
 			t.report(SkipsDuty, nil).At = op
 		}
 	case owed:
