@@ -124,7 +124,8 @@ func TestExitLeavesOpen(t *testing.T) {
 
 		// The driver takes back its own when the program ends.
 		{`/*ends*/ alloc(&p); /*here*/ run(); free(p)`, ""},
-		{`/*ends*/ begin(s); /*here*/ run(); end(s)`, "s left open [end(s)]"},
+		{`/*ends*/ begin(s); /*here*/ run(); end(s)`, ""},
+		{`/*ends*/ p = C.malloc(4); /*here*/ run(); C.free(p)`, "p left open [free(p)]"},
 
 		// The device.
 		{`var old C.int; C.hipGetDevice(&old); set(n); /*here*/ run(); set(old)`, "device left open [set(old)]"},
