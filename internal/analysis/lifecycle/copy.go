@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"go/ast"
-	"go/constant"
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
@@ -29,9 +28,6 @@ func (f *Func) blocks(call *flow.Op, start Event) (blocks, isKnown bool) {
 	flag := f.argument(call, start.Blocks)
 	if flag == nil {
 		return false, true
-	}
-	if value := f.p.Info.Types[flag].Value; value != nil && value.Kind() == constant.Bool {
-		return constant.BoolVal(value), true
 	}
 	c, isKnown := f.p.Const(flag)
 	return c.Value != 0, isKnown

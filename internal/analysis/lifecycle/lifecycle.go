@@ -118,7 +118,8 @@ func (p *Package) mayHaveEvents(d *resolve.Decl) bool {
 	return d.NamesGPU || slices.ContainsFunc(d.Callee.DependsOn(), func(c *resolve.Callee) bool {
 		s := p.SummaryOf(c)
 		closes := p.isCloser(c) || slices.ContainsFunc(s.Events, Event.closesObject)
-		return s.touchesThread() || s.opens(catalog.Object) || mayBeCloser && closes
+		mayBePassedOn := s.touchesThread() || s.opens(catalog.Object) || slices.ContainsFunc(s.Events, Event.isOfGPUState)
+		return mayBePassedOn || mayBeCloser && closes
 	})
 }
 

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"go/ast"
 	"slices"
+	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
@@ -136,8 +137,14 @@ func (f *Func) addMovesOfWrite(op *flow.Op) {
 	case op.Loc == nil || !f.Owns(op.Loc):
 		f.addCarried(op.From, move{op: op, action: escapes})
 	case isInRange && op.Node == loop.Value:
-		f.carried(loop.X, place{}, func(list, _ place) {
-			f.addMove(move{op: op, action: copies, from: list.child(anyElement), to: placeOf(op.Loc)})
+		f.carried(loop.X, place{}, func(from, path place) {
+			to := placeOf(op.Loc)
+			if inElement, isListed := strings.CutPrefix(path.path, anyElement+"."); isListed { // range []T{p, q}
+				to.path += inElement
+			} else {
+				from = from.child(anyElement)
+			}
+			f.addMove(move{op: op, action: copies, from: from, to: to})
 		})
 	default:
 		f.addCarried(op.From, move{op: op, action: copies, to: placeOf(op.Loc)})

@@ -94,6 +94,10 @@ func (f *Func) carried(e ast.Expr, path place, visit func(from, path place)) {
 		}
 	case *ast.SliceExpr:
 		f.carried(e.X, path, visit)
+	case *ast.StarExpr:
+		if f.Graph.LocOf(e) == nil { // *wrap(p)
+			f.carried(e.X, path, visit)
+		}
 	case *ast.TypeAssertExpr:
 		f.carried(e.X, path, visit)
 	case *ast.CompositeLit:

@@ -198,7 +198,8 @@ func (r *Resource) isLookedUpLater(m *move) bool {
 		return false
 	}
 	isInLiteral := m.call != m.op
-	isBehindPointer := m.from != r.home && m.from.contains(r.home) && syntax.Is[*types.Pointer](m.from.root.Type)
+	isInside := func(holder place) bool { return holder != m.from && m.from.contains(holder) }
+	isBehindPointer := m.from.root != nil && syntax.Is[*types.Pointer](m.from.root.Type) && slices.ContainsFunc(r.holders, isInside)
 	return isInLiteral || isBehindPointer || r.Protocol.IsBracket()
 }
 

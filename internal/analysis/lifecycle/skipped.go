@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
@@ -58,10 +59,28 @@ func (t *trial) closesOnlyOwn(op *flow.Op) bool {
 	if t.isShutdown(op) {
 		return t.isUninitialized(op)
 	}
+	if op.Stmt.Loop != nil && t.closesListedParam(op) {
+		return false
+	}
 	return slices.ContainsFunc(t.ClosedBy(op), func(r *Resource) bool {
 		isLocalObject := r.Protocol.IsObject() && r.Loc != nil && t.Owns(r.Loc) && r.Loc.Root().Var.Kind() == types.LocalVar
 		return !t.StateAt(op, r).IsOnly(absent) || op.Kind == flow.Defer || isLocalObject
 	})
+}
+
+// closesListedParam reports whether a call may close a parameter that is in a list with the function's own things:
+//
+//	for _, x := range []unsafe.Pointer{own, given} { free(x) }
+func (f *Func) closesListedParam(call *flow.Op) bool {
+	for _, v := range syntax.Params(f.Sig) {
+		given := f.trace(place{root: f.Graph.VarLoc(v)}, copies)
+		for _, m := range f.closesByCall[call] {
+			if m.from.root != given.holders[0].root && slices.Contains(given.holders, m.from) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // closesOnlyWhatIsToCome reports whether all that an op closes is opened by the rest, and is not there yet.

@@ -235,6 +235,9 @@ func (f *Func) afterFailure(s states, call *flow.Op) states {
 			h := s.of(step.Resource)
 			switch {
 			case step.call != call || step.Protocol.IsOfThread():
+			case step.action == closes: // it may be tried again
+				h.closer = nil
+				s = s.with(step.Resource, h)
 			case step.action == closesOnFailure:
 				s = s.with(step.Resource, step.closed(h))
 			case step.action&(opens|starts) != 0 && h.opener == call:

@@ -188,7 +188,8 @@ func (f *Func) summarizeStart(s *Summary, start step) {
 			*operand = f.passedOn(start.call, *operand)
 		}
 		callerSettlesDoubt := !isKnown && e.Blocks.IsParam() // by the flag that it gives
-		e.Doubtful = end.State != InFlight || end.doubt && !callerSettlesDoubt
+		isOfPart := f.passedWhole(start.call, start.event.Operand) != e.Operand
+		e.Doubtful = isOfPart || end.State != InFlight || end.doubt && !callerSettlesDoubt
 		if e.Operand.IsParam() {
 			s.add(e)
 		}

@@ -39,6 +39,11 @@ func (e Event) endsGPUBracket() bool {
 	return e.Verb == catalog.Close && e.Protocol.Kind == catalog.Bracket
 }
 
+// isOfGPUState reports whether the event is of a GPU bracket or of a copy.
+func (e Event) isOfGPUState() bool {
+	return e.Protocol.Kind == catalog.Bracket || e.Protocol.Kind == catalog.Copy
+}
+
 func (e Event) touchesThread() bool {
 	return e.Protocol.IsOfThread() || e.Protocol == catalog.ThreadLock
 }

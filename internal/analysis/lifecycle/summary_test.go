@@ -201,7 +201,7 @@ func TestBracketsLeftToTheCaller(t *testing.T) {
 func TestCopiesLeftToTheCaller(t *testing.T) {
 	table{
 		{`func f(s stream, p ptr) error { return upload(p, s) }`, "start copy p (on s)"},
-		{`func f(d *device) { upload(d.buf, d.s) }`, "start copy d (on d)"},
+		{`func f(d *device) { upload(d.buf, d.s) }`, "start copy d (on d, doubtful)"},
 		{`func f(p ptr) { upload(p, nil) }`, "start copy p"},
 		{`func f(p ptr, s stream) error { try work(); return upload(p, s) }`, "start copy p (on s)"},
 		{`func f(p ptr, s stream) { if flag { upload(p, s) } }`, "start copy p (on s, doubtful)"},

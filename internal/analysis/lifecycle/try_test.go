@@ -428,3 +428,13 @@ func TestWorkAndCloses(t *testing.T) {
 		return all
 	})
 }
+
+// A close of a struct or a list counts for what is in that at the exit.
+func TestExitWithContainers(t *testing.T) {
+	table{
+		{`v := new(device); defer destroy(v); p = fresh(); /*here*/ run(); v.buf = p`, "p left open"},
+		{`v := new(device); defer destroy(v); p = fresh(); v.buf = p; /*here*/ run()`, ""},
+		{`p = fresh(); /*here*/ run(); for _, x := range []ptr{p, q} { free(x) }`, "p left open"},
+		{`p = fresh(); /*here*/ run(); for _, x := range []ptr{p, given} { free(x) }`, "in doubt free(x); p left open"},
+	}.check(t, tried)
+}

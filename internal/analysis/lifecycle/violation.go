@@ -27,7 +27,7 @@ type Violation struct {
 // A Kind is a kind of Violation. Kinds can be joined into a set.
 type Kind uint16
 
-// The kinds.
+// The kinds that Violations reports. Try reports the first two and ClosedInFlight too.
 const (
 	// LeftOpen: the function is left At a failure with what Cause has opened, though
 	// other paths close that or hand it over.
@@ -43,12 +43,13 @@ const (
 	Unlocked
 	// NotInherited: At starts a goroutine that relies on the device which Cause has set.
 	NotInherited
+)
 
-	// Only Try reports the others.
-
+// The kinds that only Try reports.
+const (
 	// SkipsClose: the exit skips the call At, which closes what the function was given.
 	// To repeat the call mends that.
-	SkipsClose
+	SkipsClose = NotInherited << (1 + iota)
 	// SkipsDuty: the exit skips the op At, which others may count on.
 	SkipsDuty
 	// Unnoticed: deferred code takes the exit for a success, unless its Witness is set.
@@ -75,24 +76,56 @@ func (f *Func) Violations(kinds Kind) []Violation {
 }
 
 // isPlain reports whether all that happens to an object is in sight: it is in a local
-// variable which no literal changes, and has not been retained.
+// variable which only its own steps change, and has not been retained.
 func (f *Func) isPlain(r *Resource) bool {
 	if r.Loc == nil || !r.Loc.OnStack() || !r.Protocol.IsObject() {
 		return false
 	}
-	isRetained := r.isArgument || slices.ContainsFunc(r.Loc.Ops, func(op *flow.Op) bool {
-		return slices.ContainsFunc(f.steps[f.Graph.OpOf(op.User)], func(s step) bool {
-			return s.Resource == r && s.action == opens && s.event.Operand.Way == catalog.AsArgument
-		})
+	return !f.isRetained(r) && !slices.ContainsFunc(r.Loc.Root().Ops, func(op *flow.Op) bool { return f.mayChangeUnseen(op, r) })
+}
+
+// isRetained reports whether the function retains an object, under any name.
+func (f *Func) isRetained(r *Resource) bool {
+	for _, steps := range f.steps {
+		for _, s := range steps {
+			retains := s.action == opens && s.event.Operand.Way == catalog.AsArgument
+			if retains && s.Protocol == r.Protocol && r.mayBeIn(s.home) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mayChangeUnseen reports whether an op on the variable of a resource may change it, and is no step of the resource.
+func (f *Func) mayChangeUnseen(op *flow.Op, r *Resource) bool {
+	if op.Block.Func != f.Flow {
+		return op.Kind != flow.Read
+	}
+	if op.Kind != flow.Address {
+		return false
+	}
+	return !slices.ContainsFunc(op.Stmt.Ops, func(call *flow.Op) bool {
+		if call.Kind != flow.Call {
+			return false
+		}
+		onlyReads := f.Callee(call.AsCall()).IsNative() && !slices.Contains(f.WrittenBy(call), op.Loc)
+		return onlyReads || f.takes(call, r, opens)
 	})
-	return !isRetained && !slices.ContainsFunc(r.Loc.Root().Ops, func(op *flow.Op) bool { return op.Block.Func != f.Flow && op.Kind != flow.Read })
+}
+
+// isSetBetween reports whether a location, or the variable that it is in, may be given a new value between two ops.
+func isSetBetween(loc *flow.Loc, from, to *flow.Op) bool {
+	return slices.ContainsFunc(slices.Concat(loc.Ops, loc.Root().Ops), func(op *flow.Op) bool {
+		return op.Kind != flow.Read && from.Precedes(op) && op.Precedes(to)
+	})
 }
 
 // closedTwiceAt returns the objects that an op closes again, or that it closes before a deferred call does.
 func (f *Func) closedTwiceAt(op *flow.Op) []Violation {
 	var found []Violation
 	for _, s := range f.steps[op] {
-		if s.action != closes || !s.isSure() || !f.isPlain(s.Resource) {
+		if s.action != closes || !f.isPlain(s.Resource) || !s.isSure() {
 			continue
 		}
 		h := f.before[op].of(s.Resource)
@@ -116,7 +149,12 @@ func (f *Func) deferredAgain(call *flow.Op, r *Resource) *flow.Op {
 			continue
 		}
 		changes := func(op *flow.Op) bool { return op.Loc != nil && op.Kind != flow.Read && op.Loc.Overlaps(r.Loc) }
-		if !r.isLookedUpLater(m) || slices.ContainsFunc(f.Returns(), func(ret *flow.Op) bool { return call.Reaches(ret, changes) }) {
+		isStillThere := func(ret *flow.Op) bool { return call.Reaches(ret, changes) }
+		if r.isLookedUpLater(m) {
+			if slices.ContainsFunc(f.Returns(), isStillThere) {
+				return m.op
+			}
+		} else if !isSetBetween(r.Loc, m.op, call) {
 			return m.op
 		}
 	}
@@ -162,7 +200,7 @@ func (f *Func) closedInFlightAt(op *flow.Op) []Violation {
 		frees := slices.ContainsFunc(f.closeMoves, func(m *move) bool {
 			return m.op == op && m.event.Protocol == catalog.CMemory && f.freesMemoryOf(m, r)
 		})
-		if waitsFirst := len(f.waitsOf(op)) > 0; frees && !waitsFirst {
+		if waitsFirst := len(f.waitsOf(op)) > 0; frees && !waitsFirst && !isSetBetween(r.Loc, h.opener, op) {
 			found = append(found, Violation{Kind: ClosedInFlight, At: op, Cause: h.opener, Resource: r, State: h.State})
 		}
 	}

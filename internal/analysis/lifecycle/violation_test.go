@@ -166,6 +166,7 @@ func TestClosedTwice(t *testing.T) {
 		{`for flag { var p ptr; if n > 0 { alloc(&p) }; free(p) }`, ""},
 		{`alloc(&d.buf); free(d.buf); hook(nil); free(d.buf)`, ""},
 		{`begin(s); end(s); begin(s); end(s)`, ""},
+		{`C.hipSetDevice(1); C.hipSetDevice(0)`, ""},
 		{`alloc(&p); defer func() { free(p) }(); free(p); p = nil`, ""},
 		{`alloc(&p); defer func() { if flag { free(p) } }(); free(p)`, ""},
 		{`alloc(&p); if flag { free(p); return nil }; defer free(p)`, ""},
@@ -227,4 +228,25 @@ func TestOnlyTheKindsThatAreAskedFor(t *testing.T) {
 			t.Errorf("asked for %q, %s has %+v", kindNames[kind], source, found)
 		}
 	}
+}
+
+// Correct code in which a value goes by another name, or a name stands for another value.
+func TestNoViolationUnderOtherNames(t *testing.T) {
+	table{
+		{`func w1(s stream) { must(C.hipStreamSynchronize(s)) }; func w2(s stream) { w1(s) }
+			func f(p ptr, s stream) { upload(p, s); w2(s); C.free(p) }`, ""},
+		{`v := new(device); defer destroy(v); p = fresh(); v.buf = p; try work();`, ""},
+		{`p = fresh(); if work() != nil { for _, x := range []ptr{p, q} { free(x) }; return errBusy }; free(p)`, ""},
+		{`p = fresh(); *d = *wrap(p); try work(); kept = p`, ""},
+
+		{`alloc(&p); free(p); C.hipHostMalloc(&p, 4, 0); use(p)`, ""},
+		{`func drop(p *ptr) { free(*p); *p = nil }; func f() { p := fresh(); drop(&p); drop(&p) }`, ""},
+		{`alloc(&p); r := &p; free(p); *r = nil; free(p)`, ""},
+		{`alloc(&p); defer free(p); p = given; free(p)`, ""},
+		{`m := buffer(); k := m; C.clRetainMemObject(k); C.clReleaseMemObject(m); C.clReleaseMemObject(m)`, ""},
+		{`alloc(&p); if C.hipFree(p) != 0 { C.hipFree(p) }`, ""},
+
+		{`p = C.malloc(4); upload(p, s); p = C.malloc(4); C.free(p)`, ""},
+		{`func part(d *device) { upload(d.buf, nil) }; func f(d *device) { part(d); C.free(d.tmp) }`, ""},
+	}.check(t, violations(lifecycle.LeftOpen|lifecycle.ClosedTwice|lifecycle.UsedClosed|lifecycle.ClosedInFlight))
 }
