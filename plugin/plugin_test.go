@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 )
 
 func TestSettings(t *testing.T) {
@@ -20,8 +22,8 @@ func TestSettings(t *testing.T) {
 			}
 		} else if err != nil {
 			t.Errorf("%s: %v", settings, err)
-		} else if analyzers, _ := p.BuildAnalyzers(); len(analyzers) != 10 {
-			t.Errorf("%s gives %d analyzers, want 10", settings, len(analyzers))
+		} else if analyzers, _ := p.BuildAnalyzers(); len(analyzers) != len(suite.Rules)-1 {
+			t.Errorf("%s gives %d analyzers, want all but one", settings, len(analyzers))
 		}
 	}
 }

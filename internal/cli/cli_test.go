@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
 )
 
@@ -115,7 +116,7 @@ func TestMistakes(t *testing.T) {
 	dir := Write(t, map[string]string{"a.go": cgo("a", drop), "sub/b.go": "package sub\n", "empty/README": "none"})
 	for args, want := range map[string]string{
 		"-fxi":                        "flag provided but not defined: -fxi",
-		"-disable unchekced":          `unknown rule "unchekced"; the rules are unchecked, cleanup`,
+		"-disable unchekced":          `unknown rule "unchekced"; the rules are ` + strings.Join(suite.RuleNames(), ", "),
 		"-only leaks":                 `unknown rule "leaks"`,
 		"-only leak -disable leak":    "every rule is switched off",
 		"-fail-on errors":             "-fail-on takes warning or error",

@@ -206,8 +206,12 @@ func TestEveryRuleInEveryFamily(t *testing.T) {
 	}
 	// These have no release that gives a status, no query, no acquisition that gives one, or no names for their codes.
 	if want := []string{"amdgpu/errtable", "clblast/cleanup", "clblast/unguarded", "clblast/leak", "npp/cleanup", "npp/leak"}; !slices.Equal(absent, want) {
-		t.Errorf("there are no tests for %v, want %v", absent, want)
+		t.Errorf("there are no tests for %v, want %v; add a new rule to perRule, and the families that lack its words here", absent, want)
 	}
 	dir := Write(t, files)
-	Compare(t, Parse(Run(t, dir).Stdout), Wants(t, dir, "."))
+	out := Run(t, dir)
+	if out.Code != 1 {
+		t.Fatalf("gpucheck exits with %d:\n%s", out.Code, out.Stderr)
+	}
+	Compare(t, Parse(out.Stdout), Wants(t, dir, "."))
 }

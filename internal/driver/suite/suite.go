@@ -34,7 +34,7 @@ import (
 	"github.com/gpucheck/gpucheck/passes/wrongconst"
 )
 
-// Rules lists the rules. Of two that fit one fault, the earlier reports it.
+// Rules lists the rules. Of two findings at one position, only the earlier rule's is kept.
 var Rules = []*rule.Rule{
 	unchecked.Rule, cleanup.Rule, unread.Rule, errtable.Rule, wrongconst.Rule, badcheck.Rule,
 	partial.Rule, unguarded.Rule, leak.Rule, thread.Rule,

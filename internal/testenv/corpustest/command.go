@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/gpucheck/gpucheck/internal/cli"
 )
 
@@ -79,8 +81,12 @@ func Golden(t testing.TB, path, text string) {
 	if *update {
 		Put(t, filepath.Dir(path), filepath.Base(path), text)
 	}
-	if want := Get(t, filepath.Dir(path), filepath.Base(path)); text != want {
-		t.Errorf("%s is out of date; run the test with -update and review the change. Now:\n%.4000s", path, text)
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatalf("%v; run the test with -update to write it", err)
+	}
+	if diff := udiff.Unified("old", "new", string(want), text); diff != "" {
+		t.Errorf("%s is out of date; run the test with -update and review the change:\n%.4000s", path, diff)
 	}
 }
 
