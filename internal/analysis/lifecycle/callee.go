@@ -89,6 +89,9 @@ func native(c *resolve.Callee) Summary {
 				operand.Param = c.Param(operand.Param)
 			}
 		}
+		if event.opensObject() && event.Operand.Way == catalog.AsArgument {
+			s.Retains |= param.SetOf(event.Operand.Param)
+		}
 		s.Events = append(s.Events, event)
 	}
 	if c.Delivery == resolve.ByPointer {

@@ -127,6 +127,7 @@ func (f *Func) addMoves(op *flow.Op) {
 	case flow.Call, flow.Defer:
 		f.addEscapes(op)
 		f.addCloses(op)
+		f.addRetains(op)
 	default:
 	}
 }
@@ -167,6 +168,19 @@ func (f *Func) addEscapes(op *flow.Op) {
 	// A function value may close what it has captured.
 	if f.Graph.LocOf(call.Fun) != nil && f.Literal(call) == nil {
 		f.addCarried(call.Fun, move{op: op, action: escapes})
+	}
+}
+
+// addRetains records the places whose objects a call retains.
+func (f *Func) addRetains(op *flow.Op) {
+	retains := f.summaryOfCall(op).Retains
+	if retains == 0 {
+		return
+	}
+	for i, arg := range f.p.Arguments(op.AsCall()) {
+		if retains.Has(i) {
+			f.carried(arg, place{}, func(from, _ place) { f.retained = append(f.retained, from) })
+		}
 	}
 }
 

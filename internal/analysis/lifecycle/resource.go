@@ -21,6 +21,7 @@ type Func struct {
 	byKey      map[resourceKey]*Resource
 	moves      map[*flow.Loc][]*move // by the variable that they are from
 	closeMoves []*move
+	retained   []place
 	steps      map[*flow.Op][]step
 	before     map[*flow.Op]states
 

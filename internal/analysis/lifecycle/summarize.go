@@ -35,8 +35,12 @@ func (f *Func) summarize() Summary {
 func (f *Func) summarizeParams(s *Summary) {
 	for i, v := range syntax.Params(f.Sig) {
 		whole := place{root: f.Graph.VarLoc(v)}
+		given := f.traceParts(whole)
+		if slices.ContainsFunc(f.retained, given.mayBeIn) {
+			s.Retains |= param.SetOf(i)
+		}
 		var seen action
-		for _, m := range f.traceParts(whole).moves {
+		for _, m := range given.moves {
 			switch {
 			case m.action == overwrites && m.from.root != whole.root: // a copy of it
 			case m.call == nil:

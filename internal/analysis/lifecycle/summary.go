@@ -57,6 +57,9 @@ type Summary struct {
 	Borrows param.Set `json:",omitzero"` // it only uses these
 	Wraps   param.Set `json:",omitzero"` // it uses these, and puts them in its result
 
+	// Retains holds the parameters whose objects may take one more close after it.
+	Retains param.Set `json:",omitzero"`
+
 	// Works is set if it makes GPU calls that neither close something nor wait.
 	Works bool `json:",omitzero"`
 	// MayStop is set if it ends a GPU bracket, and may panic or exit. After one failure, such an end often fails too.
@@ -78,7 +81,7 @@ func (h Hazard) Exists() bool { return h.First != "" }
 
 // Equal reports whether two summaries say the same.
 func (s Summary) Equal(other Summary) bool {
-	sameParams := s.Borrows == other.Borrows && s.Wraps == other.Wraps
+	sameParams := s.Borrows == other.Borrows && s.Wraps == other.Wraps && s.Retains == other.Retains
 	sameCalls := s.Works == other.Works && s.MayStop == other.MayStop
 	return sameParams && sameCalls && s.Hazard == other.Hazard && slices.Equal(s.Events, other.Events)
 }
@@ -179,7 +182,7 @@ func (e *Event) standsFor(other *Event) bool {
 // is known, such as a mock, changes nothing.
 func (s Summary) join(other Summary) Summary {
 	joined := Summary{
-		Borrows: s.Borrows | other.Borrows, Wraps: s.Wraps | other.Wraps,
+		Borrows: s.Borrows | other.Borrows, Wraps: s.Wraps | other.Wraps, Retains: s.Retains | other.Retains,
 		Works: s.Works || other.Works, MayStop: s.MayStop || other.MayStop, Hazard: cmp.Or(s.Hazard, other.Hazard),
 	}
 	bothTell := s.tellsOfValues() && other.tellsOfValues()
@@ -214,7 +217,7 @@ func (s Summary) join(other Summary) Summary {
 // Gist leaves out of a summary what only words a message or a fix. A wrapper then
 // means the same to its callers, whichever backend is built.
 func (s Summary) Gist() Summary {
-	gist := Summary{Borrows: s.Borrows, Wraps: s.Wraps, Hazard: s.Hazard}
+	gist := Summary{Borrows: s.Borrows, Wraps: s.Wraps, Retains: s.Retains, Hazard: s.Hazard}
 	if s.Hazard.Exists() {
 		gist.Hazard.First, gist.Hazard.Then = "first", "then"
 	}

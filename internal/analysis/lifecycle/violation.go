@@ -81,20 +81,8 @@ func (f *Func) isPlain(r *Resource) bool {
 	if r.Loc == nil || !r.Loc.OnStack() || !r.Protocol.IsObject() {
 		return false
 	}
-	return !f.isRetained(r) && !slices.ContainsFunc(r.Loc.Root().Ops, func(op *flow.Op) bool { return f.mayChangeUnseen(op, r) })
-}
-
-// isRetained reports whether the function retains an object, under any name.
-func (f *Func) isRetained(r *Resource) bool {
-	for _, steps := range f.steps {
-		for _, s := range steps {
-			retains := s.action == opens && s.event.Operand.Way == catalog.AsArgument
-			if retains && s.Protocol == r.Protocol && r.mayBeIn(s.home) {
-				return true
-			}
-		}
-	}
-	return false
+	isRetained := slices.ContainsFunc(f.retained, r.mayBeIn)
+	return !isRetained && !slices.ContainsFunc(r.Loc.Root().Ops, func(op *flow.Op) bool { return f.mayChangeUnseen(op, r) })
 }
 
 // mayChangeUnseen reports whether an op on the variable of a resource may change it, and is no step of the resource.

@@ -244,6 +244,8 @@ func TestNoViolationUnderOtherNames(t *testing.T) {
 		{`alloc(&p); r := &p; free(p); *r = nil; free(p)`, ""},
 		{`alloc(&p); defer free(p); p = given; free(p)`, ""},
 		{`m := buffer(); k := m; C.clRetainMemObject(k); C.clReleaseMemObject(m); C.clReleaseMemObject(m)`, ""},
+		{`func retain(m C.cl_mem) C.cl_int { return C.clRetainMemObject(m) }; func share(m C.cl_mem) C.cl_int { return retain(m) }
+			func f() { m := buffer(); share(m); C.clReleaseMemObject(m); C.clReleaseMemObject(m) }`, ""},
 		{`alloc(&p); if C.hipFree(p) != 0 { C.hipFree(p) }`, ""},
 
 		{`p = C.malloc(4); upload(p, s); p = C.malloc(4); C.free(p)`, ""},
