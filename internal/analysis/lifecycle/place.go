@@ -95,8 +95,8 @@ func (f *Func) carried(e ast.Expr, path place, visit func(from, path place)) {
 	case *ast.SliceExpr:
 		f.carried(e.X, path, visit)
 	case *ast.StarExpr:
-		if f.Graph.LocOf(e) == nil { // *wrap(p)
-			f.carried(e.X, path, visit)
+		if call, ok := e.X.(*ast.CallExpr); ok && f.p.Converted(call) == nil { // *wrap(p)
+			f.carriedByCall(call, path, visit)
 		}
 	case *ast.TypeAssertExpr:
 		f.carried(e.X, path, visit)
