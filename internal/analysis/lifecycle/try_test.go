@@ -438,3 +438,12 @@ func TestExitWithContainers(t *testing.T) {
 		{`p = fresh(); /*here*/ run(); for _, x := range []ptr{p, given} { free(x) }`, "in doubt free(x); p left open"},
 	}.check(t, tried)
 }
+
+// A wait is made inside a bracket only where the function makes it so.
+func TestExitWaitsInsideBracket(t *testing.T) {
+	table{
+		{`begin(s); /*here*/ run(); end(s); /*first*/ wait(s)`, "s in doubt; s left open [end(s)]"},
+		{`begin(s); /*here*/ run(); /*first*/ end(s); /*first*/ wait(s)`, ""},
+		{`C.hipCtxPushCurrent(nil); /*here*/ run(); /*first*/ wait(s); /*first*/ C.hipCtxPopCurrent(nil)`, ""},
+	}.check(t, tried)
+}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
@@ -106,7 +107,8 @@ func sourceFiles(paths []string) (files []string, err error) {
 			return nil, err
 		}
 	}
-	return files, nil
+	slices.Sort(files)
+	return slices.Compact(files), nil
 }
 
 // A rewriter puts switches around the nodes of one file.
