@@ -123,7 +123,7 @@ func (tb table) rewrites(t *testing.T, rows []row) {
 
 // changedLines returns the lines of a new text between those that it shares with the old one. It leaves out the imports.
 func changedLines(before, after string) string {
-	lines := func(text string) []string { return strings.Split(text[strings.Index(text, "\nfunc "):], "\n") }
+	lines := func(text string) []string { return strings.Split("func "+body(text), "\n") }
 	old, now := lines(before), lines(after)
 	for len(old) > 0 && old[0] == now[0] {
 		old, now = old[1:], now[1:]
