@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +24,7 @@ type table []struct{ source, want string }
 const frame = `func f(given ptr, s, s2 stream, d *device, n C.int) error { var p, q ptr; BODY; return nil }`
 
 // vocabulary holds the declarations that a source gets by naming them.
-var vocabulary = map[string]string{
+var vocabulary = facttest.Vocabulary{
 	"ptr":    `type ptr = unsafe.Pointer`,
 	"stream": `type stream = C.hipStream_t`,
 	"device": `type device struct { buf, tmp ptr; all []ptr; s stream; id C.int; n int; busy bool; name string; next *device }`,
@@ -72,22 +71,11 @@ var vocabulary = map[string]string{
 	"ch":      `var ch chan ptr`,
 }
 
-var (
-	word = regexp.MustCompile(`\w+`)
-	try  = regexp.MustCompile(`\btry ([^;]+);`)
-)
+var try = regexp.MustCompile(`\btry ([^;]+);`)
 
 // expand writes out each try of a source, and adds the declarations that it needs.
 func expand(source string) string {
-	source = try.ReplaceAllString(source, "if err := $1; err != nil { return err };")
-	seen := map[string]bool{}
-	for queue := word.FindAllString(source, -1); len(queue) > 0; queue = queue[1:] {
-		if decl := vocabulary[queue[0]]; decl != "" && !seen[queue[0]] {
-			seen[queue[0]] = true
-			source, queue = source+"\n"+decl, append(queue, word.FindAllString(decl, -1)...)
-		}
-	}
-	return source
+	return vocabulary.AddTo(try.ReplaceAllString(source, "if err := $1; err != nil { return err };"))
 }
 
 // A subject is an analysed source.
@@ -100,7 +88,7 @@ type subject struct {
 func analyze(t *testing.T, file, source string) subject {
 	t.Helper()
 	source, lib, _ := strings.Cut(source, "package lib;")
-	if !slices.Contains(word.FindAllString(source, -1), "f") {
+	if !facttest.Names(source, "f") {
 		source = strings.Replace(frame, "BODY", source, 1)
 	}
 	return subject{t, facttest.Case{Source: expand(source), Lib: expand(lib), File: file}.Analyze(t)}

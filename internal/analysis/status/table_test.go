@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"go/types"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +25,7 @@ import (
 type table []struct{ source, want string }
 
 // vocabulary holds the declarations that a source gets by naming them.
-var vocabulary = map[string]string{
+var vocabulary = facttest.Vocabulary{
 	// GPU calls.
 	"run":    `func run() C.hipError_t { return C.hipMemset(nil, 0, 0) }`,
 	"runCL":  `func runCL() C.cl_int { return C.clSetKernelArg(nil, 0, 0, nil) }`,
@@ -77,20 +76,6 @@ const loaded = `
 	var ffiCall func(addr uintptr, result interface{}, args ...interface{})
 `
 
-var word = regexp.MustCompile(`\w+`)
-
-// withVocabulary adds to a source the declarations that it needs.
-func withVocabulary(source string) string {
-	seen := map[string]bool{}
-	for queue := word.FindAllString(source, -1); len(queue) > 0; queue = queue[1:] {
-		if decl := vocabulary[queue[0]]; decl != "" && !seen[queue[0]] {
-			seen[queue[0]] = true
-			source, queue = source+"\n"+decl, append(queue, word.FindAllString(decl, -1)...)
-		}
-	}
-	return source
-}
-
 // A subject is an analysed source.
 type subject struct {
 	t *testing.T
@@ -100,10 +85,10 @@ type subject struct {
 func analyze(t *testing.T, source string) subject {
 	t.Helper()
 	source, lib, _ := strings.Cut(source, "package lib;")
-	if !slices.Contains(word.FindAllString(source, -1), "f") {
+	if !facttest.Names(source, "f") {
 		source = "func f() { " + source + " }"
 	}
-	return subject{t, facttest.Case{Source: withVocabulary(source), Lib: withVocabulary(lib)}.Analyze(t)}
+	return subject{t, facttest.Case{Source: vocabulary.AddTo(source), Lib: vocabulary.AddTo(lib)}.Analyze(t)}
 }
 
 // check compares each row with the facts that render finds, joined by semicolons.
