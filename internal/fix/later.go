@@ -64,12 +64,14 @@ func (s *site) freezeCallee(fun ast.Expr) {
 	_, path, _ := types.LookupFieldOrMethod(t, true, fn.Pkg(), fn.Name())
 	_, wantsPointer := fn.Signature().Recv().Type().(*types.Pointer)
 	isPointer, isEmbedded := syntax.Is[*types.Pointer](t), len(path) != 1
+	dereferences := isPointer && !wantsPointer // p.M() is short for (*p).M()
+	takesAddress := wantsPointer && !isPointer // x.M() is short for (&x).M()
+	involvesPointer := isPointer || wantsPointer
+	embeddedMayChange := isEmbedded && (involvesPointer || !s.isStable(receiver))
 	switch {
-	case isEmbedded && (isPointer || wantsPointer || !s.isStable(receiver)), isPointer && !wantsPointer:
-		// The receiver is an embedded field, or what a pointer points to now. The
-		// method value holds it.
-		s.copy(fun)
-	case wantsPointer && !isPointer:
+	case dereferences, embeddedMayChange:
+		s.copy(fun) // the method value holds the receiver as it is now
+	case takesAddress:
 		s.freezeAddress(receiver)
 	default:
 		s.freeze(receiver)

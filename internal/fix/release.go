@@ -132,11 +132,16 @@ func (pl *planner) meansTheSame(f *lifecycle.Func, at *flow.Stmt, call *flow.Op,
 		if read == nil || read.Loc == nil {
 			continue
 		}
-		if isResource := r != nil && r.Loc != nil && read.Loc.Overlaps(r.Loc); !isResource && mayDiffer(f, read.Loc, at, call) {
+		if !isPlaceOf(r, read.Loc) && mayDiffer(f, read.Loc, at, call) {
 			return false
 		}
 	}
 	return true
+}
+
+// isPlaceOf reports whether a location overlaps the one that a resource was opened in. r may be nil.
+func isPlaceOf(r *lifecycle.Resource, loc *flow.Loc) bool {
+	return r != nil && r.Loc != nil && loc.Overlaps(r.Loc)
 }
 
 // isInScope reports whether a name means at a statement what it means where it stands.

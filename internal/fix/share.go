@@ -26,10 +26,7 @@ const (
 //	if gpuErr = f(); gpuErr != nil { return gpuErr }
 func (pl *planner) shareReleases(sites []*site) {
 	for len(sites) > 0 {
-		first, n := sites[0], 1
-		for first.canShare() && n < len(sites) && sites[n].canShare() && first.sharesWith(sites[n]) {
-			n++
-		}
+		first, n := sites[0], groupSize(sites)
 		group, lines := sites[:n], linesOf(first.exit.releases)
 		if sites = sites[n:]; n < minSharers || n*len(lines) < minShared {
 			continue
@@ -42,6 +39,19 @@ func (pl *planner) shareReleases(sites []*site) {
 			s.rollback, s.exit.releases = &keeping{name, []Edit{{s.file, start, start, text, true}}}, nil
 		}
 	}
+}
+
+// groupSize returns how many sites in a row, from the first on, can use one defer. It is at least 1.
+func groupSize(sites []*site) int {
+	first := sites[0]
+	if !first.canShare() {
+		return 1
+	}
+	staysOut := func(later *site) bool { return !later.canShare() || !first.sharesWith(later) }
+	if i := slices.IndexFunc(sites[1:], staysOut); i >= 0 {
+		return 1 + i
+	}
+	return len(sites)
 }
 
 // canShare reports whether the site's releases could stand in a defer.

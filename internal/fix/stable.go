@@ -97,8 +97,12 @@ func isInPost(op *flow.Op, variable *flow.Loc) bool {
 		return false
 	}
 	loop, isInFor := op.Stmt.Parent.Node.(*ast.ForStmt)
+	if !isInFor || op.Stmt.Node != loop.Post {
+		return false
+	}
 	first := variable.Ops[0]
-	return isInFor && op.Stmt.Node == loop.Post && first.Declares() && first.Stmt.Node == loop.Init
+	isDeclaredByLoop := first.Declares() && first.Stmt.Node == loop.Init
+	return isDeclaredByLoop
 }
 
 func hasPointerReceiver(obj types.Object) bool {

@@ -87,8 +87,11 @@ func (s *Speller) Object(at *flow.Stmt, obj types.Object) string {
 	}
 	for _, spec := range s.p.FuncAt(at).File.Syntax.Imports {
 		name := s.p.Info.PkgNameOf(spec)
-		isItsPackage := name != nil && name.Imported() == obj.Pkg()
-		if isItsPackage && obj.Exported() && s.Lookup(at, name.Name()) == name && s.InSight(at, obj) {
+		if name == nil || name.Imported() != obj.Pkg() {
+			continue
+		}
+		isShadowed := s.Lookup(at, name.Name()) != name
+		if obj.Exported() && !isShadowed && s.InSight(at, obj) {
 			return name.Name() + "." + obj.Name()
 		}
 	}
@@ -194,10 +197,12 @@ func (s *Speller) Code(at *flow.Stmt, code *catalog.Const, t types.Type) string 
 	for _, pkg := range append([]*types.Package{s.p.Types}, s.p.Types.Imports()...) {
 		for _, c := range s.codesOf(pkg) {
 			known := s.p.KnownConst(c)
+			isTheCode := known.Family == code.Family && known.Value == code.Value
 			basic, _ := c.Type().(*types.Basic)
 			isUntyped := basic != nil && basic.Info()&types.IsUntyped != 0
-			fits := isUntyped && fitsSign || t != nil && types.Identical(c.Type(), t)
-			if fits && known.Family == code.Family && known.Value == code.Value {
+			convertsToType := isUntyped && fitsSign
+			hasType := t != nil && types.Identical(c.Type(), t)
+			if isTheCode && (hasType || convertsToType) {
 				if name := s.Object(at, c); name != "" {
 					return name
 				}
