@@ -77,6 +77,18 @@ type Event struct {
 	Blocks Operand `json:",omitzero"`
 }
 
+// Is reports whether the event has a verb and a protocol.
+func (e Event) Is(verb Verb, protocol Protocol) bool { return e.Verb == verb && e.Protocol == protocol }
+
+// OpensObject reports whether the event makes or retains an object.
+func (e Event) OpensObject() bool { return e.Verb == Open && e.Protocol.IsObject() }
+
+// ClosesObject reports whether the event releases an object.
+func (e Event) ClosesObject() bool { return e.Verb == Close && e.Protocol.IsObject() }
+
+// ClosesValue reports whether the event ends an object or a bracket, and not a state of the thread.
+func (e Event) ClosesValue() bool { return e.Verb == Close && !e.Protocol.IsOfThread() }
+
 // An Operand says where a call has a resource. The zero Operand stands for one that
 // no value names, such as the current device.
 type Operand struct {

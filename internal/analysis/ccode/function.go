@@ -102,7 +102,7 @@ type call struct {
 
 // callAt returns the call whose function is named by toks[i], or nil.
 func (f *function) callAt(toks []string, i int) *call {
-	if !isCalled(toks, i) || slices.Contains(f.Params, toks[i]) {
+	if !csyntax.StartsCall(toks[i:]) || slices.Contains(f.Params, toks[i]) {
 		return nil
 	}
 	// A function that merely has the type of a status may be one that checks it.
@@ -121,11 +121,6 @@ func (f *function) callAt(toks []string, i int) *call {
 		return nil
 	}
 	return &call{Report: r, name: toks[i], args: csyntax.Split(toks[i+2 : end]), end: end + 1}
-}
-
-// isCalled reports whether toks[i] is a name with a "(" after it. i may be len(toks).
-func isCalled(toks []string, i int) bool {
-	return i+1 < len(toks) && toks[i+1] == "(" && csyntax.IsIdent(toks[i])
 }
 
 // isOverloaded reports whether a name has several definitions, other than in the arms of

@@ -96,7 +96,7 @@ func (f *function) mayRead(s *csyntax.Stmt) bool {
 		return true
 	}
 	for i, tok := range toks {
-		if strings.Contains(tok, "LastError") || isCalled(toks, i) && f.readsInC(tok) {
+		if strings.Contains(tok, "LastError") || csyntax.StartsCall(toks[i:]) && f.readsInC(tok) {
 			return true
 		}
 	}

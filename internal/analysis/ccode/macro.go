@@ -78,7 +78,7 @@ func (f *function) mayNoticeFailure(toks []string) bool {
 		if !csyntax.IsIdent(tok) {
 			continue
 		}
-		called := isCalled(toks, i)
+		called := csyntax.StartsCall(toks[i:])
 		isUnseenCheck := (called || len(toks) == 1) && f.isUnseenCheck(tok)
 		if isUnseenCheck || strings.Contains(tok, "LastError") {
 			return true

@@ -113,7 +113,7 @@ func (f *function) overwrite(variable string, list []*csyntax.Stmt) *csyntax.Stm
 
 // callsOtherCode reports whether toks[i] names the function of a call that is no GPU call.
 func callsOtherCode(toks []string, i int) bool {
-	return isCalled(toks, i) && toks[i] != "sizeof" && catalog.LookupFunc(toks[i]) == nil
+	return csyntax.StartsCall(toks[i:]) && toks[i] != "sizeof" && catalog.LookupFunc(toks[i]) == nil
 }
 
 // assigns reports whether a statement is "variable = ...", or stores a status there.
@@ -158,7 +158,7 @@ func (f *function) hasHiddenMacro(s *csyntax.Stmt) bool {
 	}
 	// CHECK_LAST; or CHECK(...);
 	standsAlone := len(toks) == 1 && csyntax.IsIdent(toks[0])
-	if !standsAlone && !isCalled(toks, 0) {
+	if !standsAlone && !csyntax.StartsCall(toks) {
 		return false
 	}
 	isFunc := f.c.Decls().Funcs[toks[0]] != nil || catalog.LookupFunc(toks[0]) != nil

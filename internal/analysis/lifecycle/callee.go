@@ -25,7 +25,7 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 	switch {
 	case c.IsNative():
 		s = native(c)
-		s.Events = slices.DeleteFunc(s.Events, func(e Event) bool { return e.Verb == catalog.Lend || e.opensObject() && p.lent[e.Protocol] })
+		s.Events = slices.DeleteFunc(s.Events, func(e Event) bool { return e.Verb == catalog.Lend || e.OpensObject() && p.lent[e.Protocol] })
 		return s, true
 	case p.Elided[c.Object]:
 		return p.imported(c.Object)[0].Summary, true
@@ -89,7 +89,7 @@ func native(c *resolve.Callee) Summary {
 				operand.Param = c.Param(operand.Param)
 			}
 		}
-		if event.opensObject() && event.Operand.Way == catalog.AsArgument {
+		if event.OpensObject() && event.Operand.Way == catalog.AsArgument {
 			s.Retains |= param.SetOf(event.Operand.Param)
 		}
 		s.Events = append(s.Events, event)

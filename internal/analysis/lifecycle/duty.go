@@ -149,7 +149,7 @@ func (f *Func) dutyOfCall(op *flow.Op, closesPlace, usesResult bool) duty {
 			}
 		}
 	}
-	closesValue := slices.ContainsFunc(f.summaryOfCall(op).Events, func(e Event) bool { return e.closesValue() && !e.OnFailure })
+	closesValue := slices.ContainsFunc(f.summaryOfCall(op).Events, func(e Event) bool { return e.ClosesValue() && !e.OnFailure })
 	closes := closesPlace || closesValue || status.IsTeardown(roles)
 	opened, literal := f.OpenedBy(op), f.Literal(call)
 	switch {
@@ -210,7 +210,7 @@ func (f *Func) isThereForItsValues(op *flow.Op) bool {
 // the program, or if it opens something in turn.
 func (f *Func) isRepeatable(op *flow.Op) bool {
 	s := f.summaryOfCall(op)
-	endsBracket := slices.ContainsFunc(s.Events, func(e Event) bool { return e.closesValue() && e.Protocol.IsBracket() })
+	endsBracket := slices.ContainsFunc(s.Events, func(e Event) bool { return e.ClosesValue() && e.Protocol.IsBracket() })
 	if endsBracket && (s.Works || s.MayStop) {
 		return false
 	}

@@ -161,7 +161,7 @@ func (f *Func) sweeps(op, opener *flow.Op, r *Resource) bool {
 // isShutdown reports whether a call tears down something that it is not given.
 func (f *Func) isShutdown(op *flow.Op) bool {
 	call := op.AsCall()
-	return status.IsTeardown(f.Summary(call).Does) && f.Literal(call) == nil && !slices.ContainsFunc(f.summaryOfCall(op).Events, Event.closesValue)
+	return status.IsTeardown(f.Summary(call).Does) && f.Literal(call) == nil && !slices.ContainsFunc(f.summaryOfCall(op).Events, Event.ClosesValue)
 }
 
 // isCaptured reports whether a literal that is made before a return may see to a resource.

@@ -117,7 +117,7 @@ func (p *Package) mayHaveEvents(d *resolve.Decl) bool {
 	mayBeCloser := sig != nil && sig.Recv() != nil && sig.Params().Len() == 0
 	return d.NamesGPU || slices.ContainsFunc(d.Callee.DependsOn(), func(c *resolve.Callee) bool {
 		s := p.SummaryOf(c)
-		closes := p.isCloser(c) || slices.ContainsFunc(s.Events, Event.closesObject)
+		closes := p.isCloser(c) || slices.ContainsFunc(s.Events, Event.ClosesObject)
 		mayBePassedOn := s.touchesThread() || s.opens(catalog.Object) || slices.ContainsFunc(s.Events, Event.isOfGPUState)
 		return mayBePassedOn || mayBeCloser && closes
 	})

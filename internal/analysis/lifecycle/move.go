@@ -192,7 +192,7 @@ func (f *Func) addCloses(op *flow.Op) {
 	}
 	literal := f.Literal(op.AsCall())
 	for _, e := range f.summaryOfCall(op).Events {
-		if !e.closesValue() {
+		if !e.ClosesValue() {
 			continue
 		}
 		m := move{op: op, action: action, call: op, event: e}

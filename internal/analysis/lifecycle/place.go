@@ -186,7 +186,7 @@ func (f *Func) isNew(e ast.Expr, variable *flow.Loc) bool {
 			return f.Graph.LocOf(e.Args[0]) == variable
 		}
 		s := f.p.SummaryOf(f.Callee(e))
-		return s.Wraps != 0 || slices.ContainsFunc(s.Events, func(e Event) bool { return e.opensObject() && e.Operand.Way == catalog.AsResult })
+		return s.Wraps != 0 || slices.ContainsFunc(s.Events, func(e Event) bool { return e.OpensObject() && e.Operand.Way == catalog.AsResult })
 	}
 	return f.p.IsNil(e)
 }

@@ -19,7 +19,7 @@ func (f *Func) summarize() Summary {
 		if makesGPUCalls {
 			f.summarizeOpenings(&s)
 			f.summarizeCalls(&s)
-		} else if !slices.ContainsFunc(s.Events, Event.closesObject) {
+		} else if !slices.ContainsFunc(s.Events, Event.ClosesObject) {
 			s = Summary{} // as a mock's is
 		}
 	}
@@ -122,7 +122,7 @@ func (f *Func) summarizeBrackets(s *Summary) {
 		return protocol.Kind == catalog.Bracket && !isInParam
 	}
 	for _, m := range f.closeMoves {
-		isTold := slices.ContainsFunc(s.Events, func(e Event) bool { return e.is(catalog.Close, m.event.Protocol) })
+		isTold := s.has(catalog.Close, m.event.Protocol)
 		if isHidden(m.event.Protocol, m.from) && !f.closesOwn(m) && !isTold {
 			s.add(Event{Event: catalog.Event{Verb: catalog.Close, Protocol: m.event.Protocol}})
 		}
@@ -175,7 +175,7 @@ func (f *Func) works(op *flow.Op) bool {
 		return false
 	}
 	s := f.summaryOfCall(op)
-	return s.Works || !slices.ContainsFunc(s.Events, Event.closesValue)
+	return s.Works || !slices.ContainsFunc(s.Events, Event.ClosesValue)
 }
 
 // summarizeStart adds a copy from or to a parameter that may be in flight when the function has ended well.
@@ -237,7 +237,7 @@ func (f *Func) summarizeThread(s *Summary) {
 	}
 	// One that locks, sets and unlocks has set the device for its own sake.
 	keepsItToItself := f.ofGoroutine(catalog.ThreadLock) != nil && !s.has(catalog.Open, catalog.ThreadLock)
-	for _, protocol := range []catalog.Protocol{catalog.CurrentDevice, catalog.ThreadLastError} {
+	for _, protocol := range threadStates {
 		switch end := f.atEnd(protocol); {
 		case end.State&Open != 0 && end.State&Deferred == 0 && !keepsItToItself:
 			open, _ := f.summaryOfCall(end.opener).find(catalog.Open, protocol)

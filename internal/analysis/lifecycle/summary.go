@@ -24,17 +24,6 @@ type Event struct {
 	OnFailure bool `json:",omitzero"`
 }
 
-func (e Event) is(verb catalog.Verb, protocol catalog.Protocol) bool {
-	return e.Verb == verb && e.Protocol == protocol
-}
-
-func (e Event) opensObject() bool { return e.Verb == catalog.Open && e.Protocol.IsObject() }
-
-func (e Event) closesObject() bool { return e.Verb == catalog.Close && e.Protocol.IsObject() }
-
-// closesValue reports whether the event ends an object or a bracket, and not a state of the thread.
-func (e Event) closesValue() bool { return e.Verb == catalog.Close && !e.Protocol.IsOfThread() }
-
 func (e Event) endsGPUBracket() bool {
 	return e.Verb == catalog.Close && e.Protocol.Kind == catalog.Bracket
 }
@@ -87,7 +76,7 @@ func (s Summary) Equal(other Summary) bool {
 }
 
 func (s *Summary) find(verb catalog.Verb, protocol catalog.Protocol) (e Event, found bool) {
-	if i := slices.IndexFunc(s.Events, func(e Event) bool { return e.is(verb, protocol) }); i >= 0 {
+	if i := slices.IndexFunc(s.Events, func(e Event) bool { return e.Is(verb, protocol) }); i >= 0 {
 		return s.Events[i], true
 	}
 	return Event{}, false
@@ -105,7 +94,7 @@ func (s *Summary) opens(kind catalog.Kind) bool {
 // Closes reports whether the function closes what is in a parameter, under a protocol.
 func (s *Summary) Closes(i param.Index, protocol catalog.Protocol) bool {
 	return slices.ContainsFunc(s.Events, func(e Event) bool {
-		return e.is(catalog.Close, protocol) && e.Operand == catalog.Argument(i) && !e.OnFailure
+		return e.Is(catalog.Close, protocol) && e.Operand == catalog.Argument(i) && !e.OnFailure
 	})
 }
 
@@ -113,7 +102,7 @@ func (s *Summary) Closes(i param.Index, protocol catalog.Protocol) bool {
 func (s *Summary) ClosedObjects() []catalog.Protocol {
 	var all []catalog.Protocol
 	for _, e := range s.Events {
-		if e.closesObject() && !slices.Contains(all, e.Protocol) {
+		if e.ClosesObject() && !slices.Contains(all, e.Protocol) {
 			all = append(all, e.Protocol)
 		}
 	}
@@ -123,7 +112,7 @@ func (s *Summary) ClosedObjects() []catalog.Protocol {
 // takes returns the parameters whose objects the function closes.
 func (s *Summary) takes() (closed param.Set) {
 	for _, e := range s.Events {
-		if e.closesObject() && !e.OnFailure {
+		if e.ClosesObject() && !e.OnFailure {
 			closed |= param.SetOf(e.Operand.Param)
 		}
 	}
@@ -147,7 +136,7 @@ func (s *Summary) add(e Event) {
 		return
 	}
 	old := &s.Events[i]
-	if e.opensObject() && *old != e { // two things come in one value, or either of two
+	if e.OpensObject() && *old != e { // two things come in one value, or either of two
 		isEither := old.Protocol != e.Protocol && !old.Wrapped && !e.Wrapped
 		old.Wrapped, old.OwnWays = old.Wrapped || e.Wrapped, old.OwnWays || e.OwnWays || isEither
 		if old.Protocol.Kind == catalog.HostObject || e.Protocol.Kind == catalog.Object {
@@ -172,7 +161,7 @@ func (e *Event) standsFor(other *Event) bool {
 	if e.Verb != other.Verb {
 		return false
 	}
-	if e.Verb == catalog.Open && e.Protocol.IsObject() && other.Protocol.IsObject() {
+	if e.OpensObject() && other.Protocol.IsObject() {
 		return e.Operand == other.Operand
 	}
 	return e.Protocol == other.Protocol && (e.Operand == other.Operand || e.Protocol.IsOfThread())
@@ -201,7 +190,7 @@ func (s Summary) join(other Summary) Summary {
 	addAll := func(events []Event, peer *Summary) {
 		for _, e := range events {
 			if isOfOnlyOne := bothTell && peer.indexOf(&e) < 0; isOfOnlyOne {
-				if e.opensObject() {
+				if e.OpensObject() {
 					continue // what only some implementations hand out, the caller need not own
 				}
 				e.Doubtful = !e.touchesThread()

@@ -14,11 +14,13 @@ import (
 // than the default, and the last error from a launch until it is read. A goroutine can
 // move to another thread at any time, unless catalog.ThreadLock is open.
 
+var threadStates = []catalog.Protocol{catalog.CurrentDevice, catalog.ThreadLastError}
+
 // withDeviceChosen adjusts a summary to the arguments of a call, and to the use of its result.
 func (f *Func) withDeviceChosen(call *flow.Op, s Summary) *Summary {
 	s.Events = slices.Clone(s.Events)
 	for i, e := range s.Events {
-		if e.is(catalog.Open, catalog.CurrentDevice) && f.isZero(f.argument(call, e.Operand)) {
+		if e.Is(catalog.Open, catalog.CurrentDevice) && f.isZero(f.argument(call, e.Operand)) {
 			s.Events[i].Event = catalog.Event{Verb: catalog.Close, Protocol: e.Protocol}
 		}
 	}
@@ -26,7 +28,7 @@ func (f *Func) withDeviceChosen(call *flow.Op, s Summary) *Summary {
 		s.Hazard = Hazard{}
 	}
 	if f.dropsResult(call) { // it only clears
-		s.Events = slices.DeleteFunc(s.Events, func(e Event) bool { return e.is(catalog.Use, catalog.ThreadLastError) })
+		s.Events = slices.DeleteFunc(s.Events, func(e Event) bool { return e.Is(catalog.Use, catalog.ThreadLastError) })
 	}
 	return &s
 }
@@ -68,7 +70,7 @@ func (f *Func) addThreadSteps(op *flow.Op) {
 
 // actionOnThread returns what an event on the device or the last error comes to, or 0.
 func (f *Func) actionOnThread(op *flow.Op, e Event) action {
-	choosesDevice := e.is(catalog.Open, catalog.CurrentDevice) || e.is(catalog.Close, catalog.CurrentDevice)
+	choosesDevice := e.Is(catalog.Open, catalog.CurrentDevice) || e.Is(catalog.Close, catalog.CurrentDevice)
 	switch {
 	case op.Kind == flow.Defer && choosesDevice: // which puts back the old one
 		return closesLater
@@ -78,7 +80,7 @@ func (f *Func) actionOnThread(op *flow.Op, e Event) action {
 		return restores
 	case e.Verb == catalog.Open:
 		return opens
-	case e.Verb == catalog.Close, e.is(catalog.Use, catalog.ThreadLastError):
+	case e.Verb == catalog.Close, e.Is(catalog.Use, catalog.ThreadLastError):
 		return closes
 	}
 	return 0
@@ -131,7 +133,7 @@ func (f *Func) exposeIfUnlocked(s states, taken step) states {
 	if taken.Protocol != catalog.ThreadLock || taken.action != closes || f.isLocked(s) {
 		return s
 	}
-	for _, protocol := range []catalog.Protocol{catalog.CurrentDevice, catalog.ThreadLastError} {
+	for _, protocol := range threadStates {
 		if h := f.onGoroutine(s, protocol); h.opener != nil {
 			h.exposed = true
 			s = s.with(f.ofGoroutine(protocol), h)
@@ -165,7 +167,7 @@ func (f *Func) Race() (first Race) {
 // raceEndingAt returns the hazard that a call completes, or the zero Race.
 func (f *Func) raceEndingAt(call *flow.Op) Race {
 	s, before := f.summaryOfCall(call), f.before[call]
-	for _, protocol := range []catalog.Protocol{catalog.CurrentDevice, catalog.ThreadLastError} {
+	for _, protocol := range threadStates {
 		use, isUsed := s.find(catalog.Use, protocol)
 		if h := f.onGoroutine(before, protocol); isUsed && h.exposed {
 			open, _ := f.summaryOfCall(h.opener).find(catalog.Open, protocol)

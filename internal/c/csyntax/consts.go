@@ -57,14 +57,14 @@ func (d *Decls) Alias(name string) string {
 	case c == nil || c.Enum != "":
 	case len(c.expr) == 1 && IsIdent(c.expr[0]):
 		return c.expr[0]
-	case len(c.expr) == 4 && startsCall(c.expr) && IsIdent(c.expr[2]):
+	case len(c.expr) == 4 && StartsCall(c.expr) && IsIdent(c.expr[2]):
 		return c.expr[2]
 	}
 	return ""
 }
 
-// startsCall reports whether some tokens start with a name and "(".
-func startsCall(toks []string) bool { return len(toks) > 1 && IsIdent(toks[0]) && toks[1] == "(" }
+// StartsCall reports whether some tokens start with a name and "(".
+func StartsCall(toks []string) bool { return len(toks) > 1 && IsIdent(toks[0]) && toks[1] == "(" }
 
 // Value returns the value of an integer constant.
 func (d *Decls) Value(name string) (int64, bool) {

@@ -30,16 +30,10 @@ type Event struct {
 	Doubtful bool   // it may not happen, or its queue is out of sight
 }
 
-func (e Event) is(verb catalog.Verb, protocol catalog.Protocol) bool {
-	return e.Verb == verb && e.Protocol == protocol
-}
-
 // makesValue reports whether the event opens something in a new value, and not in one that it is given.
 func (e Event) makesValue() bool {
 	return e.Verb == catalog.Open && (e.Operand.Way == catalog.Through || e.Operand.Way == catalog.AsResult)
 }
-
-func (e Event) closesValue() bool { return e.Verb == catalog.Close && !e.Protocol.IsOfThread() }
 
 // EffectsOf returns the Effects of a function of the catalogue.
 func EffectsOf(fn *catalog.Func) Effects {
@@ -51,7 +45,7 @@ func EffectsOf(fn *catalog.Func) Effects {
 			effects.Events = append(effects.Events, Event{Event: e, By: fn.Name})
 		}
 	}
-	effects.Works = fn.Role&^catalog.Teardown != 0 && !slices.ContainsFunc(effects.Events, Event.closesValue)
+	effects.Works = fn.Role&^catalog.Teardown != 0 && !slices.ContainsFunc(effects.Events, Event.ClosesValue)
 	return effects
 }
 
@@ -130,7 +124,7 @@ func (c apiCall) mayBlock() bool {
 func (r *effectsReader) findCalls(callers []string) {
 	for open := 1; open < len(r.toks); open++ {
 		name := r.toks[open-1]
-		if r.toks[open] != "(" || !csyntax.IsIdent(name) {
+		if !csyntax.StartsCall(r.toks[open-1:]) {
 			continue
 		}
 		end := csyntax.Closing(r.toks, open)
@@ -182,7 +176,7 @@ func (r *effectsReader) events(yield func(apiCall, Event) bool) {
 // closedParams returns the events by which the function closes objects that it is given.
 func (r *effectsReader) closedParams() (closes []Event, closed param.Set) {
 	for _, e := range r.events {
-		if e.Verb == catalog.Close && e.Protocol.IsObject() && e.Operand.IsParam() {
+		if e.ClosesObject() && e.Operand.IsParam() {
 			e.Doubtful = true // it may be in a branch
 			closes, closed = append(closes, e), closed|param.SetOf(e.Operand.Param)
 		}

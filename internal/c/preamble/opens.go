@@ -144,7 +144,7 @@ func (r *effectsReader) isOnlySource(call apiCall, opened, out catalog.Operand) 
 // shim, or may change more than its own variables and outputs.
 func (r *effectsReader) hasOwnWays() bool {
 	for i, tok := range r.toks {
-		isCall := csyntax.IsIdent(tok) && r.at(i+1) == "(" && !slices.Contains([]string{"if", "return", "sizeof"}, tok)
+		isCall := csyntax.StartsCall(r.toks[i:]) && !slices.Contains([]string{"if", "return", "sizeof"}, tok)
 		isTheGPUCall := len(r.apiCalls) == 1 && r.apiCalls[0].name == i
 		callsOthers := isCall && !isTheGPUCall
 		isSign := tok == "+" || tok == "-"

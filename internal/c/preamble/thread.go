@@ -44,7 +44,7 @@ func (r *effectsReader) threadEvents() []Event {
 		if !isOfThread(e) {
 			continue
 		}
-		if e.is(catalog.Open, catalog.CurrentDevice) && r.choosesDefault(call) {
+		if e.Is(catalog.Open, catalog.CurrentDevice) && r.choosesDefault(call) {
 			e.Verb = catalog.Close
 		}
 		all = append(all, e)
@@ -59,7 +59,7 @@ func (r *effectsReader) threadEvents() []Event {
 // choosesDefault reports whether a call sets device 0.
 func (r *effectsReader) choosesDefault(call apiCall) bool {
 	return slices.ContainsFunc(call.Events, func(e Event) bool {
-		return e.is(catalog.Open, catalog.CurrentDevice) && slices.Equal(call.argument(e.Operand), []string{"0"})
+		return e.Is(catalog.Open, catalog.CurrentDevice) && slices.Equal(call.argument(e.Operand), []string{"0"})
 	})
 }
 
@@ -67,7 +67,7 @@ func (r *effectsReader) choosesDefault(call apiCall) bool {
 // settles by itself: no goroutine moves inside it.
 func netOnThread(all []Event) []Event {
 	has := func(verb catalog.Verb, protocol catalog.Protocol) bool {
-		return slices.ContainsFunc(all, func(e Event) bool { return e.is(verb, protocol) })
+		return slices.ContainsFunc(all, func(e Event) bool { return e.Is(verb, protocol) })
 	}
 	setsForItself := has(catalog.Open, catalog.CurrentDevice) && has(catalog.Use, catalog.CurrentDevice)
 	settlesDevice := setsForItself || has(catalog.Close, catalog.CurrentDevice)
@@ -80,7 +80,7 @@ func netOnThread(all []Event) []Event {
 		switch {
 		case settlesDevice && e.Protocol == catalog.CurrentDevice:
 		case settlesLaunch && e.Protocol == catalog.ThreadLastError:
-		case !slices.ContainsFunc(net, func(other Event) bool { return other.is(e.Verb, e.Protocol) }):
+		case !slices.ContainsFunc(net, func(other Event) bool { return other.Is(e.Verb, e.Protocol) }):
 			net = append(net, e)
 		}
 	}

@@ -72,13 +72,11 @@ func (fn *function) find(verb catalog.Verb) *catalog.Event {
 	return nil
 }
 
-func opensObject(e catalog.Event) bool { return e.Verb == catalog.Open && e.Protocol.IsObject() }
-
 func (w *writer) openedProtocols() map[string]bool {
 	opened := map[string]bool{}
 	for _, fn := range w.funcs {
 		for _, e := range fn.events {
-			opened[e.Protocol.Name] = opened[e.Protocol.Name] || opensObject(e)
+			opened[e.Protocol.Name] = opened[e.Protocol.Name] || e.OpensObject()
 		}
 	}
 	return opened
@@ -124,7 +122,7 @@ func (w *writer) usualReleases() map[string]*function {
 
 // guessOpen looks for a handle that a function returns, writes or retains.
 func (w *writer) guessOpen(fn *function, releases map[string]*function) {
-	if fn.opensNothing || !NamesOpening(fn.name) || slices.ContainsFunc(fn.events, opensObject) {
+	if fn.opensNothing || !NamesOpening(fn.name) || slices.ContainsFunc(fn.events, catalog.Event.OpensObject) {
 		return
 	}
 	open := func(release string, way catalog.Way, i int) {
