@@ -2,213 +2,258 @@ package harm_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 )
 
-// A generator writes a function that gives back all that it takes if nothing fails,
-// and has faults of each kind that has a fix.
+// A sample is a generated function with its helpers. It gives back all that it takes if
+// nothing fails, and its failure paths are right but for the faults that are put in.
+type sample struct {
+	seed   uint64
+	text   string   // the declarations
+	entry  string   // the function, as a func(*world) error
+	shapes []string // the names of the shapes that it is made of
+
+	// faultless is set if every call but the releases is tested, and rightly. Such a sample
+	// proves the failure paths that the generator writes.
+	faultless bool
+	// mayLog has the reason why a GPU function's failure need not be returned.
+	mayLog map[string]string
+	// latent counts the calls that become findings once their helper has been fixed.
+	latent int
+}
+
+// anyCall is the key of a reason in mayLog that holds for all GPU functions.
+const anyCall = "*"
+
+// A shape is one way to write a function, a statement or a call.
+type shape[Writer any] struct {
+	name   string
+	weight int
+	write  Writer
+	fits   func(*generator) bool // nil if it fits anywhere
+}
+
+// A statement is a shape that stands in a block, and may have blocks of its own.
+type statement = shape[func(*generator)]
+
+// A generator writes one sample.
 type generator struct {
 	*rand.Rand
-	lines []string
-	names int
+	sample
+	body
 
-	fail    string   // the statement that returns err, or ends a function without results
-	undo    []string // what a return must do first, in the order of acquisition
-	work    []string // the GPU calls that can be made here
-	settled []string // what makes the deferred undoing stand back at the end
-
-	// mayLog is set if the function has a reason not to return some failure.
-	mayLog bool
+	only   []string // the shapes that may be used; all if empty
+	used   map[string]bool
+	decls  []string
+	names  int
+	budget int      // how many more statements may be more than a call
+	inside []string // the brackets that are open, here or in a caller
 }
 
-// generate returns a function, and the expression by which the program calls it.
-func generate(seed uint64) (text, entry string, mayLog bool) {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), work: []string{"C.hipDeviceSynchronize()", "gpu.Sync()"}}
-	name := fmt.Sprint("f", seed)
-	results, end := "error", []string{"return nil"}
-	g.fail, entry = "return err", name
-	switch g.IntN(8) {
-	case 0:
-		results, end, g.fail, entry, g.mayLog = "", nil, "log.Print(err)\nreturn", "void("+name+")", true
-	case 1:
-		results, end = "(err error)", []string{"return"}
-	case 2, 3:
-		results, g.fail, entry = "(*gpu.Buffer, error)", "return nil, err", "owning("+name+")"
-		end = []string{"return " + g.result() + ", nil"}
-	case 4:
-		end = append([]string{"w.kept = " + g.result()}, end...)
-	}
-	if last := g.pick("", "", "", "", "w.wg.Done()", "close(w.done)", "w.note()"); last != "" {
-		g.undo, end = append([]string{last}, g.undo...), append([]string{last}, end...)
-	}
-	if g.IntN(10) == 0 && len(g.undo)+len(g.settled) == 0 {
-		g.put("a, b := C.hipDeviceSynchronize(), C.hipDeviceSynchronize()", "if a != C.hipSuccess && b != C.hipSuccess {", `err := fmt.Errorf("hip status (%d) (%d)", a, b)`)
-		g.leave()
-	} else {
-		g.block(3)
-	}
-	return fmt.Sprintf("func %s(w *world) %s {\n%s\n}\n\n", name, results, strings.Join(slices.Concat(g.lines, g.settled, end), "\n")), entry, g.mayLog
+// A body is the state of the function that is being written.
+type body struct {
+	lines    []string
+	err      string   // the name for a new error variable
+	fail     string   // the way out on a failure, with %s for the error
+	undo     []string // what a way out must do first, in the order of acquisition
+	deferred []string // the releases that a defer sees to
+	work     []string // the GPU calls that can be made here, besides those that need no handle
+	// mayEnd is set if `return nil` is right anywhere, once all is undone.
+	mayEnd bool
 }
+
+// generate returns the sample of a seed.
+func generate(seed uint64, only []string, faultless bool) sample {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), only: only, used: map[string]bool{}}
+	g.sample = sample{seed: seed, entry: fmt.Sprint("f", seed), faultless: faultless, mayLog: map[string]string{}}
+	g.budget = 1 + g.IntN(4)
+	write, ok := choose(g, functionShapes())
+	if !ok {
+		write = (*generator).plainFunction
+	}
+	write(g)
+	slices.Reverse(g.decls) // callers first
+	g.text, g.shapes = strings.Join(g.decls, "\n\n"), slices.Sorted(maps.Keys(g.used))
+	return g.sample
+}
+
+func statementShapes() []statement {
+	return slices.Concat(controlShapes(), objectShapes(), bracketShapes(), ownerShapes(), outputShapes(), wrongTestShapes(), threadShapes())
+}
+
+// shapeNames lists the names that -shapes knows.
+func shapeNames() []string {
+	names := slices.Concat(namesOf(functionShapes()), namesOf(statementShapes()), namesOf(callShapes("")))
+	slices.Sort(names)
+	return names
+}
+
+func namesOf[W any](shapes []shape[W]) (names []string) {
+	for _, s := range shapes {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// choose picks one of the shapes that are wanted and fit, if there is one.
+func choose[W any](g *generator, shapes []shape[W]) (write W, ok bool) {
+	var lots []shape[W]
+	for _, s := range shapes {
+		isWanted := len(g.only) == 0 || slices.Contains(g.only, s.name)
+		if isWanted && (s.fits == nil || s.fits(g)) {
+			lots = append(lots, slices.Repeat([]shape[W]{s}, s.weight)...)
+		}
+	}
+	if len(lots) == 0 {
+		return write, false
+	}
+	s := lots[g.IntN(len(lots))]
+	g.used[s.name] = true
+	return s.write, true
+}
+
+// outside is for the shapes that must not stand in a capture, nor in the named brackets.
+func outside(brackets ...string) func(*generator) bool {
+	return func(g *generator) bool { return !g.isInside(capture) && !slices.ContainsFunc(brackets, g.isInside) }
+}
+
+// faulty is for the shapes that are faults in themselves.
+func faulty(g *generator) bool { return !g.faultless }
+
+func (g *generator) isInside(bracket string) bool { return slices.Contains(g.inside, bracket) }
 
 func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
 
-func (g *generator) put(lines ...string) { g.lines = append(g.lines, lines...) }
+func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
-// leave writes a return of err, after what it has to undo.
-func (g *generator) leave() {
-	for _, undo := range slices.Backward(g.undo) {
-		g.put(undo)
-	}
-	g.put(g.fail, "}")
-}
-
-// leaveLeaking is leave, but may forget the last release.
-func (g *generator) leaveLeaking() {
-	undo := g.undo
-	if n := len(undo); n > 0 && strings.HasPrefix(undo[n-1], "C.") && g.IntN(2) == 0 {
-		g.undo = undo[:n-1]
-	}
-	g.leave()
-	g.undo = undo
-}
-
-// call writes a call whose status is tested, or lost in one of several ways.
-func (g *generator) call(call string) {
-	switch n := g.IntN(6); {
-	case n == 0 && strings.HasPrefix(call, "C."):
-		g.put("if st := "+call+"; st != C.hipSuccess {", `err := fmt.Errorf("hip status (%d)", st)`)
-		g.leaveLeaking()
-	case n == 0:
-		g.put("if err := " + call + "; err != nil {")
-		g.leaveLeaking()
-	case n == 2 && strings.HasPrefix(call, "C."):
-		g.put(g.pick("if "+call+" == C.hipErrorInvalidValue {", "if st := "+call+"; st == C.hipErrorInvalidValue {", "switch "+call+" {\ncase C.hipErrorInvalidValue:"), `err := fmt.Errorf("invalid")`)
-		g.leave()
-	case n == 1 && strings.HasPrefix(call, "C."):
-		g.names++
-		st := fmt.Sprint("st", g.names)
-		g.put(st+" := "+call, st+" = C.hipDeviceSynchronize()", "if "+st+" != C.hipSuccess {", `err := fmt.Errorf("hip status (%d)", `+st+")")
-		g.leave()
-	default:
-		g.put(call)
-	}
-}
-
-// result acquires a buffer that outlives the function, and returns its expression.
-func (g *generator) result() string {
-	g.put("var out unsafe.Pointer")
-	g.call("C.hipMalloc(&out, 4)")
-	g.work = append(g.work, "C.hipMemset(out, 0, 4)")
-	if g.IntN(3) > 0 {
-		g.undo = append(g.undo, "C.hipFree(out)")
-	} else {
-		g.put("ok := false", "defer func() {\nif !ok {\nC.hipFree(out)\n}\n}()")
-		g.settled, g.mayLog = []string{"ok = true"}, true
-	}
-	return "gpu.Wrap(out)"
-}
-
-func (g *generator) block(depth int) {
-	for range 1 + g.IntN(3) {
-		switch n := g.IntN(10); {
-		case depth > 0 && n < 4:
-			g.scope(depth - 1)
-		case depth > 0 && n < 6:
-			g.compound(depth - 1)
-		case n == 7 && g.IntN(3) == 0 && g.fail == "return err" && g.settled == nil:
-			g.put("if w." + g.pick("yes", "no", "no") + " {")
-			g.fail = "return nil"
-			g.leave()
-			g.fail = "return err"
-		case n == 8 && g.IntN(6) == 0:
-			g.put("{", "errs := make(chan error)", "go func() { errs <- gpu.SyncOn(1) }()", "if err := <-errs; err != nil {")
-			g.leave()
-			g.put("}")
-		case n == 6 && g.IntN(3) == 0:
-			g.put("gpu.Twice(func(int) error {", g.pick(g.work...), "return gpu.Sync()", "})")
-		default:
-			g.call(g.pick(g.work...))
+// put writes the lines that are not empty.
+func (g *generator) put(lines ...string) {
+	for _, line := range lines {
+		if line != "" {
+			g.lines = append(g.lines, line)
 		}
 	}
 }
 
-func (g *generator) compound(depth int) {
-	head := g.pick("if w.yes {", "if w.no {", "for range 2 {", "switch {\ncase w.yes:")
-	g.put(head)
-	g.block(depth)
-	if strings.HasPrefix(head, "if") && g.IntN(2) == 0 {
-		g.put("} else {")
-		g.block(depth)
-	}
-	g.put("}")
+// local returns a new name for a variable.
+func (g *generator) local(stem string) string {
+	g.names++
+	return fmt.Sprint(stem, g.names)
 }
 
-// scope writes an acquisition, a block, and the release.
-func (g *generator) scope(depth int) {
-	undo, work := g.undo, g.work
-	g.names++
-	v, release := fmt.Sprint("v", g.names), ""
-	handle := func(typ, create, use, destroy string) {
-		g.put("var " + v + " " + typ)
-		g.call(fmt.Sprintf(create, v))
-		g.work, release = append(slices.Clip(work), fmt.Sprintf(use, v)), destroy+"("+v+")"
+// global returns a name that no other sample has.
+func (g *generator) global(stem string) string { return g.local(fmt.Sprint(stem, g.seed, "x")) }
+
+// declareType declares a struct, and returns its name.
+func (g *generator) declareType(stem string, fields ...string) string {
+	name := g.global(stem)
+	g.decls = append(g.decls, "type "+name+" struct {\n"+strings.Join(fields, "\n")+"\n}")
+	return name
+}
+
+// declare declares a function, whose statements come from write.
+func (g *generator) declare(signature, fail string, write func()) {
+	caller := g.body
+	g.body = body{err: "err", fail: fail}
+	write()
+	g.decls = append(g.decls, "func "+signature+" {\n"+strings.Join(g.lines, "\n")+"\n}")
+	g.body = caller
+}
+
+// declareFallible declares a function whose only result is an error.
+func (g *generator) declareFallible(head string, write func()) {
+	g.declare(head+" error", "return %s", func() {
+		write()
+		g.put("return nil")
+	})
+}
+
+// block writes a few statements.
+func (g *generator) block() {
+	for range 1 + g.IntN(2) {
+		if g.budget > 0 && !g.oneIn(4) {
+			if write, ok := choose(g, statementShapes()); ok {
+				g.budget--
+				write(g)
+				continue
+			}
+		}
+		g.call(g.someWork())
 	}
-	switch n := g.IntN(12); {
-	case n == 8: // a list
-		g.put("var "+v+" []unsafe.Pointer", "for range 2 {", "var p unsafe.Pointer", "C.hipMalloc(&p, 4)", v+" = append("+v+", p)", "}")
-		release = "for _, p := range " + v + " {\nC.hipFree(p)\n}"
-	case n == 9: // a struct that is filled in
-		g.put(v+" := &struct{ a, b unsafe.Pointer }{}", "C.hipMalloc(&"+v+".a, 4)", "C.hipMalloc(&"+v+".b, 4)")
-		release = "C.hipFree(" + v + ".b)\nC.hipFree(" + v + ".a)"
-	case n == 10: // a function that cleans up
-		handle("unsafe.Pointer", "C.hipMalloc(&%s, 4)", "C.hipMemset(%s, 0, 4)", "C.hipFree")
-		g.put("free" + v + " := func() { " + release + " }")
-		release = "free" + v + "()"
-	case n == 11: // a copy, which is shown to others
-		handle("unsafe.Pointer", "C.hipMalloc(&%s, 4)", "C.hipMemset(%s, 0, 4)", "C.hipFree")
-		g.put("b"+v+" := gpu.Wrap("+v+")", "w.look(b"+v+")")
-		release = "b" + v + ".Drop()"
-	case n == 0 && !slices.Contains(g.lines, "w.mu.Lock()"):
-		g.put("w.mu.Lock()")
-		g.undo = append(slices.Clip(undo), "w.mu.Unlock()")
-		g.block(depth)
-		g.put("w.mu.Unlock()")
-		g.undo = undo
-		return
-	case n == 1:
-		g.put("w.depth++")
-		release = "w.depth--"
-	case n == 2:
-		handle("C.hipStream_t", "C.hipStreamCreate(&%s)", "C.hipStreamSynchronize(%s)", "C.hipStreamDestroy")
-	case n == 3:
-		handle("C.hipEvent_t", "C.hipEventCreate(&%s)", "C.hipEventSynchronize(%s)", "C.hipEventDestroy")
-	case n == 4 && g.IntN(2) == 0: // a release that is deferred too early
-		g.put(v+", err"+v+" := gpu.New()", "defer "+v+".Drop()", "if err"+v+" != nil {", "err := err"+v)
-		g.leave()
-		g.work = append(slices.Clip(work), v+".Clear()")
-		g.block(depth)
-		g.work = work
-		return
-	case n < 6:
-		g.put(v+", err"+v+" := gpu.New()", "if err := err"+v+"; err != nil {")
-		g.leave()
-		g.work, release = append(slices.Clip(work), v+".Clear()"), v+".Drop()"
-	default:
-		handle("unsafe.Pointer", "C.hipMalloc(&%s, 4)", "C.hipMemset(%s, 0, 4)", "C.hipFree")
+}
+
+// enqueue is work that is allowed anywhere.
+const enqueue = "C.hipMemsetAsync(nil, 0, 4, stream)"
+
+// someWork returns a GPU call that opens and closes nothing.
+func (g *generator) someWork() string {
+	anywhere := []string{enqueue, "gpu.Enqueue()", "C.clFlush(queue)"}
+	if g.isInside(capture) {
+		return g.pick(anywhere...)
 	}
-	switch n := g.IntN(6); {
-	case n == 0 && strings.Count(release, "(") == 1 && !strings.Contains(release, "\n"):
-		g.put("defer " + release)
-		g.block(depth)
-	case n == 1:
-		g.put("defer func() { " + release + " }()")
-		g.block(depth)
-	default:
-		g.undo = append(slices.Clip(undo), release)
-		g.block(depth)
-		g.put(release)
+	return g.pick(slices.Concat(anywhere, []string{"C.hipDeviceSynchronize()", "gpu.Sync()"}, g.work, g.work)...)
+}
+
+// blockUsing writes a block that may make some more calls.
+func (g *generator) blockUsing(calls ...string) {
+	work := g.work
+	g.work = slices.Concat(work, calls)
+	g.block()
+	g.work = work
+}
+
+// owing runs write, in which each way out must first do undo.
+func (g *generator) owing(undo string, write func()) {
+	outer := g.undo
+	g.undo = append(slices.Clip(outer), undo)
+	write()
+	g.undo = outer
+}
+
+// until runs write, and then writes the release that each way out of it makes too.
+func (g *generator) until(release string, write func()) {
+	g.owing(release, write)
+	g.put(release)
+}
+
+// deferring writes a defer that makes a release, and then runs write.
+func (g *generator) deferring(deferred, release string, write func()) {
+	outer := g.deferred
+	g.put("defer " + deferred)
+	g.deferred = append(slices.Clip(outer), release)
+	write()
+	g.deferred = outer
+}
+
+// holding is until, or defers the release. Its operands are read only when it runs.
+func (g *generator) holding(release string, write func()) {
+	if g.oneIn(5) {
+		g.deferring(literal(release)+"()", release, write)
+	} else {
+		g.until(release, write)
 	}
-	g.undo, g.work = undo, work
+}
+
+// holdingFixed is holding for a single call whose operands do not change.
+func (g *generator) holdingFixed(release string, write func()) {
+	if g.oneIn(5) {
+		g.deferring(release, release, write)
+	} else {
+		g.holding(release, write)
+	}
+}
+
+func literal(statements string) string { return "func() {\n" + statements + "\n}" }
+
+// leave writes a way out with an error, after what it has to undo.
+func (g *generator) leave(err string) { g.leaveAfter(g.undo, err) }
+
+func (g *generator) leaveAfter(undo []string, err string) {
+	for _, line := range slices.Backward(undo) {
+		g.put(line)
+	}
+	g.put(fmt.Sprintf(g.fail, err))
 }

@@ -1,104 +1,91 @@
 // This program runs each generated function once for each of its calls that can
-// fail, and prints what came of it.
+// fail, and prints what came of it. TestNoHarm adds the functions, in cases.go.
 package main
-
-// void fake_reset(int);
-// int fake_held(void), fake_misuses(void);
-// const char *fake_trace(void);
-import "C"
 
 import (
 	"encoding/json"
 	"fmt"
 	"log"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
-	"sync"
+	"time"
 
-	"example.test/m/gpu"
+	"example.test/m/fake"
 )
 
-// A world is what a function shares with others.
-type world struct {
-	mu    sync.Mutex
-	wg    sync.WaitGroup
-	done  chan struct{}
-	depth int
-	notes int
-	kept  *gpu.Buffer
-	seen  *gpu.Buffer
-	yes   bool
-	no    bool
-}
-
-func (w *world) note() { w.notes++ }
-
-func (w *world) look(b *gpu.Buffer) { w.seen = b }
-
-func (w *world) isDone() (done bool) {
-	defer func() { done = recover() != nil }()
-	w.wg.Done()
-	return false
-}
-
+// A run is described in the test, which has the same type.
 type run struct {
-	Trace, Result, Log, World string
-	Held, Misuses, Notes      int
+	Trace, Held, Misuses, Undone []string
+	Result, Log, Crash, Signals  string
+	Output                       []int
+	Code, Parked                 int
+	Invalid                      bool
 }
 
-func result(f func(*world) error, w *world) (text string) {
+func call(f func(*world) error, w *world) (result, crash string) {
 	defer func() {
-		if recover() != nil {
-			text = "panic"
+		if r := recover(); r != nil {
+			crash = fmt.Sprint("panic: ", r)
 		}
 	}()
-	return fmt.Sprint(f(w))
+	return fmt.Sprint(f(w)), ""
 }
 
-func try(f func(*world) error, failAt int) run {
+// observe runs a function with one call failed, or none if failAt is 0.
+func observe(f func(*world) error, failAt int) (r run) {
 	var logged strings.Builder
 	log.SetOutput(&logged)
-	C.fake_reset(C.int(failAt))
-	w := &world{done: make(chan struct{}), yes: true}
-	w.wg.Add(1)
-	r := run{Result: result(f, w), Trace: C.GoString(C.fake_trace()), Log: logged.String(), Notes: w.notes}
-	if w.kept != nil {
-		w.kept.Drop()
+	w := newWorld()
+
+	runtime.LockOSThread()
+	fake.Reset(failAt)
+	r.Result, r.Crash = call(f, w)
+	runtime.UnlockOSThread()
+
+	r.Trace, r.Code, r.Log = fake.Trace(), fake.Failure(), logged.String()
+	r.Output, r.Parked, r.Invalid = w.output, w.parked, w.invalid
+	w.close()
+	r.Held, r.Misuses, r.Undone, r.Signals = fake.Held(), fake.Misuses(), w.undone(), w.signals()
+	if self().locked {
+		r.Undone = append(r.Undone, "a locked thread")
 	}
-	closed := false
-	select {
-	case <-w.done:
-		closed = true
-	default:
-	}
-	r.Held, r.Misuses = int(C.fake_held()), int(C.fake_misuses())
-	r.World = fmt.Sprintf("unlocked=%v done=%v closed=%v depth=%d", w.mu.TryLock(), w.isDone(), closed, w.depth)
 	return r
 }
 
-// owning is a caller that takes a buffer over if it gets no error.
-func owning(f func(*world) (*gpu.Buffer, error)) func(*world) error {
-	return func(w *world) error {
-		b, err := f(w)
-		if err == nil {
-			w.kept = b
+// try is observe on a goroutine of its own, which is left behind if it deadlocks.
+func try(f func(*world) error, failAt int) run {
+	ids, runs := make(chan string, 1), make(chan run, 1)
+	go func() {
+		ids <- self().id
+		runs <- observe(f, failAt)
+	}()
+	for id := <-ids; ; {
+		select {
+		case r := <-runs:
+			return r
+		case <-time.After(10 * time.Millisecond):
+			if isDeadlocked(id) {
+				return run{Crash: "deadlock", Trace: fake.Trace(), Code: fake.Failure()}
+			}
 		}
-		return err
 	}
 }
 
-func void(f func(*world)) func(*world) error {
-	return func(w *world) error { f(w); return nil }
-}
-
 func main() {
+	log.SetFlags(0)
+	debug.SetGCPercent(-1) // the collector ends the program if it finds a forgotten pin
+
 	var all [][]run
 	for _, f := range cases {
 		runs := []run{try(f, 0)}
-		for n := range strings.Fields(runs[0].Trace) {
+		for n := range runs[0].Trace {
 			runs = append(runs, try(f, n+1))
 		}
 		all = append(all, runs)
 	}
-	json.NewEncoder(os.Stdout).Encode(all)
+	if err := json.NewEncoder(os.Stdout).Encode(all); err != nil {
+		panic(err)
+	}
 }

@@ -51,3 +51,12 @@ func Twice(visit func(int) error) error {
 	}
 	return nil
 }
+
+// Probe tells whether a device can be used.
+func Probe(ordinal int) error {
+	var device C.hipDevice_t
+	return check(C.hipDeviceGet(&device, C.int(ordinal)))
+}
+
+// Enqueue adds work to a stream, which a capture allows.
+func Enqueue() error { return check(C.hipMemsetAsync(nil, 0, 4, nil)) }
