@@ -18,7 +18,7 @@ func callShapes(call string) []shape[callWriter] {
 		{"dropped", 16, (*generator).dropped, nil},
 		{"leak", 4, (*generator).leaking, (*generator).owesObject},
 		{"partial", 2, (*generator).partlyTested, onHIP},
-		{"unread", 2, (*generator).overwritten, onHIP},
+		{"unread", 2, (*generator).overwritten, func(g *generator) bool { return onHIP(g) && !g.oneCallOnly }},
 		{"wrong-sign", 1, (*generator).wrongSign, onStatus},
 	}
 }

@@ -63,6 +63,8 @@ type body struct {
 	work     []string // the GPU calls that can be made here, besides those that need no handle
 	// mayEnd is set if `return nil` is right anywhere, once all is undone.
 	mayEnd bool
+	// oneCallOnly is set where failures are logged, and mayLog excuses only one GPU function.
+	oneCallOnly bool
 }
 
 // generate returns the sample of a seed.

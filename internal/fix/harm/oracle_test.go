@@ -36,8 +36,8 @@ type harm struct {
 }
 
 func (r run) String() string {
-	return fmt.Sprintf("result=%q log=%q crash=%q held=%q misuses=%q undone=%q %s output=%v\n\t\t%s",
-		r.Result, r.Log, r.Crash, r.Held, r.Misuses, r.Undone, r.Signals, r.Output, strings.Join(r.Trace, " "))
+	return fmt.Sprintf("result=%q log=%q crash=%q held=%q misuses=%q undone=%q %s output=%v parked=%d\n\t\t%s",
+		r.Result, r.Log, r.Crash, r.Held, r.Misuses, r.Undone, r.Signals, r.Output, r.Parked, strings.Join(r.Trace, " "))
 }
 
 // names reports whether a text has the code of the failure.

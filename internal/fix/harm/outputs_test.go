@@ -53,7 +53,8 @@ func (g *generator) useOutput() string {
 	}
 	g.put("var " + v + " C.int")
 	g.call("C.hipDeviceGetAttribute(&" + v + ", C.hipDeviceAttributeWarpSize, 0)")
-	g.put("w.print(" + g.pick("64 / int("+v+")", "64 % int("+v+")", "w.jobs["+v+"-1]", "make([]int, "+v+")[0]") + ")")
+	use := g.pick("64 / int("+v+")", "64 % int("+v+")", "w.jobs["+v+"-1]", "make([]int, "+v+")[0]")
+	g.put(g.pick("w.print("+use+")", "w.size = "+use))
 	return "hipDeviceGetAttribute"
 }
 
@@ -64,6 +65,7 @@ func (g *generator) outputWithoutError() {
 		results, fail, end, call = "int", logAndReturn+" 0", "return len(w.output)", "w.print("+name+"(w))"
 	}
 	g.declare(name+"(w *world) "+results, fail, func() {
+		g.oneCallOnly = true
 		g.mayLog[g.useOutput()] = "its helper has no error result"
 		g.put(end)
 	})
@@ -73,12 +75,14 @@ func (g *generator) outputWithoutError() {
 // outputInSkippingLoop passes over the devices that fail.
 func (g *generator) outputInSkippingLoop() {
 	const reason = "its loop skips failures"
-	fail, undo, deferred := g.fail, g.undo, g.deferred
-	g.fail, g.undo, g.deferred = "log.Print(%s)\ncontinue", nil, nil
+	outer := g.body
+	g.body = body{err: outer.err, fail: "log.Print(%s)\ncontinue", oneCallOnly: true}
 	g.put("for device := range 2 {")
 	g.tested("gpu.Probe(device)")
 	g.mayLog["hipDeviceGet"] = reason
 	g.mayLog[g.useOutput()] = reason
 	g.put("}")
-	g.fail, g.undo, g.deferred = fail, undo, deferred
+	loop := g.lines
+	g.body = outer
+	g.put(loop...)
 }

@@ -31,6 +31,7 @@ type world struct {
 	seen    *gpu.Buffer
 	arrays  [][]byte
 	output  []int
+	size    int
 	invalid bool // validate has given its error
 	parked  int  // see countParked
 }
