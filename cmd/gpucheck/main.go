@@ -30,11 +30,20 @@ func main() {
 		cli.Vet()
 	}
 	collectLate()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is an error like any other
 	context.AfterFunc(ctx, stop)   // a second interrupt ends the process at once
 	command := cli.Command{Stdout: os.Stdout, Stderr: os.Stderr, Version: version, Cache: cache.Dir(), Source: gpucheck.Source()}
 	os.Exit(command.Run(ctx, os.Args[1:]))
+}
+
+// stopSignals returns the signals that end a run with no file changed.
+func stopSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup; to ask for it would undo that
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
 }
 
 // collectLate puts off the first garbage collection, since most runs are small.
