@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/base/param"
+	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
@@ -84,6 +85,10 @@ func (s *site) freeze(e ast.Expr) {
 	if s.isConstant(e) || s.isStable(e) {
 		return
 	}
+	if s.takesTypeFromCall(e) {
+		s.freezeOperands(e)
+		return
+	}
 	if operand := s.Converted(e); operand != nil {
 		mayCopyContents := syntax.BasicInfo(s.TypeOf(e))&types.IsString != 0 || syntax.Is[*types.Slice](s.TypeOf(operand))
 		if !mayCopyContents { // as string(bytes) does
@@ -101,21 +106,14 @@ func (s *site) freeze(e ast.Expr) {
 			s.freeze(e.Y)
 			return
 		}
-		if s.takesTypeFromCall(e) {
-			s.withhold("an argument takes its type from the call, so it cannot be copied")
-		}
 	case *ast.UnaryExpr:
 		if _, literal := ast.Unparen(e.X).(*ast.CompositeLit); e.Op == token.AND && !literal {
 			s.freezeAddress(e.X)
 			return
 		}
 	case *ast.Ident, *ast.SelectorExpr:
-		obj := s.Object(e)
-		if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() == nil {
+		if fn, ok := s.Object(e).(*types.Func); ok && fn.Signature().Recv() == nil {
 			return
-		}
-		if obj == nil && s.Func.Graph.LocOf(e) == nil {
-			s.withhold("an argument may be an untyped constant, so it cannot be copied")
 		}
 	case *ast.CallExpr:
 		if len(s.Results(e)) > 1 {
@@ -127,20 +125,75 @@ func (s *site) freeze(e ast.Expr) {
 
 func (s *site) isConstant(e ast.Expr) bool {
 	_, isKnown := s.Const(e)
-	return isKnown || s.IsNil(e) || s.Info.Types[e].Value != nil
+	_, isDeclared := s.Object(e).(*types.Const) // perhaps from C, with a value that is out of sight
+	return isKnown || isDeclared || isSizeof(e) || s.IsNil(e) || s.Info.Types[e].Value != nil
 }
 
-// takesTypeFromCall reports whether an argument would have another type in "arg := e",
+// isSizeof reports whether e is C.sizeof_T, a constant of the type C.size_t.
+func isSizeof(e ast.Expr) bool { return strings.HasPrefix(preamble.Name(e), "sizeof_") }
+
+// takesTypeFromCall reports whether an argument may have another type in "arg := e",
 // as 1<<n and a == b may.
-func (s *site) takesTypeFromCall(e *ast.BinaryExpr) bool {
-	t := s.TypeOf(e)
-	if e.Op == token.SHL {
-		basic, _ := t.(*types.Basic)
-		isInt := basic != nil && basic.Kind() == types.Int
-		return !isInt && s.Info.Types[e.X].Value != nil
+func (s *site) takesTypeFromCall(e ast.Expr) bool {
+	// To the type checker, a C function takes any arguments. So it does not tell what they become.
+	staysBool := s.TypeOf(e) == types.Typ[types.Bool] && preamble.Name(s.Expr.Fun) == ""
+	return s.mayBeUntyped(e) && !staysBool
+}
+
+// mayBeUntyped reports whether e may have no type of its own. It goes by syntax, since the
+// type checker records only the type that e has been given.
+func (s *site) mayBeUntyped(e ast.Expr) bool {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.BasicLit:
+		return true
+	case *ast.Ident, *ast.SelectorExpr:
+		if c, ok := s.Object(e).(*types.Const); ok {
+			return !syntax.Known(c.Type()) || syntax.BasicInfo(c.Type())&types.IsUntyped != 0
+		}
+		isOutOfSight := s.Object(e) == nil && s.Func.Graph.LocOf(e) == nil
+		return isOutOfSight && !isSizeof(e)
+	case *ast.UnaryExpr:
+		return e.Op != token.AND && e.Op != token.ARROW && s.mayBeUntyped(e.X)
+	case *ast.BinaryExpr:
+		switch e.Op {
+		case token.EQL, token.NEQ, token.LSS, token.LEQ, token.GTR, token.GEQ:
+			return true
+		case token.SHL, token.SHR:
+			return s.mayBeUntyped(e.X)
+		default:
+			return s.mayBeUntyped(e.X) && s.mayBeUntyped(e.Y)
+		}
+	case *ast.CallExpr:
+		takesTypeOfArguments := slices.Contains([]string{"min", "max", "complex", "real", "imag"}, s.Builtin(e))
+		return takesTypeOfArguments && !slices.ContainsFunc(e.Args, func(arg ast.Expr) bool { return !s.mayBeUntyped(arg) })
 	}
-	givesTruth := e.Op.Precedence() <= token.EQL.Precedence()
-	return givesTruth && t != types.Typ[types.Bool] && t != types.Typ[types.UntypedBool]
+	return false
+}
+
+// freezeOperands is freeze for an untyped expression, which has to stay in the call.
+//
+//	order := b.order
+//	defer func() { hipLog(C.hipMemset(p, 0, 1<<order), "hipMemset") }()
+func (s *site) freezeOperands(e ast.Expr) {
+	switch e := e.(type) {
+	case *ast.UnaryExpr:
+		s.freeze(e.X)
+	case *ast.BinaryExpr:
+		s.freeze(e.X)
+		before := len(s.fix.Edits)
+		s.freeze(e.Y)
+		// In p != nil && p.n > 0, a copy of p.n would be made even if p is nil.
+		maySkipRight, copiesRight := e.Op == token.LAND || e.Op == token.LOR, len(s.fix.Edits) > before
+		if maySkipRight && copiesRight {
+			s.withhold("an argument takes its type from the call, so it cannot be copied")
+		}
+	case *ast.CallExpr:
+		for _, arg := range e.Args {
+			s.freeze(arg)
+		}
+	default:
+		s.withhold("an argument may be an untyped constant, so it cannot be copied")
+	}
 }
 
 // freezeAddress is freeze for &e. The & stays in the call, because cgo checks

@@ -67,7 +67,6 @@ const none = ""
 
 func TestCopiesOfArguments(t *testing.T) {
 	const frame = "func f(n, fixed int, b []byte, s string, o outer, op *outer, ptr *int, v pair) { ROW; n++; b = nil; op = nil; ptr = nil }"
-	const untyped = "withheld: an argument takes its type from the call, so it cannot be copied"
 	in(deferrable+frame).copies(t, []row{
 		{"defer putTwo(1, fixed)", none},
 		{"defer putAt(nil)", none},
@@ -77,7 +76,7 @@ func TestCopiesOfArguments(t *testing.T) {
 		{"defer putAny(int64(n))", "n2 := n"},
 		{"defer putTwo(fixed*(n), n-fixed)", "n2 := n; n3 := n"},
 		{"defer put(fixed / n)", "arg := fixed / n"},
-		{"defer put(1 << n)", "arg := 1 << n"},
+		{"defer put(fixed << n)", "arg := fixed << n"},
 		{"defer putAny(n > 0)", "arg := n > 0"},
 		{"defer put(-n)", "arg := -n"},
 		{"defer put(*ptr)", "arg := *ptr"},
@@ -100,9 +99,55 @@ func TestCopiesOfArguments(t *testing.T) {
 		{"defer putAt(&o.a)", "withheld: an operand is reached through an embedded field, which may change"},
 		{"defer putTwo(two())", "withheld: an argument has several values"},
 		{"defer put(func() int { return n }())", "withheld: an operand has a function literal in it"},
-		{"defer putAny[uint8](1 << n)", untyped},
-		{"type flag bool; defer putAny[flag](n > 0)", untyped},
-		{"defer C.hipSetDevice(C.SOME_MACRO)", "withheld: an argument may be an untyped constant, so it cannot be copied"},
+	})
+}
+
+// An untyped expression stays in the call, which gives it its type.
+func TestCopiesOfUntypedArguments(t *testing.T) {
+	const (
+		frame = `/*
+			#define FLAG 4
+			static hipError_t enable(_Bool on) { return hipInit(on); }
+			*/
+			type flag bool
+			const outOfSight = C.SOME_MACRO
+			` + deferrable + "func f(n, fixed int, p *pair) {\nROW\nn++\n}"
+		copied    = "n2 := n"
+		undefined = "withheld: an argument may be an untyped constant, so it cannot be copied"
+		untyped   = "withheld: an argument takes its type from the call, so it cannot be copied"
+	)
+	table{Case: facttest.Case{Source: frame}, asWritten: true}.copies(t, []row{
+		{"defer C.hipInit(1 << fixed)", none},
+		{"defer C.hipInit(outOfSight / 2)", none},
+		{"defer C.hipInit(C.sizeof_int)", none},
+		{"defer C.hipInit(1 << n)", copied},
+		{"defer C.hipInit(256 >> n)", copied},
+		{"defer C.hipInit((1 << n) / 2)", copied},
+		{"defer C.hipInit(1 << n &^ 1 % 8)", copied},
+		{"defer C.hipInit(1 << n << fixed)", copied},
+		{"defer C.hipSetDevice(-(1 << n))", copied},
+		{"defer C.hipInit(^(1 << n))", copied},
+		{"defer C.hipInit(max(1<<n, 4))", copied},
+		{"defer C.hipInit(C.FLAG << n)", copied},
+		{"defer C.hipInit(outOfSight << n)", copied},
+		{"defer C.hipInit(C.uint(1 << n))", copied},
+		{"defer putAny[uint8](1 << n)", copied},
+		{"defer putAny(uint64(1<<n) + 1)", copied},
+		{"defer C.enable(n > 0)", copied},
+		{"defer C.enable(!(n > 0))", copied},
+		{"defer putAny[flag](n > 0)", copied},
+		{"defer C.hipInit(1 << (n / 2))", "arg := n / 2"},
+
+		// A typed operand gives the whole its type.
+		{"defer put(max(1<<n, fixed))", "arg := max(1<<n, fixed)"},
+		{"defer put((1 << n) / fixed)", "arg := (1 << n) / fixed"},
+		{"defer putAny(p != nil && p.a > n)", "arg := p != nil && p.a > n"},
+
+		{"defer C.enable(p != nil && p.a > n)", untyped},
+		{"defer C.hipInit(C.SOME_MACRO)", undefined},
+		{"defer C.hipInit(C.SOME_MACRO / C.OTHER_MACRO)", undefined},
+		{"defer C.hipInit(C.SOME_MACRO << n)", undefined},
+		{"defer C.hipSetDevice(-C.SOME_MACRO)", undefined},
 	})
 }
 
