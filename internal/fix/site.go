@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"go/ast"
 	"go/token"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
-	"github.com/gpucheck/gpucheck/internal/code/buildtag"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 )
 
@@ -57,33 +55,6 @@ func (pl *planner) newSite(c *status.Call) *site {
 
 // withhold gives up the fix. The first reason counts.
 func (s *site) withhold(reason string) { s.withheld = cmp.Or(s.withheld, reason) }
-
-// compareVariants looks at the callee's declarations under other build tags.
-func (s *site) compareVariants() {
-	callee := s.Object(s.Expr.Fun)
-	if callee == nil || callee.Pkg() == nil || !s.ReachesGPU(callee.Pkg()) {
-		return
-	}
-	v := s.VariantsOf(callee)
-	if v.Own.File == nil {
-		return
-	}
-	for _, other := range v.Others {
-		if slices.Equal(other.Results, v.Own.Results) {
-			continue
-		}
-		isOnlyForTests := other.Test && !s.file.IsTest()
-		if isOnlyForTests || buildtag.Excludes(s.spell.Reach(s.At).Condition, other.Condition) {
-			continue
-		}
-		hasCodeInSamePlace := len(other.Results) == len(v.Own.Results) && s.Kind == status.Code && s.Result >= 0
-		if hasCodeInSamePlace && v.IsInteger(callee.Pkg().Name(), other.Results[s.Result]) {
-			s.anyInteger = true
-		} else {
-			s.withhold(callee.Name() + " has other results in " + filepath.Base(other.Path) + ", so a fix would not compile under all build tags")
-		}
-	}
-}
 
 // remedy makes the fix for each action.
 func (s *site) remedy() Remedy {

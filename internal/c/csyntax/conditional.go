@@ -19,6 +19,7 @@ type arm struct {
 	condition []string // as an #if would have it, without parentheses after defined; empty for #else
 	dead      bool     // it is not read
 	isGuard   bool     // it only keeps a header from being read twice
+	includes  bool     // it has an #include, perhaps in an arm of its own
 }
 
 // enter adds the arm that a directive at an offset starts.

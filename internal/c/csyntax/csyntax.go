@@ -48,6 +48,9 @@ type Decls struct {
 	types  map[string]string   // a typedef's base: a type name or a catalog.TypeKind
 	fields map[string][]string // of a struct, by its tag and its typedef
 	macros map[string][]*macro
+
+	variants map[string][]Variant // of the typedefs and functions
+	reading  *arm                 // of the declaration that is being read, or nil
 }
 
 // A Source is a text that has been read.
@@ -60,8 +63,9 @@ type Source struct {
 
 	includedIn map[string][]*arm // where each header is included; nil is outside any #if
 
-	code Code
-	arms []int // the offsets of #if, #else and their kin
+	code  Code
+	arms  []int  // the offsets of #if, #else and their kin
+	after []*arm // what the text after each of those is in
 }
 
 // A Span is a range of bytes in a source.
@@ -78,7 +82,7 @@ func (s *Source) Forks(from, to int) bool {
 func New() *Decls {
 	return &Decls{
 		Funcs: map[string]*Func{}, Consts: map[string]*Const{}, types: map[string]string{},
-		fields: map[string][]string{}, macros: map[string][]*macro{},
+		fields: map[string][]string{}, macros: map[string][]*macro{}, variants: map[string][]Variant{},
 	}
 }
 
@@ -92,6 +96,7 @@ func (d *Decls) Read(src string) *Source {
 	for i := 0; i < len(toks); i++ {
 		switch toks[i] {
 		case ";", "}":
+			d.reading = source.armAt(code.At[i])
 			d.declare(toks[start:i], Func{})
 			start = i + 1
 		case "(":
@@ -106,6 +111,7 @@ func (d *Decls) Read(src string) *Source {
 			end := Closing(toks, i)
 			endsInParams := len(head) > 0 && head[len(head)-1] == ")"
 			if endsInParams && !slices.Contains(head, "typedef") && !slices.Contains(head, "=") {
+				d.reading = source.armAt(code.At[i-1])
 				d.declare(head, Func{Body: code.Slice(i+1, end), Source: source})
 				start = min(end+1, len(toks))
 			}
@@ -136,7 +142,7 @@ func (d *Decls) declare(toks []string, fn Func) {
 //
 //	extern CL_API_ENTRY cl_int CL_API_CALL clFinish(cl_command_queue q) CL_SUFFIX
 func (d *Decls) function(toks []string, fn Func) {
-	result := ""
+	result, modifiers := "", ""
 	for i := 0; i < len(toks); i++ {
 		t := toks[i]
 		switch {
@@ -156,24 +162,26 @@ func (d *Decls) function(toks []string, fn Func) {
 			}
 			if result != "" {
 				fn.Name, fn.Result = t, result
-				d.addFunc(&fn, toks[i+2:end])
+				fn.Params, fn.Types = params(toks[i+2 : end])
+				d.addVariant(t, Variant{Func: &fn, modifiers: modifiers})
+				d.addFunc(&fn)
 			}
 			return
 		case !isMacro(t) || result == "":
+			if slices.Contains([]string{"signed", "unsigned", "short", "long"}, result) {
+				modifiers += result + " "
+			}
 			result = t
 		}
 	}
 }
 
-// addFunc records a function, given the tokens of its parameters.
-func (d *Decls) addFunc(fn *Func, list []string) {
-	old := d.Funcs[fn.Name]
-	if old != nil && fn.Source == nil {
-		return
-	}
-	if fn.Params, fn.Types = params(list); old == nil || old.Source == nil {
+func (d *Decls) addFunc(fn *Func) {
+	switch old := d.Funcs[fn.Name]; {
+	case old != nil && fn.Source == nil:
+	case old == nil || old.Source == nil:
 		d.Funcs[fn.Name] = fn
-	} else {
+	default:
 		old.Others = append(old.Others, fn)
 	}
 }

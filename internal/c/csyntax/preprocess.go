@@ -47,6 +47,9 @@ func (d *Decls) preprocess(src string, source *Source) (code Code) {
 		default:
 			s.line()
 		}
+		if len(source.after) < len(source.arms) {
+			source.after = append(source.after, in)
+		}
 	}
 	source.Comments = append(source.Comments, s.comments...)
 	return code
@@ -56,6 +59,9 @@ func (s *Source) include(line string, in *arm) {
 	match := includeName().FindStringSubmatch(line)
 	if match == nil {
 		return
+	}
+	for a := in; a != nil; a = a.of.outer {
+		a.includes = true
 	}
 	name := match[2]
 	s.Includes, s.includedIn[name] = append(s.Includes, name), append(s.includedIn[name], in)

@@ -23,12 +23,13 @@ func (d *Decls) typedef(toks []string) {
 		toks = toks[:max(open-1, 0)] // an attribute follows the name
 	}
 	if len(toks) < 2 || slices.Contains(toks, "[") || slices.Contains(toks, ",") {
+		d.addOpaque(toks)
 		return
 	}
 	name, base := toks[len(toks)-1], toks[:len(toks)-1]
 	switch {
 	case slices.Contains(base, "*"):
-		d.addType(name, string(catalog.Pointer))
+		d.addPointer(name, base[max(slices.Index(base, "*")-1, 0)])
 	case slices.Contains(base, "struct") || slices.Contains(base, "union"):
 		d.addType(name, string(catalog.Struct))
 	case slices.Contains(base, "unsigned") || slices.Contains(base, "enum"):
@@ -95,9 +96,27 @@ func (d *Decls) Fields(name string) []string {
 	return d.fields[d.Base(name, func(name string) bool { return d.fields[name] != nil })]
 }
 
-func (d *Decls) addType(name, base string) {
-	if IsIdent(name) && d.types[name] == "" {
-		d.types[name] = base
+func (d *Decls) addType(name, base string) { d.addTypedef(name, Variant{Base: base}) }
+
+func (d *Decls) addPointer(name, pointee string) {
+	d.addTypedef(name, Variant{Base: string(catalog.Pointer), Pointee: pointee})
+}
+
+func (d *Decls) addTypedef(name string, v Variant) {
+	if d.addVariant(name, v); IsIdent(name) && d.types[name] == "" {
+		d.types[name] = v.Base
+	}
+}
+
+// addOpaque records that a typedef of arrays, or of several names, declares its names.
+func (d *Decls) addOpaque(toks []string) {
+	for _, declarator := range Split(toks) {
+		if bracket := slices.Index(declarator, "["); bracket >= 0 {
+			declarator = declarator[:bracket]
+		}
+		if len(declarator) > 0 {
+			d.addVariant(declarator[len(declarator)-1], Variant{})
+		}
 	}
 }
 
@@ -120,7 +139,11 @@ func (d *Decls) Base(name string, stop func(string) bool) string {
 // Kind returns the kind of a typedef or of a standard type, under its name in
 // C or in cgo.
 func (d *Decls) Kind(name string) catalog.TypeKind {
-	name = d.Base(name, func(string) bool { return false })
+	return StandardKind(d.Base(name, func(string) bool { return false }))
+}
+
+// StandardKind is Kind for a name that is no typedef of the project's.
+func StandardKind(name string) catalog.TypeKind {
 	sized := strings.TrimSuffix(strings.TrimRight(strings.TrimSuffix(name, "_t"), "123468"), "ptr")
 	switch {
 	case strings.HasPrefix(name, "<"):
