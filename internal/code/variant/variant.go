@@ -69,6 +69,7 @@ type Decl struct {
 	*File
 	Shape   string   // its type, as far as that is written
 	Results []string // of a function
+	Type    ast.Expr // as it is written, or nil
 }
 
 // A Cache holds the directories that have been read.
@@ -98,7 +99,7 @@ func Read(fs source.FileSystem, path string) *Dir {
 
 func (d *Dir) add(f *File, decl ast.Decl) {
 	put := func(name string, t ast.Expr) {
-		entry := Decl{File: f}
+		entry := Decl{File: f, Type: t}
 		switch t := t.(type) {
 		case nil:
 		case *ast.FuncType:
@@ -158,6 +159,9 @@ func typesOf(list *ast.FieldList) []string {
 
 // Declares reports whether a package declares a name at its top level.
 func (d *Dir) Declares(pkg, name string) bool { return d.decls[pkg+"."+name] != nil }
+
+// Decls returns the declarations of a name at a package's top level.
+func (d *Dir) Decls(pkg, name string) []Decl { return slices.Clone(d.decls[pkg+"."+name]) }
 
 // IsInteger reports whether a result, as a Decl has it, is of an integer type in
 // every configuration.

@@ -7,7 +7,6 @@ import (
 	"go/ast"
 	"go/build/constraint"
 	"go/types"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,11 +24,16 @@ type Speller struct {
 	p       *infer.Package
 	codes   map[*types.Package][]*types.Const
 	reaches map[*flow.Graph]variant.Reach
+	inC     map[*variant.File]*preamble.C    // of the files that are not analysed
+	returns map[*flow.Func][]*ast.ReturnStmt // see failureReturns
 }
 
 // New returns a speller for a package.
 func New(p *infer.Package) *Speller {
-	return &Speller{p: p, codes: map[*types.Package][]*types.Const{}, reaches: map[*flow.Graph]variant.Reach{}}
+	return &Speller{
+		p: p, codes: map[*types.Package][]*types.Const{}, reaches: map[*flow.Graph]variant.Reach{},
+		inC: map[*variant.File]*preamble.C{}, returns: map[*flow.Func][]*ast.ReturnStmt{},
+	}
 }
 
 // Lookup returns what a name means just before a statement, or nil.
@@ -241,100 +245,4 @@ func (s *Speller) codesOf(pkg *types.Package) []*types.Const {
 	}
 	s.codes[pkg] = codes
 	return codes
-}
-
-// Results spells what a new return of a failure at a place gives for all but the
-// last result, each followed by a comma. That is the zero value, but a named result
-// stays as it is if a literal reads it. It reports false if one cannot be written.
-func (s *Speller) Results(at *flow.Stmt) (string, bool) {
-	var exprs []ast.Expr
-	for _, field := range at.Func.Type.Results.List {
-		exprs = append(exprs, slices.Repeat([]ast.Expr{field.Type}, max(len(field.Names), 1))...)
-	}
-	text := ""
-	for i, e := range exprs[:len(exprs)-1] {
-		value, result := s.zero(at, e), at.Func.Sig.Results().At(i)
-		if isCaptured(at.Func.Graph.VarLoc(result)) {
-			if value = result.Name(); s.Lookup(at, value) != result {
-				return "", false
-			}
-		} else if value == "" || (value == "nil" || value == "false") && !s.Predeclared(at, value) {
-			return "", false
-		}
-		text += value + ", "
-	}
-	return text, true
-}
-
-// isCaptured reports whether a literal or a deferred call can see a variable.
-func isCaptured(root *flow.Loc) bool {
-	for loc := range root.All() {
-		if slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != root.Home || op.Block == root.Home.Exit }) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *Speller) zero(at *flow.Stmt, e ast.Expr) string {
-	switch e := e.(type) {
-	case *ast.StarExpr, *ast.MapType, *ast.ChanType, *ast.FuncType, *ast.InterfaceType:
-		return "nil"
-	case *ast.ArrayType:
-		if e.Len == nil {
-			return "nil"
-		}
-	}
-	t := s.p.TypeOf(e)
-	_, generic := t.(*types.TypeParam)
-	if declared, ok := t.(interface{ Obj() *types.TypeName }); ok && preamble.TypeName(t) == "" && !s.InSight(at, declared.Obj()) {
-		generic = true // it is another kind of type under other tags
-	}
-	if syntax.Known(t) && !generic {
-		switch under := t.Underlying().(type) {
-		case *types.Basic:
-			switch {
-			case under.Info()&types.IsBoolean != 0:
-				return "false"
-			case under.Info()&types.IsString != 0:
-				return `""`
-			case under.Info()&types.IsNumeric != 0:
-				return "0"
-			}
-			return "nil"
-		case *types.Struct, *types.Array:
-		default:
-			return "nil"
-		}
-	}
-	if s.shadowed(at, e) {
-		return ""
-	}
-	text := s.p.FuncAt(at).File.Source(e)
-	_, named := t.(*types.Named)
-	isTypeName := generic || named || preamble.Name(e) != ""
-	switch {
-	case syntax.Known(t) && !generic:
-		return text + "{}"
-	case isTypeName && s.Predeclared(at, "new"):
-		return "*new(" + text + ")" // right for any type
-	}
-	return ""
-}
-
-// shadowed reports whether a name in a type would mean something else at a
-// place.
-func (s *Speller) shadowed(at *flow.Stmt, e ast.Expr) bool {
-	hidden := false
-	ast.Inspect(e, func(n ast.Node) bool {
-		if sel, ok := n.(*ast.SelectorExpr); ok {
-			n = sel.X
-		}
-		id, ok := n.(*ast.Ident)
-		if ok && s.p.Info.Uses[id] != nil {
-			hidden = hidden || s.Lookup(at, id.Name) != s.p.Info.Uses[id]
-		}
-		return !ok
-	})
-	return hidden
 }
