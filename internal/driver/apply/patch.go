@@ -17,7 +17,9 @@ func Patch(changes []Change, show func(path string) string) string {
 		} else if c.New == nil {
 			to = "/dev/null"
 		}
-		b.WriteString(udiff.Unified(from, to, string(c.Old), string(c.New)))
+		// It fails only for edits that overlap, or lie outside the text.
+		patch, _ := udiff.ToUnified(from, to, string(c.Old), lineEdits(c.Old, c.New), udiff.DefaultContextLines)
+		b.WriteString(patch)
 	}
 	return b.String()
 }
