@@ -111,8 +111,13 @@ func TestAllFixesAtOnce(t *testing.T) {
 					t.Errorf("%s had %d comments and has %d", name, want, got)
 				}
 			}
+			// The command offers a fix before it has tried it, and may then withhold it.
+			withheld := ""
+			if d.name == "command" {
+				withheld = s.try(gpucheck(s), "-diff", "-full-notes").Stderr
+			}
 			for _, f := range reportByCommand(s) {
-				if len(f.edits) > 0 {
+				if len(f.edits) > 0 && !strings.Contains(withheld, fmt.Sprintf("%s:%d: not fixed: the fix would bring", f.File, f.Line)) {
 					t.Errorf("%s:%d is not fixed: %s", f.File, f.Line, f.Message)
 				}
 			}

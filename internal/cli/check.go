@@ -36,12 +36,17 @@ type checkRun struct {
 
 	checker *check.Checker
 	known   *baseline.Baseline
-	stale   []baseline.Entry
-	quiet   int // how many findings the baseline holds back
+	matches map[*check.Report]baselineMatch // -fix has a report for each trial, and keeps one
+}
+
+// A baselineMatch says how the baseline has met a report.
+type baselineMatch struct {
+	stale []baseline.Entry
+	quiet int // how many findings it holds back
 }
 
 func (c *Command) check(ctx context.Context, args []string) (int, error) {
-	r := &checkRun{Command: c, request: load.Request{Dir: c.Dir}}
+	r := &checkRun{Command: c, request: load.Request{Dir: c.Dir}, matches: map[*check.Report]baselineMatch{}}
 	if err := r.parseFlags(args); err != nil {
 		return 0, err
 	}
@@ -73,7 +78,7 @@ func (c *Command) check(ctx context.Context, args []string) (int, error) {
 	}
 	var fixed *apply.Outcome
 	if (r.fix || r.diff) && len(found.Fatal) == 0 {
-		if fixed, err = apply.Fix(found, run); err != nil {
+		if fixed, err = apply.Fix(found, run, r.show); err != nil {
 			return 0, err
 		}
 	}
@@ -154,9 +159,10 @@ func (r *checkRun) run(ctx context.Context, overlay map[string][]byte) (*check.R
 	if err == nil && r.known != nil {
 		all := len(found.Findings)
 		withBlanks, _ := r.known.Filter(slices.Concat(found.Findings, found.Blanks))
-		found.Findings, r.stale = r.known.Filter(found.Findings)
+		var stale []baseline.Entry
+		found.Findings, stale = r.known.Filter(found.Findings)
 		found.Blanks = withBlanks[min(len(found.Findings), len(withBlanks)):]
-		r.quiet = all - len(found.Findings)
+		r.matches[found] = baselineMatch{stale: stale, quiet: all - len(found.Findings)}
 	}
 	return found, err
 }

@@ -56,7 +56,7 @@ func (r *checkRun) finish(found *check.Report, fixed *apply.Outcome) (int, error
 // summary returns the last line of a run. done says what has been written.
 func (r *checkRun) summary(found *check.Report, done string) string {
 	if r.known != nil {
-		done += fmt.Sprintf("; %d more in the baseline", r.quiet)
+		done += fmt.Sprintf("; %d more in the baseline", r.matches[found].quiet)
 	}
 	if n := len(found.Blanks); n > 0 {
 		done += fmt.Sprintf("; -blank would report %d more", n)
@@ -145,7 +145,7 @@ func (r *checkRun) saveBaseline(findings []*check.Finding) error {
 // staleNotes lists the baseline's entries that this run would have found.
 func (r *checkRun) staleNotes(found *check.Report) []string {
 	var notes []string
-	for _, e := range r.stale {
+	for _, e := range r.matches[found].stale {
 		if len(found.Fatal) > 0 || !r.options.Reports(e.Rule) {
 			continue
 		}

@@ -1,15 +1,16 @@
 // Package apply makes the command's fixes.
 //
-// Into [Fix] go a report and a function that checks the tree again. It works in memory, in
-// rounds, until no fix is left, and gives up those that bring a syntax or type error. Out come
-// [Change]s, which [Patch] prints or a [Writer] makes. Only a Writer changes the disk: it makes
-// all changes or none, and refuses a file that has changed since it was read.
+// Into [Fix] go a report and a function that checks the tree again. It works in memory. It tries
+// all fixes at once, with those of the findings that they bring. If that does harm, which is a
+// syntax error, a type error or a new finding that stays, it tries them in smaller batches, and
+// withholds each fix that does harm alone. Out come [Change]s, which [Patch] prints or a [Writer]
+// makes. Only a Writer changes the disk: it makes all changes or none, and refuses a file that
+// has changed since it was read.
 package apply
 
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/driver/check"
@@ -31,180 +32,123 @@ type Outcome struct {
 	Helpers int           // how many directories have got a helper
 }
 
-// Fix applies the fixes of a report to an overlay, and checks that with
-// run until nothing is left to fix: a fixed function may now return a status
-// that its callers drop.
-func Fix(report *check.Report, run func(overlay map[string][]byte) (*check.Report, error)) (*Outcome, error) {
-	f := fixer{
-		overlay: map[string][]byte{}, original: map[string][]byte{}, helpers: map[string]bool{},
-		refused: map[identity]string{}, tried: map[identity]int{}, rounds: map[identity]int{},
+// A Check checks the tree as it is, but for the files of an overlay.
+type Check func(overlay map[string][]byte) (*check.Report, error)
+
+// Fix makes those fixes of a report that do no harm. show gives a path as the user is to read it.
+//
+// It ends only when it has tried all that is left on the final code, and has kept none of it. A
+// second run starts with just that, and so changes nothing. It does end, since each batch that
+// is kept leaves fewer findings.
+func Fix(report *check.Report, run Check, show func(path string) string) (*Outcome, error) {
+	f := &fixer{
+		run: run, show: show, kept: newDraft(report),
+		harms: map[string][]harm{}, oldErrors: map[load.TypeError]int{},
 	}
-	out := new(Outcome)
-	for {
-		next, applied := f.round(report, report.Findings)
-		if len(applied) == 0 {
-			break
-		}
-		after, err := run(next)
-		if err != nil {
+	for last := (*draft)(nil); last != f.kept; {
+		last = f.kept
+		if err := f.sift(f.kept.originals()); err != nil {
 			return nil, err
 		}
-		if f.refuseBroken(applied, report, after) {
-			continue
-		}
-		f.remember(report.Findings, applied)
-		f.overlay, report, out.Fixed = next, after, out.Fixed+len(applied)
 	}
-	for _, left := range report.Findings {
-		if reason := f.refused[identityOf(left)]; reason != "" {
-			left.Fix, left.Withheld = nil, reason
+	for _, left := range f.kept.report.Findings {
+		if harms := f.harms[batch{f.kept.ids[left]}.key()]; len(harms) > 0 {
+			left.Fix, left.Withheld = nil, harms[0].reason()
 		}
 	}
-	out.Left = report
-	for _, path := range slices.Sorted(maps.Keys(f.overlay)) {
-		if f.original[path] != nil || f.overlay[path] != nil {
-			out.Changes = append(out.Changes, Change{path, f.original[path], f.overlay[path]})
-		}
-		if f.helpers[path] && f.original[path] == nil && f.overlay[path] != nil {
-			out.Helpers++
-		}
-	}
-	return out, nil
+	return f.kept.outcome(), nil
 }
 
 type fixer struct {
-	overlay, original map[string][]byte
-	helpers           map[string]bool
-	refused           map[identity]string // with the reason
-	tried             map[identity]int    // how many there were when one was last fixed
-	rounds            map[identity]int    // in how many a function has been changed; without code
+	run  Check
+	show func(path string) string
+
+	kept      *draft                 // has the fixes that have passed
+	harms     map[string][]harm      // of each batch that has failed on that draft, by its key
+	oldErrors map[load.TypeError]int // those that the tree has without fixes, and that a report may lack
 }
 
-// maxRounds bounds how often one function is changed.
-const maxRounds = 16
+// A batch is some findings, in order, whose fixes are tried together.
+type batch []findingID
 
-type identity struct{ path, fn, code string }
+func (b batch) key() string { return fmt.Sprint([]findingID(b)) }
 
-func identityOf(f *check.Finding) identity { return identity{f.Path, f.Func, f.Code} }
-
-func count(findings []*check.Finding) map[identity]int {
-	counts := map[identity]int{}
-	for _, f := range findings {
-		counts[identityOf(f)]++
+// sift keeps those of a batch's fixes that do no harm.
+func (f *fixer) sift(b batch) error {
+	if b = f.kept.fixable(b); len(b) == 0 {
+		return nil
 	}
-	return counts
-}
-
-// refuseBroken gives up the fixes that have brought a type error, and reports
-// whether there were any. The planner offers none that it knows would; this is for
-// what it cannot see, such as a type that differs between build tags.
-func (f *fixer) refuseBroken(applied []*check.Finding, before, after *check.Report) bool {
-	broke := false
-	for typeError, n := range after.TypeErrors {
-		if n <= before.TypeErrors[typeError] {
-			continue
+	harms := f.harms[b.key()]
+	if harms == nil {
+		tried, found, err := f.try(b)
+		if err != nil {
+			return err
 		}
-		for _, finding := range blame(typeError, applied, before) {
-			f.refused[identityOf(finding)] = fmt.Sprintf("the fix would not compile under all build tags (%s)", typeError.Message)
-			broke = true
-		}
-	}
-	return broke
-}
-
-// blame returns the fixes in the function of a new type error. If there are none, and its
-// file has had no type error before, it returns those in its directory.
-func blame(typeError load.TypeError, applied []*check.Finding, before *check.Report) []*check.Finding {
-	var inFunc, inDir []*check.Finding
-	for _, finding := range applied {
-		if finding.Path == typeError.Path && finding.Func == typeError.Func {
-			inFunc = append(inFunc, finding)
-		}
-		if filepath.Dir(finding.Path) == filepath.Dir(typeError.Path) {
-			inDir = append(inDir, finding)
-		}
-	}
-	if len(inFunc) > 0 {
-		return inFunc
-	}
-	for old := range before.TypeErrors {
-		if old.Path == typeError.Path {
+		if len(found) == 0 {
+			if tried != f.kept {
+				f.kept = tried
+				clear(f.harms)
+			}
 			return nil
 		}
+		harms, f.harms[b.key()] = found, found
 	}
-	return inDir
+	if len(b) == 1 {
+		return nil
+	}
+	for _, part := range split(f.kept, b, harms) {
+		if err := f.sift(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// remember makes sure that a fix which does not remove its finding is not
-// applied for ever.
-func (f *fixer) remember(all, applied []*check.Finding) {
-	counts, changed := count(all), map[identity]bool{}
-	for _, finding := range applied {
-		f.tried[identityOf(finding)] = counts[identityOf(finding)]
-		changed[identity{path: finding.Path, fn: finding.Func}] = true
-	}
-	for fn := range changed {
-		f.rounds[fn]++
+// maxRounds bounds how often one trial changes a function, for a fix that does not remove its finding.
+const maxRounds = 16
+
+// try makes the fixes of a batch, and then those of the new findings until none is left: a
+// fixed function may now return a status that its callers drop.
+func (f *fixer) try(b batch) (*draft, []harm, error) {
+	d, rounds := f.kept, map[function]int{}
+	for {
+		due := slices.DeleteFunc(slices.Clone(d.report.Findings), func(x *check.Finding) bool {
+			_, isInBatch := slices.BinarySearch(b, d.ids[x])
+			isWanted := isInBatch || d.ids[x] == brought
+			return !isWanted || x.Fix == nil || rounds[functionOf(x)] >= maxRounds
+		})
+		next, applied, unparsable := d.edit(due)
+		if len(unparsable) > 0 {
+			return nil, unparsable, nil
+		}
+		if len(applied) == 0 {
+			return d, f.newFindings(d), nil
+		}
+		report, err := f.run(next.overlay())
+		if err != nil {
+			return nil, nil, err
+		}
+		next.report, next.ids = report, d.follow(applied, report.Findings)
+		for fn := range functionsOf(applied) {
+			rounds[fn]++
+		}
+		if harms, err := f.newTypeErrors(next, rounds); len(harms) > 0 || err != nil {
+			return nil, harms, err
+		}
+		d = next
 	}
 }
 
-// round returns the overlay with one round of fixes, and the findings fixed.
-func (f *fixer) round(report *check.Report, findings []*check.Finding) (map[string][]byte, []*check.Finding) {
-	counts := count(findings)
-	findings = slices.DeleteFunc(slices.Clone(findings), func(x *check.Finding) bool {
-		if x.Fix == nil || f.refused[identityOf(x)] != "" {
-			return true
+func (d *draft) outcome() *Outcome {
+	out := &Outcome{Fixed: d.fixed, Left: d.report}
+	for _, path := range slices.Sorted(maps.Keys(d.files)) {
+		file := d.files[path]
+		if file.Old != nil || file.New != nil {
+			out.Changes = append(out.Changes, file.Change)
 		}
-		before, tried := f.tried[identityOf(x)]
-		didNotHelp := tried && counts[identityOf(x)] >= before
-		return didNotHelp || f.rounds[identity{path: x.Path, fn: x.Func}] >= maxRounds
-	})
-	helpers, later := report.HelperFiles(findings)
-	byFile := map[string][]*check.Finding{}
-	for _, finding := range findings {
-		if later[finding] == nil {
-			byFile[finding.Path] = append(byFile[finding.Path], finding)
+		if file.isHelper && file.Old == nil && file.New != nil {
+			out.Helpers++
 		}
 	}
-	next := maps.Clone(f.overlay)
-	set := func(path string, old, text []byte) {
-		if _, changed := f.overlay[path]; !changed {
-			f.original[path] = old
-		}
-		next[path] = text
-	}
-	var applied []*check.Finding
-	for path, group := range byFile {
-		text, done := splice(group)
-		if err := parses(text); err != nil {
-			f.refuseUnparsable(done, err)
-			return f.round(report, findings)
-		}
-		set(path, group[0].Text, tidy(group[0].Text, text))
-		applied = append(applied, done...)
-	}
-	for _, finding := range applied {
-		if file := helpers[finding]; file != nil {
-			set(file.Path, file.Old, file.New)
-			f.helpers[file.Path] = true
-			if file.Replaces != nil {
-				set(file.Replaces.Path, file.Replaces.Text, nil)
-			}
-		}
-	}
-	return next, applied
-}
-
-// refuseUnparsable gives up those of a file's fixes that make a syntax error.
-func (f *fixer) refuseUnparsable(inFile []*check.Finding, err error) {
-	blamed := slices.DeleteFunc(slices.Clone(inFile), func(x *check.Finding) bool {
-		text, _ := splice([]*check.Finding{x})
-		return parses(text) == nil
-	})
-	if len(blamed) == 0 {
-		blamed = inFile
-	}
-	for _, finding := range blamed {
-		f.refused[identityOf(finding)] = fmt.Sprintf("the fix would not parse (%v)", err)
-	}
+	return out
 }

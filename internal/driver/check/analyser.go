@@ -94,7 +94,7 @@ func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 	before, twin := a.stateOf(n.Before).kept, a.stateOf(n.Twin)
 	s := &state{kept: before, news: twin.news}
 	s.complete = sync.OnceFunc(func() { a.complete(n, s, slices.Concat(twin.kept, before)) })
-	s.Idle = a.isIdle(n, before, twin)
+	s.Idle = a.isIdle(n, before, twin) && !a.hasUntriedEdits(n, before)
 	if !s.Idle {
 		s.complete()
 		var earlier []*reuse.Record
@@ -124,6 +124,22 @@ func (a *analyser) isIdle(n *load.Node, before []*state, twin *state) bool {
 		return len(twin.news) == 0
 	}
 	return !n.Fresh && !a.hasNews(n, before)
+}
+
+// hasUntriedEdits reports whether a file that fixes have changed uses something that is
+// otherwise in this configuration than in any before, so that they may not compile here.
+func (a *analyser) hasUntriedEdits(n *load.Node, before []*state) bool {
+	edited := n.Edited()
+	if len(edited) == 0 || !n.IsRoot() {
+		return false
+	}
+	for _, dep := range n.Imports() {
+		a.stateOf(dep).complete()
+	}
+	now := &imports{a: a, node: n}
+	return slices.ContainsFunc(edited, func(file string) bool {
+		return !slices.ContainsFunc(before, func(old *state) bool { return old.Record.HoldsFor(file, now) })
+	})
 }
 
 // hasNews reports whether a package may use something that can put it at fault in a way

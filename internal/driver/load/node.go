@@ -79,6 +79,17 @@ func (n *Node) Files(yield func(name string, size int) bool) {
 	}
 }
 
+// Edited returns the names of the Files that are in the overlay.
+func (n *Node) Edited() []string {
+	var names []string
+	for _, f := range n.files {
+		if n.dir.space.Overlay[f.path] != nil {
+			names = append(names, filepath.Base(f.path))
+		}
+	}
+	return names
+}
+
 // IsAsNewAs reports whether the same configuration is the first to have two nodes.
 func (n *Node) IsAsNewAs(other *Node) bool { return n.firstUse == other.firstUse }
 

@@ -119,6 +119,17 @@ func (r *Record) Uses(keys map[string]map[string]bool, methods map[string]bool) 
 		slices.ContainsFunc(r.Abstract, func(name string) bool { return methods[name] })
 }
 
+// HoldsFor reports whether the record has a file, and all that this uses of other
+// packages means the same with some imports.
+func (r *Record) HoldsFor(file string, imports Imports) bool {
+	hasChanged := func(i int32) bool {
+		ref := r.Refs[i]
+		return ref.Package != "" && imports.Meaning(ref.Name) != ref.Meaning
+	}
+	decls, ok := r.Decls[file]
+	return ok && !slices.ContainsFunc(decls, func(d Decl) bool { return slices.ContainsFunc(d.Uses, hasChanged) })
+}
+
 // IsBroken reports whether some declaration has type errors, which another
 // configuration may lack.
 func (r *Record) IsBroken() bool {
