@@ -75,11 +75,11 @@ func (x *search) run() bool {
 	case x.use == nil:
 		return false
 	case x.Use == status.Blank: // its author means to go on, but not to crash
-		return x.out.Nil && x.how != sizes
+		return x.out.Nil && x.how != assume.Sizes
 	case x.isDeferred:
 		return x.returns && x.test != nil
 	}
-	return x.how != sizes || x.test != nil
+	return x.how != assume.Sizes || x.test != nil
 }
 
 // step notes one step of the failure, and reports whether its path goes on.

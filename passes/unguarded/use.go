@@ -26,15 +26,15 @@ func (x *search) look(op *flow.Op, phase assume.Phase) bool {
 	if !op.Loc.Within(x.out.Loc) {
 		return false // what holds it is replaced, or handed on
 	}
-	around := x.around(op)
-	if slices.ContainsFunc(around, x.isConstant) { // unsafe.Sizeof(*p)
+	around := assume.Around(op)
+	if assume.IsUnevaluated(op, around) {
 		return true
 	}
 	harm := x.harm(op, around)
 	switch {
 	case phase == assume.Missed:
 		return false // partial has it
-	case harm == sizes && phase == assume.Found: // a count of zero makes an empty list
+	case harm == assume.Sizes && phase == assume.Found: // a count of zero makes an empty list
 	case harm != "":
 		x.note(op, harm, phase)
 	case op.Kind == flow.Write, x.isTested(op, around), op.Kind == flow.Address && x.isRefilled(op):
@@ -45,9 +45,12 @@ func (x *search) look(op *flow.Op, phase assume.Phase) bool {
 	return true
 }
 
-func (x *search) isConstant(e ast.Expr) bool {
-	call, isCall := e.(*ast.CallExpr)
-	return x.p.Info.Types[e].Value != nil || isCall && x.p.IsCallOf(call, "unsafe", "Sizeof")
+// harm says how an op goes wrong on the output, or returns "".
+func (x *search) harm(op *flow.Op, around []ast.Expr) string {
+	unset := assume.Unset{Output: x.out, Func: x.Func, IsDeferred: x.isDeferred}
+	harm := unset.Harm(op, around)
+	x.isDeferred = unset.IsDeferred
+	return harm
 }
 
 func (x *search) note(op *flow.Op, how string, phase assume.Phase) {
@@ -66,30 +69,13 @@ func (x *search) lookInto(made *flow.Op, phase assume.Phase) bool {
 		if op.Loc == nil || !op.Loc.Within(x.out.Loc) || op.Guard != nil {
 			continue
 		}
-		if harm := x.harm(op, x.around(op)); harm != "" {
+		if harm := x.harm(op, assume.Around(op)); harm != "" {
 			x.note(op, harm, phase)
 			x.isDeferred = true
 			return true
 		}
 	}
 	return true
-}
-
-// around returns the expressions around an op's, the innermost first, without
-// parentheses and conversions.
-func (x *search) around(op *flow.Op) []ast.Expr {
-	var list []ast.Expr
-	syntax.Inspect(op.Stmt.Node, func(n ast.Node) bool {
-		if !syntax.Contains(n, op.Node) || n == op.Node {
-			return false
-		}
-		if e, ok := n.(ast.Expr); ok && x.p.Bare(e) == e {
-			list = append(list, e)
-		}
-		return true
-	})
-	slices.Reverse(list)
-	return list
 }
 
 // isTested reports whether the code finds out by itself that the output is empty.

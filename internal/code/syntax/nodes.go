@@ -48,6 +48,17 @@ func List(s ast.Stmt) []ast.Stmt {
 	return nil
 }
 
+// LoopBody returns the body of a for or range statement, or nil.
+func LoopBody(s ast.Stmt) *ast.BlockStmt {
+	switch s := s.(type) {
+	case *ast.ForStmt:
+		return s.Body
+	case *ast.RangeStmt:
+		return s.Body
+	}
+	return nil
+}
+
 // CallOf returns the call that a statement consists of, or nil.
 func CallOf(s ast.Stmt) *ast.CallExpr {
 	if s, ok := s.(*ast.ExprStmt); ok {

@@ -54,6 +54,12 @@ func Is[T types.Type](t types.Type) bool {
 	return ok
 }
 
+// IsPackage reports whether an object is the name of an import.
+func IsPackage(obj types.Object) bool {
+	_, ok := obj.(*types.PkgName)
+	return ok
+}
+
 // IsGlobal reports whether an object is declared at package level.
 func IsGlobal(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() }
 
