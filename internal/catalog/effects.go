@@ -22,6 +22,8 @@ type Effects struct {
 	HandleOnFailure bool
 	// FailsForSome is set if it is routine for it to fail on some turns of a loop.
 	FailsForSome bool
+	// CountsDevices is set if it fails on a machine without a GPU, and leaves a count of zero.
+	CountsDevices bool
 
 	normal, tolerated []string
 }
@@ -107,6 +109,8 @@ func (e *Effects) add(word string, protocols map[string]Protocol) {
 		e.HandleOnFailure = true
 	case key == "fails-for-some":
 		e.FailsForSome = true
+	case key == "counts-devices":
+		e.CountsDevices = true
 	case !hasRest:
 		e.Role = Roles[key]
 	case key == "normal":

@@ -144,7 +144,7 @@ func f() error {
 	toError(uint(C.miopenSetStream(nil, nil)))
 	return nil
 }`)})
-	expect(t, Run(t, dir, "-diff"), 1, "+\tgpuReport(toError(uint(C.hipStreamQuery", "+\tif err := toError(uint(C.miopenSetStream")
+	expect(t, Run(t, dir, "-diff"), 1, "+\t\tlog.Printf(\"hipStreamQuery", "+\tif err := toError(uint(C.miopenSetStream")
 }
 
 func TestNoFixThatBreaksAnotherConfiguration(t *testing.T) {

@@ -3,6 +3,7 @@ package fix
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -18,44 +19,49 @@ type action int
 const (
 	logs      action = iota
 	marksTest        // as failed, and goes on
-	keeps            // the first error, goes on, and returns it at the end
+	keeps            // the error, goes on, and returns it at the end
+	leaves           // logs, and leaves the function or the turn of a loop
 	returns
 	stopsTest
 	panics
+	imitates // what the function does on its other failures: see habit
 )
 
 var titles = [...]string{
 	logs: "Log a failure of ", marksTest: "Fail the test on a failure of ", keeps: "Go on, and at the end return a failure of ",
-	returns: "Return a failure of ", stopsTest: "Fail the test on a failure of ", panics: "Panic on a failure of ",
+	leaves: "Skip the rest, and log a failure of ", returns: "Return a failure of ", stopsTest: "Fail the test on a failure of ",
+	panics: "Panic on a failure of ", imitates: "Check as the lines around do for a failure of ",
 }
 
-// choose returns what suits the place of a call, the best first.
+// choose returns what suits a call, the best first.
 func (s *site) choose() []action {
+	actions := s.suitPlace()
+	if goesOn := actions[0] == logs || actions[0] == keeps; goesOn && !s.isLater() {
+		return s.protectOutputs(actions)
+	}
+	return actions
+}
+
+// suitPlace returns what suits the place of a call, whatever becomes of its outputs.
+func (s *site) suitPlace() []action {
 	fn := s.Func
-	if s.hasNoCaller() || s.mayBeNormal() || s.inTolerantLoop() {
-		return []action{logs}
-	}
 	teardown := fn.ReturnsError() && status.IsTeardown(s.SummaryOf(fn.Self()).Does)
-	if s.Releases() && !teardown {
+	isExpectedToFail := s.mayBeNormal() || s.inTolerantLoop() || s.isNoticed(s.Call)
+	if s.hasNoCaller() || isExpectedToFail || s.Releases() && !teardown {
 		return []action{logs}
 	}
-	if s.isNoticed(s.Call) {
-		return []action{logs}
+	if fn.ReturnsError() {
+		return []action{s.giveToCaller(teardown)}
 	}
-	if !fn.ReturnsError() && s.endsProgram(fn) {
+	if s.endsProgram(fn) {
 		s.exit = s.planPanic(s.Call)
 	} else {
 		s.exit = s.planExit(s.Call)
 	}
+	if s.habit = s.findHabit(); s.habit != nil {
+		return []action{imitates}
+	}
 	switch t, fatal := s.testOf(s.At); {
-	case fn.ReturnsError():
-		// Teardown goes on to the end, though its releases could be repeated.
-		if s.exit.safe && (!teardown || s.isLastStep()) {
-			return []action{returns}
-		}
-		if s.keeping = s.planKeeping(); s.keeping != nil {
-			return []action{keeps}
-		}
 	case t != "" && fatal && s.exit.safe:
 		return []action{stopsTest}
 	case t != "":
@@ -66,6 +72,23 @@ func (s *site) choose() []action {
 		return []action{logs, panics}
 	}
 	return []action{logs}
+}
+
+// giveToCaller returns how a function that returns an error can report the failure.
+func (s *site) giveToCaller(teardown bool) action {
+	s.exit = s.planExit(s.Call)
+	// Teardown goes on to the end, though its releases could be repeated.
+	mayLeave := s.exit.safe && s.sparesEarlier()
+	if mayLeave && (!teardown || s.isLastStep()) {
+		return returns
+	}
+	switch s.keeping = s.planKeeping(); {
+	case s.keeping != nil:
+		return keeps
+	case mayLeave && len(s.exit.releases) == 0 && !s.Releases():
+		return returns
+	}
+	return logs
 }
 
 // isLater reports whether the call is that of a go or defer statement.
@@ -80,7 +103,7 @@ func (s *site) hasNoCaller() bool {
 func (s *site) isLastStep() bool {
 	next := s.At.Sibling(1)
 	isAboveReturn := next != nil && syntax.IsNode[*ast.ReturnStmt](next.Node)
-	return isAboveReturn && len(s.exit.releases) == 0 && s.keepers[s.Func.Flow] == ""
+	return isAboveReturn && len(s.exit.releases) == 0 && s.keepers[keeperKey{fn: s.Func.Flow}] == nil
 }
 
 // standsAlone reports whether no later work builds on the call, so that its failure
@@ -89,9 +112,10 @@ func (s *site) isLastStep() bool {
 func (s *site) standsAlone() bool {
 	isOverwrittenByNextTurn := s.Store != nil && s.At.Loop != nil && !s.Store.Declares()
 	dropsResults := s.Use == status.Dropped && len(s.Results(s.Expr)) > 1
-	if s.Kind == status.Error && (isOverwrittenByNextTurn || dropsResults) {
-		return true
-	}
+	return s.Kind == status.Error && (isOverwrittenByNextTurn || dropsResults) || s.managesDevice()
+}
+
+func (s *site) managesDevice() bool {
 	f := s.Family()
 	return f != nil && f.Manages && s.Roles&catalog.Init == 0
 }
@@ -100,9 +124,25 @@ func (s *site) standsAlone() bool {
 // ready", which cannot be told from outside. A code that any function may give is
 // another matter: the binding makes an error of it for all its callers.
 func (s *site) mayBeNormal() bool {
-	return s.Kind == status.Error && slices.ContainsFunc(strings.Fields(s.Normal+" "+s.Tolerated), func(name string) bool {
+	needsAnswer := s.Use == status.Stored && len(s.Lhs) > 1 && s.Tolerated == "" // as in "ms, err := elapsed()"
+	if s.Kind != status.Error || needsAnswer || s.waitsUntilDone() {
+		return false
+	}
+	return slices.ContainsFunc(strings.Fields(s.Normal+" "+s.Tolerated), func(name string) bool {
 		return !catalog.LookupConst(name).AllowedEverywhere()
 	})
+}
+
+// waitsUntilDone reports whether the call is of a wrapper that waits, and lets its caller set
+// no limit. If the time runs out, that is no answer which the caller has asked for.
+func (s *site) waitsUntilDone() bool {
+	mayBeLimit := func(arg ast.Expr) bool {
+		t := s.TypeOf(arg)
+		named, _ := types.Unalias(t).(*types.Named)
+		isDuration := named != nil && named.Obj().Name() == "Duration"
+		return !syntax.Known(t) || isDuration || named == nil && syntax.IsInteger(t)
+	}
+	return s.Roles&^catalog.NamesCode == catalog.Wait && !s.Derived && !slices.ContainsFunc(s.Expr.Args, mayBeLimit)
 }
 
 // isCallback reports whether C calls a function.

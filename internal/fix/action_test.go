@@ -70,7 +70,7 @@ func TestTests(t *testing.T) {
 		{"func f(n int, tb testing.TB) { work() }", "tb.Fatal(err)"},
 		{"func TestF(t *testing.T) { work(); p := get(t); drop(p) }; " + testHelpers, "t.Fatal(err)"},
 		{"func TestF(t *testing.T) { work(); b := newBuffer(); shut(b) }; " + testHelpers, "t.Fatal(err)"},
-		{"func f(err *testing.T) { work() }", "err.Fatal(err2)"},
+		{"func f(err *testing.T) { work() }", "err.Fatal(gpuErr)"},
 		{`func TestF(t *testing.T) { t.Run("", func(sub *testing.T) { work() }) }`, "sub.Fatal(err)"},
 		{`func TestF(t *testing.T) { t.Run("", func(t *testing.T) { f(t) }) }; func f(t *testing.T) { work() }`, "t.Fatal(err)"},
 
@@ -133,7 +133,7 @@ func TestOrdinaryResults(t *testing.T) {
 		{"C.hipDeviceEnablePeerAccess(1, 0)", `if st := C.hipDeviceEnablePeerAccess(1, 0); st != C.hipSuccess && ` +
 			`st != C.hipErrorPeerAccessAlreadyEnabled { return check(st) }`},
 		{"defer C.hipDeviceEnablePeerAccess(1, 0)",
-			`defer func() { gpuReport(check(C.hipDeviceEnablePeerAccess(1, 0)), "hipDeviceEnablePeerAccess") }()`},
-		{"query()", `gpuReport(query(), "query")`},
+			`defer func() { if err := check(C.hipDeviceEnablePeerAccess(1, 0)); err != nil { log.Printf("hipDeviceEnablePeerAccess: %v", err) } }()`},
+		{"query()", `if err := query(); err != nil { log.Printf("query: %v", err) }`},
 	})
 }

@@ -18,8 +18,8 @@ func TestBrackets(t *testing.T) {
 		{"if ok { " + begin + " }; if ok { " + end + " }; work()", "return err"},
 
 		// This end gives the caller a graph, so it cannot be repeated on a failure.
-		{begin + "; work(); _ = C.hipStreamEndCapture(s, g)", keeps},
-		{"work(); _ = C.hipStreamEndCapture(s, g)", keeps},
+		{begin + "; work(); _ = C.hipStreamEndCapture(s, g); if n < 0 { _ = C.hipGraphDestroy(nil) }", keeps},
+		{begin + "; work(); _ = C.hipStreamEndCapture(s, g)", logs}, // nothing shows that hipGraphDestroy is declared
 		{"work(); " + begin + "; _ = C.hipStreamEndCapture(s, g)", "return err"},
 		{"C.hipStreamBeginCapture(s, 0); _ = C.hipStreamEndCapture(s, g)", "return err"},
 

@@ -7,12 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
-	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
 // edit adds the edits that check the site's status.
@@ -59,8 +57,8 @@ func (s *site) wrap() {
 	if s.At.Node.End() != s.Expr.End() {
 		s.withhold("the call is in parentheses")
 	}
-	if s.act == returns && s.exit.witness == nil && s.lacksOnlyReturn() {
-		lines := s.actOn("")
+	if s.act == returns && s.exit.witness == nil && len(s.earlier) == 0 && s.lacksOnlyReturn() {
+		lines, _ := s.actOn(failure{})
 		s.insert(s.Expr.Pos(), strings.Join(lines, "\n"+s.indent))
 		return
 	}
@@ -125,59 +123,6 @@ func (s *site) checkAfter(name string, t types.Type) {
 	s.insert(s.below(), text)
 }
 
-// assignToOld gives the status to the variable that the test below reads.
-func (s *site) assignToOld() bool {
-	old := s.StaleTest()
-	if old == nil || s.Use >= status.Stored || s.anyInteger || s.staleBranchLeaks() {
-		return false
-	}
-	want := s.TypeOf(old)
-	isBare := s.Use == status.Dropped && syntax.IsNode[*ast.ExprStmt](s.At.Node)
-	fitsOld := s.Type != nil && types.Identical(s.Type, want) && s.Normal == ""
-	switch {
-	case s.Use == status.NilErrcode && s.IsNil(s.Arg) && s.isSimple():
-		if t, _ := s.errcodeType(); t == nil || !types.Identical(t, want) {
-			return false
-		}
-		s.replace(s.Arg.Pos(), s.Arg.End(), "&"+old.Name)
-	case !isBare || !fitsOld:
-		return false
-	default:
-		lhs := slices.Repeat([]string{"_"}, max(len(s.Results(s.Expr)), 1))
-		lhs[s.Result] = old.Name
-		s.insert(s.At.Node.Pos(), strings.Join(lhs, ", ")+" = ")
-	}
-	s.fix.Title = "Assign the result to " + old.Name
-	return true
-}
-
-// staleBranchLeaks reports whether the branch of the test below, which has never
-// run, returns without a release that the function makes otherwise.
-func (s *site) staleBranchLeaks() bool {
-	test, ok := s.At.Sibling(1).Node.(*ast.IfStmt)
-	if !ok || len(test.Body.List) == 0 {
-		return false
-	}
-	f := s.Lifecycle.Of(s.Func)
-	ret := s.Func.Graph.OpOf(test.Body.List[len(test.Body.List)-1])
-	return ret != nil && ret.Kind == flow.Return && slices.ContainsFunc(s.planExit(s.Call).releases, func(r release) bool {
-		if r.Resource == nil {
-			return !s.hasCall(test.Body, r.Call.AsCall())
-		}
-		return f.StateAt(ret, r.Resource) == lifecycle.Open && !r.Resource.IsReturnedBy(ret)
-	})
-}
-
-// hasCall reports whether a block has a call that is written like another.
-func (s *site) hasCall(block *ast.BlockStmt, call *ast.CallExpr) bool {
-	for n := range ast.Preorder(block) {
-		if other, ok := n.(*ast.CallExpr); ok && s.Same(other, call) {
-			return true
-		}
-	}
-	return false
-}
-
 // declare returns a name for a new variable above the statement.
 func (s *site) declare(base string) string {
 	names := s.namesOf(s.Func.Graph)
@@ -214,14 +159,14 @@ func (s *site) nameBlank(a *ast.AssignStmt) {
 // "_, _, err := proc.Call()" into "err := check(proc.Call())".
 func (s *site) replaceErrno() {
 	s.act, s.fix.Title = returns, "Use the status of "+s.Label+" in place of errno"
-	var w wrapper
+	var w converter
 	last := s.Lhs[len(s.Lhs)-1]
 	if preamble.Name(s.Expr.Fun) != "" && len(s.Lhs) == 2 && syntax.IsInteger(s.Type) {
-		w, _ = s.converter(subject{typ: s.Type})
+		w = s.converter(subject{typ: s.Type})
 	} else if syntax.IsError(s.TypeOf(last)) && syntax.IsBlank(s.Lhs[1]) {
 		w, _ = s.ownHelper(s.subject(), false)
 	}
-	if w == (wrapper{}) || s.Normal != "" {
+	if w.wrapper == (wrapper{}) || w.needsTest || s.Normal != "" {
 		s.withhold("only its author knows whether errno is wanted here too")
 	}
 	s.replace(s.Lhs[0].Pos(), last.Pos(), "")

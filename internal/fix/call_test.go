@@ -167,11 +167,14 @@ func TestLayout(t *testing.T) {
 		"{\r\n\twork()\r\n\treturn nil\r\n}": "{\r\n\tif err := work(); err != nil {\r\n\t\treturn err\r\n\t}\r\n\treturn nil\r\n}",
 		"{\n\tif ok { work() }\n\treturn nil\n}": "{\n\tif ok {\n\t\tif err := work(); err != nil {\n" +
 			"\t\t\treturn err\n\t\t}\n\t}\n\treturn nil\n}",
-		"{\n\tfunc() { work() }()\n\treturn nil\n}": "{\n\tfunc() { gpuReport(work(), \"work\") }()\n\treturn nil\n}",
-		"{\n\tdefer work()\n\treturn nil\n}":        "{\n\tdefer func() { gpuReport(work(), \"work\") }()\n\treturn nil\n}",
+		"{\n\tfunc() { C.clFinish(nil) }()\n\treturn nil\n}": "{\n\tfunc() { clLog(C.clFinish(nil), \"clFinish\") }()\n\treturn nil\n}",
+		"{\n\tdefer C.clFinish(nil)\n\treturn nil\n}":        "{\n\tdefer func() { clLog(C.clFinish(nil), \"clFinish\") }()\n\treturn nil\n}",
 	} {
 		t.Run("", func(t *testing.T) {
 			head := "package p\nfunc f(ok bool) error "
+			if strings.Contains(before, "C.") {
+				head = strings.Replace(head, "\n", "\nimport \"C\"\n", 1)
+			}
 			if strings.Contains(before, "\r") {
 				head = strings.ReplaceAll(head, "\n", "\r\n")
 			}

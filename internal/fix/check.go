@@ -12,6 +12,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/fix/spell"
+	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
 // A check is the code that goes around a status. With a body, it is an if
@@ -35,6 +36,11 @@ type wrapper struct{ before, after string }
 
 func (w wrapper) around(s string) string { return w.before + s + w.after }
 
+// over returns the wrapper that goes around another.
+func (w wrapper) over(inner wrapper) wrapper {
+	return wrapper{w.before + inner.before, inner.after + w.after}
+}
+
 // A subject is what a check looks at: the site's call, or a variable.
 type subject struct {
 	typ    types.Type
@@ -44,34 +50,61 @@ type subject struct {
 
 func (s *site) subject() subject { return subject{typ: s.Type, spread: len(s.Results(s.Expr)) > 1} }
 
-// variable returns a name for the variable of a check.
-func (s *site) variable(base string) string {
-	var repeated []ast.Node
-	for _, r := range s.exit.releases {
-		repeated = append(repeated, r.names...)
-	}
-	if s.exit.witness != nil {
-		repeated = append(repeated, ast.NewIdent(s.exit.witness.Name()))
-	}
-	if s.keeping != nil {
-		repeated = append(repeated, ast.NewIdent(s.keeping.name))
-	}
-	return s.spell.Local(s.At, base, repeated...)
+// A failure is the expression for an error that is not nil.
+type failure struct {
+	err       string
+	namesCall bool // its text says which call has failed
 }
 
-// bind returns the start of an if that has the status in a variable, and that variable.
-func (s *site) bind(sub subject, base string) (w wrapper, variable string) {
+// errorVariable returns a name for an error in the head of an if at a statement, which hides no name in some nodes.
+func (pl *planner) errorVariable(at *flow.Stmt, repeated ...ast.Node) string {
+	if pl.spell.Local(at, "err", repeated...) == "err" {
+		return "err"
+	}
+	if pl.spell.Local(at, "gpuErr", repeated...) == "gpuErr" {
+		return "gpuErr"
+	}
+	return pl.spell.Local(at, "callErr", repeated...)
+}
+
+// mentioned returns what the body of the site's check may name, beside its own variable.
+func (s *site) mentioned() (nodes []ast.Node) {
+	for _, r := range s.exit.releases {
+		nodes = append(nodes, r.names...)
+	}
+	for _, loc := range s.earlier {
+		nodes = append(nodes, ast.NewIdent(loc.Root().Name))
+	}
+	if s.exit.witness != nil {
+		nodes = append(nodes, ast.NewIdent(s.exit.witness.Name()))
+	}
+	if s.act == keeps {
+		nodes = append(nodes, ast.NewIdent(s.keeperName()))
+	} else if k := s.keepers[keeperKey{fn: s.Func.Flow}]; k != nil {
+		nodes = append(nodes, ast.NewIdent(k.sites[0].keeperName()))
+	}
+	if receiver := s.Func.Top().Sig.Recv(); receiver != nil { // which may have the logger
+		nodes = append(nodes, ast.NewIdent(receiver.Name()))
+	}
+	return nodes
+}
+
+// resultsWith returns the left side of an assignment that gives a subject's status to a variable.
+func (s *site) resultsWith(sub subject, variable string) string {
+	if !sub.spread {
+		return variable
+	}
+	lhs := slices.Repeat([]string{"_"}, len(s.Results(s.Expr)))
+	lhs[s.Result] = variable
+	return strings.Join(lhs, ", ")
+}
+
+// bind returns the start of an if that has a subject in a variable, and that variable: the subject's own, or a new one.
+func (s *site) bind(sub subject, fresh string) (w wrapper, variable string) {
 	if sub.name != "" {
 		return wrapper{before: "if "}, sub.name
 	}
-	if s.rollback != nil {
-		return wrapper{"if " + s.rollback.name + " = ", "; " + s.rollback.name}, s.rollback.name
-	}
-	lhs := []string{s.variable(base)}
-	if sub.spread {
-		lhs = slices.Insert(slices.Repeat([]string{"_"}, len(s.Results(s.Expr))-1), s.Result, lhs[0])
-	}
-	return wrapper{"if " + strings.Join(lhs, ", ") + " := ", "; " + s.variable(base)}, s.variable(base)
+	return wrapper{"if " + s.resultsWith(sub, fresh) + " := ", "; " + fresh}, fresh
 }
 
 // check returns the check of a subject.
@@ -81,8 +114,10 @@ func (s *site) check(sub subject) check {
 		s.withhold("the status is in a field of the result")
 	case !syntax.Known(sub.typ):
 		s.withhold("the type of the status is unknown")
+	case s.act == imitates && s.habit.fits(sub) && len(s.allowed()) == 0:
+		return check{wrapper: s.habit.around}
 	case s.Kind == status.Error && (types.IsInterface(sub.typ) || syntax.Is[*types.Pointer](sub.typ)):
-		return s.checkError(sub)
+		return s.checkError(sub, converter{})
 	case s.Kind == status.Code && syntax.IsInteger(sub.typ):
 		return s.checkCode(sub)
 	default:
@@ -91,31 +126,53 @@ func (s *site) check(sub subject) check {
 	return check{}
 }
 
-func (s *site) checkError(sub subject) check {
-	if s.act == logs && syntax.IsError(sub.typ) && !sub.spread {
+// checkError returns the check of an error, which a converter makes of a subject unless it is zero.
+func (s *site) checkError(sub subject, c converter) check {
+	isConverted := c.wrapper != wrapper{}
+	if isConverted {
+		sub = subject{typ: syntax.ErrorType}
+	}
+	switch isPlain := syntax.IsError(sub.typ); {
+	case c.acts:
+		return check{wrapper: c.wrapper}
+	case s.act == keeps && isPlain && s.isFirstToKeep() && s.Use != status.Tested:
+		return check{wrapper: wrapper{before: s.keepPlainly(sub)}.over(c.wrapper)}
+	case s.act == logs && isPlain && !isConverted && !sub.spread && s.logger() == nil && s.logsThroughHelper():
 		return check{wrapper: s.report()}
 	}
-	head, err := s.bind(sub, "err")
-	return s.ifFailed(head, " != "+s.predeclared("nil"), err)
+	head, err := s.bind(sub, s.errorVariable(s.At, s.mentioned()...))
+	return s.ifFailed(head.over(c.wrapper), " != "+s.predeclared("nil"), failure{err, c.namesCall})
+}
+
+// allowed returns the codes other than success that the site's check lets pass.
+func (s *site) allowed() []string {
+	switch {
+	case s.Kind != status.Code:
+		return nil
+	case s.act == logs || s.needsOutput:
+		return strings.Fields(s.Normal)
+	}
+	return strings.Fields(s.Normal + " " + s.Tolerated)
 }
 
 func (s *site) checkCode(sub subject) check {
-	allowed := strings.Fields(s.Normal)
-	if s.act != logs {
-		allowed = append(allowed, strings.Fields(s.Tolerated)...)
-	}
+	allowed := s.allowed()
 	if sub.spread && len(allowed) == 0 {
-		if w, acts, ok := s.ownConverter(sub); ok {
-			return s.checkConverted(w, acts)
+		if c, ok := s.ownConverter(sub); ok {
+			return s.checkError(sub, c)
 		}
 	}
-	w, acts := s.converter(subject{typ: sub.typ})
-	if w != (wrapper{}) && len(allowed) == 0 && !sub.spread {
-		return s.checkConverted(w, acts)
+	c := s.converter(subject{typ: sub.typ})
+	f := s.Family()
+	if c.isGenerated && f.Warns && !syntax.IsUnsigned(sub.typ) {
+		allowed = nil // it lets those pass itself
+	}
+	if takesAnyCode := c.wrapper != (wrapper{}) && !c.needsTest; takesAnyCode && len(allowed) == 0 && !sub.spread {
+		return s.checkError(sub, c)
 	}
 
 	// if st := call; st != success && st != notReady { ... }
-	head, st := s.bind(sub, "st")
+	head, st := s.bind(sub, s.spell.Local(s.At, "st", s.mentioned()...))
 	typ, operand := sub.typ, st
 	if typ == types.Typ[types.Uintptr] {
 		// Only the lower half of the register is the status.
@@ -126,21 +183,21 @@ func (s *site) checkCode(sub subject) check {
 		}
 	}
 	cond := " != 0"
-	if f := s.Family(); f != nil {
+	if f != nil {
 		cond = " != " + s.code(f.Success(), typ)
 	} else if len(allowed) > 0 {
 		s.withhold("the call may be of several families, with different ordinary results")
 	}
-	if f := s.Family(); f != nil && f.Warns && !syntax.IsUnsigned(typ) {
+	if f != nil && f.Warns && !syntax.IsUnsigned(typ) {
 		cond, allowed = " < 0", nil
 	}
 	for _, name := range allowed {
 		cond += " && " + operand + " != " + s.code(catalog.LookupConst(name), typ)
 	}
-	if acts {
-		return check{wrapper{head.before, head.after + cond}, []string{w.around(st)}}
+	if c.acts {
+		return check{wrapper{head.before, head.after + cond}, []string{c.around(st)}}
 	}
-	return s.ifFailed(head, cond, w.around(st))
+	return s.ifFailed(head, cond, failure{c.around(st), c.namesCall})
 }
 
 // code spells a code. If the status has other types under other tags, only the
@@ -152,60 +209,67 @@ func (s *site) code(code *catalog.Const, t types.Type) string {
 	return s.spell.CodeOrNumber(s.At, code, t)
 }
 
-// checkConverted returns the check of a status that a helper is given.
-func (s *site) checkConverted(w wrapper, acts bool) check {
-	if acts {
-		return check{wrapper: w}
-	}
-	if s.act == logs {
-		report := s.report()
-		return check{wrapper: wrapper{report.before + w.before, w.after + report.after}}
-	}
-	head, err := s.bind(subject{}, "err")
-	return s.ifFailed(wrapper{head.before + w.before, w.after + head.after}, " != "+s.predeclared("nil"), err)
+// ifFailed returns the if statement that acts on a failure.
+func (s *site) ifFailed(head wrapper, cond string, f failure) check {
+	body, also := s.actOn(f)
+	return check{wrapper{head.before, head.after + cond + also}, body}
 }
 
-// ifFailed returns the if statement that acts on an error.
-func (s *site) ifFailed(head wrapper, cond, err string) check {
-	if s.act == keeps {
-		cond += " && " + s.keeping.name + " == nil"
-	}
-	return check{wrapper{head.before, head.after + cond}, s.actOn(err)}
-}
-
-// actOn returns the statements that deal with an error which is not nil.
-func (s *site) actOn(err string) []string {
+// actOn returns the statements that deal with a failure, and what else must hold for them to run.
+func (s *site) actOn(f failure) (lines []string, cond string) {
 	t, _ := s.testOf(s.At)
-	lines := linesOf(s.exit.releases)
+	lines = linesOf(s.exit.releases, s.file.IndentUnit())
+	s.fix.Edits = append(s.fix.Edits, s.exit.edits...)
 	switch s.act {
 	case returns:
 		results, ok := s.spell.Results(s.At)
 		if !ok {
 			s.withhold("the function's other results cannot be written here")
 		}
-		if s.rollback != nil {
-			s.fix.Edits = append(s.fix.Edits, s.rollback.edits...)
-		}
+		err := s.joined(s.earlier, f.err)
 		if w := s.exit.witness; w != nil && w.Name() != err {
 			lines, err = append(lines, w.Name()+" = "+err), w.Name()
 		}
-		return append(lines, "return "+results+err)
+		return append(lines, "return "+results+err), s.unlessFailed(s.earlier)
 	case keeps:
-		s.fix.Edits = append(s.fix.Edits, s.keeping.edits...)
-		return []string{s.keeping.name + " = " + err}
+		line, cond := s.keep(f.err)
+		return []string{line}, cond
+	case leaves:
+		return slices.Concat([]string{s.log(f)}, lines, []string{s.exit.by}), ""
 	case stopsTest:
-		return append(lines, t+".Fatal("+err+")")
+		return append(lines, t+".Fatal("+f.err+")"), ""
 	case marksTest:
-		return []string{t + ".Error(" + err + ")"}
+		return []string{t + ".Error(" + f.err + ")"}, ""
 	case panics:
 		if s.endsProgram(s.Func) {
 			lines = nil
 		}
-		return append(lines, s.predeclared("panic")+"("+err+")")
+		return append(lines, s.predeclared("panic")+"("+f.err+")"), ""
+	case imitates:
+		return []string{s.stopLikeOthers(f)}, ""
 	default:
-		return []string{s.report().around(err)}
+		return []string{s.log(f)}, ""
 	}
 }
+
+// log returns the statement that logs a failure: with the project's logger, through
+// the generated helper if that is there anyway, and otherwise with package log.
+func (s *site) log(f failure) string {
+	switch l := s.logger(); {
+	case l != nil:
+		return s.logWith(l, f)
+	case s.logsThroughHelper() && f.namesCall:
+		name, _ := s.helperName(helper.Core, "Log")
+		return name + "(" + f.err + ")"
+	case s.logsThroughHelper():
+		return s.report().around(f.err)
+	case f.namesCall:
+		return s.importName("log", "log") + ".Print(" + f.err + ")"
+	}
+	return s.importName("log", "log") + ".Printf(" + s.formatArgs(f) + ")"
+}
+
+func (s *site) logsThroughHelper() bool { return s.hasHelper() || !s.canImport("log") }
 
 // predeclared returns a name such as nil, which must have its usual meaning.
 func (s *site) predeclared(name string) string {
@@ -218,50 +282,4 @@ func (s *site) predeclared(name string) string {
 func (s *site) report() wrapper {
 	name, _ := s.helperName(helper.Core, "Report")
 	return wrapper{name + "(", ", " + strconv.Quote(s.Label) + ")"}
-}
-
-// panicsAtOnce reports whether the action is a panic with nothing to do before it.
-func (s *site) panicsAtOnce() bool {
-	return s.act == panics && (len(s.exit.releases) == 0 || s.endsProgram(s.Func))
-}
-
-// ownConverter returns the call of a helper of the project's that makes an error of
-// a numeric status, or that acts on it too.
-func (s *site) ownConverter(sub subject) (w wrapper, acts, ok bool) {
-	if s.anyInteger {
-		return w, false, false
-	}
-	if s.panicsAtOnce() {
-		if w, ok := s.ownHelper(sub, true); ok {
-			return w, true, true
-		}
-	}
-	w, ok = s.ownHelper(sub, false)
-	return w, false, ok
-}
-
-// converter is like ownConverter, and falls back on the generated helper. The
-// wrapper is empty for a status that is an error itself.
-func (s *site) converter(sub subject) (w wrapper, acts bool) {
-	if w, acts, ok := s.ownConverter(sub); ok {
-		return w, acts
-	}
-	if method, _, _ := types.LookupFieldOrMethod(sub.typ, false, nil, "Error"); syntax.ImplementsError(sub.typ) && !s.anyInteger && s.spell.InSight(s.At, method) {
-		return w, false
-	}
-	if s.Family() == nil {
-		s.withhold("the call may be of several families, or give numbers of its own")
-		return w, false
-	}
-	word := "Check"
-	if s.act == logs {
-		word, acts = "Log", true
-	} else if s.panicsAtOnce() {
-		word, acts = "Must", true
-	}
-	name, generic := s.helperName(s.FamilyID, word)
-	if w = (wrapper{name + "(", ", " + strconv.Quote(s.Label) + ")"}); !generic {
-		w = wrapper{w.before + s.predeclared("int64") + "(", ")" + w.after}
-	}
-	return w, acts
 }

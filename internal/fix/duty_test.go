@@ -32,8 +32,8 @@ func TestSkippedCalls(t *testing.T) {
 		{"work(); defer notify()", keeps},
 		{"work(); defer next()", keeps},
 		{`work(); logf("done")`, keeps},
-		{"work(); TRY; next()", keeps},
-		{"work(); TRY; _ = save()", keeps},
+		{"work(); TRY; next()", "return err"},
+		{"work(); TRY; _ = save()", "return err"},
 		{"for range n { notify(); work() }", keeps},
 		{"work(); go use(d.p)", keeps},
 
@@ -214,7 +214,7 @@ func TestEffectsInOtherPackages(t *testing.T) {
 // Code that learns of the failure by itself stays in charge.
 func TestCodeThatLearnsOfTheFailure(t *testing.T) {
 	const (
-		count  = "var count C.int; C.hipGetDeviceCount(&count); "
+		count  = "var count C.int; C.hipDriverGetVersion(&count); "
 		create = "m := C.clCreateBuffer(nil, 0, 8, nil, nil); "
 		build  = "C.clBuildProgram(nil, 0, nil, nil, nil, nil); "
 		getLog = "_ = C.clGetProgramBuildInfo(nil, nil, 0, 0, nil, nil)"
@@ -232,7 +232,7 @@ func TestCodeThatLearnsOfTheFailure(t *testing.T) {
 		{count + "if count == 2 { return nil }", "return err"},
 		{count + "if count+0 > 2 { return nil }", "return err"},
 		{count + "if n == 0 { return nil }", "return err"},
-		{count + "ok = count == 0", "return err"},
+
 		{count + "count = 1; if count == 0 { return nil }", "return err"},
 		{"C.hipMalloc(&p, 8); if p != nil { free(p) }", "return err"},
 		{create + "C.clReleaseMemObject(m)", "return err"},

@@ -18,6 +18,10 @@ type exit struct {
 
 	// witness is a local variable by which deferred code tells a failure.
 	witness *types.Var
+	// by is the statement that leaves, if the exit gives no error.
+	by string
+	// edits declare a closure that its releases call. Other exits share them.
+	edits []Edit
 }
 
 // exitAfter returns the bare exit by which a function is left if a call has failed.
@@ -25,6 +29,12 @@ func exitAfter(c *status.Call) lifecycle.Exit {
 	x := lifecycle.Exit{At: c.At.LastOp(), Failed: c.Op.Stmt, EndsProgram: c.Func.IsMain()}
 	if c.Use == status.Tested {
 		x.Test = c.At
+	}
+	if value := c.Func.Result(c.Expr, c.Result); c.Derived && value.Call != nil && !value.Merged {
+		// st := alloc(&p); err := convert(st)
+		if made := c.Func.Graph.OpOf(value.Call); made != nil && made.Block.Func == c.Func.Flow {
+			x.Failed = made.Stmt
+		}
 	}
 	return x
 }
@@ -41,13 +51,6 @@ func (pl *planner) planPanic(c *status.Call) exit {
 	return pl.mendExit(pl.Lifecycle.Of(c.Func), x, c.At, nil)
 }
 
-// mayLeaveAsItIs reports whether a return can be taken from a call's statement with
-// nothing to do first.
-func (pl *planner) mayLeaveAsItIs(c *status.Call) bool {
-	x := pl.planExit(c)
-	return x.safe && len(x.releases) == 0 && x.witness == nil
-}
-
 // maxTries is enough to add the releases, then the waits that they need, and to see that pass.
 const maxTries = 3
 
@@ -60,10 +63,15 @@ func (pl *planner) mendExit(f *lifecycle.Func, bare lifecycle.Exit, at *flow.Stm
 		tried := bare
 		tried.Witness = x.witness
 		for _, r := range x.releases {
-			tried.First = append(tried.First, r.Closing)
+			if r.clears != nil {
+				tried.Clears = append(tried.Clears, r.clears)
+			} else {
+				tried.First = append(tried.First, r.Closing)
+			}
 		}
 		violations := f.Try(tried)
 		if x.safe = len(violations) == 0; x.safe {
+			x.releases = pl.withTeardown(f, at, x.releases)
 			return x
 		}
 		for _, v := range violations {
@@ -90,6 +98,8 @@ func (pl *planner) mend(x *exit, f *lifecycle.Func, at *flow.Stmt, v lifecycle.V
 		for i := range added {
 			added[i].isWait = true
 		}
+	case lifecycle.Dangles:
+		added = pl.clear(at, v.Stale[0])
 	case lifecycle.Unnoticed:
 		isOnlyWitness := x.witness == nil || x.witness == v.Witness
 		x.witness = v.Witness

@@ -31,15 +31,15 @@ func TestHeldResources(t *testing.T) {
 		{`work(); s := C.CString("k"); C.free(unsafe.Pointer(s))`, "return err"},
 		{"C.hipMalloc(&p, 8); free(p)", "return err"},
 		{"p = alloc(); keep(p); work()", "return err"},
-		{"d.p = alloc(); work()", "return err"},
+		{"d.p = alloc(); work()", "free(d.p); d.p = nil; return err"},
 		// It was never going to be released.
 		{"p = alloc(); work()", "return err"},
 
 		// It cannot be told what there is to release.
 		{"p = alloc(); q = p; p = d.p; work(); TRY; d.q = q", keeps},
-		{"if ok { p = alloc() }; work(); if ok { free(p) }", keeps},
-		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; work(); for _, p := range all { free(p) }", keeps},
-		{"all := make([]unsafe.Pointer, n); for i := range all { C.hipMalloc(&all[i], 8) }; for _, p := range all { free(p) }", keeps},
+		{"if ok { p = alloc() }; work(); if ok { free(p) }", "if p != nil { free(p) }; return err"},
+		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; work(); for _, p := range all { free(p) }", "for _, made := range all { free(made) }; return err"},
+		{"all := make([]unsafe.Pointer, n); for i := range all { C.hipMalloc(&all[i], 8) }; for _, p := range all { free(p) }", "for _, made := range all { if made != nil { free(made) } }; return err"},
 		{"p = alloc(); keep(p); work(); TRY; d.p = p", keeps},
 		{"p = alloc(); if ok { d.q = p }; work(); TRY; d.p = p", keeps},
 	})
@@ -52,10 +52,10 @@ func TestResourcesOnTheirWayOut(t *testing.T) {
 		{"b := newBuffer(); work(); return b, nil", "b.Close(); return nil, err"},
 		{"b := &buffer{}; b.p = alloc(); C.hipMalloc(&b.q, 8); return b, nil", "free(b.p); return nil, err"},
 		{"p = alloc(); work(); d.p = p; return nil, nil", "free(p); return nil, err"},
-		{"p = alloc(); d.p = p; work(); return nil, nil", "return nil, err"},
-		{"p = alloc(); d.p = p; work(); return &buffer{p: p}, nil", "return nil, err"},
+		{"p = alloc(); d.p = p; work(); return nil, nil", "free(p); d.p = nil; return nil, err"},
+		{"p = alloc(); d.p = p; work(); return &buffer{p: p}, nil", "free(p); d.p = nil; return nil, err"},
 		{"p = alloc(); keep(p); work(); return &buffer{p: p}, nil", logs},
-		{"if ok { p = alloc() }; work(); return &buffer{p: p}, nil", logs},
+		{"if ok { p = alloc() }; work(); return &buffer{p: p}, nil", "if p != nil { free(p) }; return nil, err"},
 	})
 }
 
@@ -75,7 +75,7 @@ func TestGivenResources(t *testing.T) {
 		{"work(); if err := check(C.hipFree(d.p)); err != nil { return err }", "C.hipFree(d.p); return err"},
 		{"work(); d.Close(); if ok { return nil }", "d.Close(); return err"},
 		{"work(); free(d.p); d.p = nil", "free(d.p); d.p = nil; return err"},
-		{"work(); free(d.p); d.p = alloc()", keeps},
+		{"work(); free(d.p); d.p = alloc()", "return err"},
 
 		{"work(); if ok { d.Close() }", keeps},
 		{"work(); if ok { d.Close() }; free(d.q)", keeps},
@@ -89,7 +89,7 @@ func TestGivenResources(t *testing.T) {
 		{"work(); use(d.p); d.p = nil", keeps},
 		{"work(); func() { free(d.p) }()", keeps},
 		// Others count on the new memory.
-		{"free(d.p); work(); d.p = alloc()", keeps},
+		{"free(d.p); work(); d.p = alloc()", "d.p = nil; return err"},
 	})
 	in("func f(p unsafe.Pointer) error { ROW; return nil }").decides(t, []row{
 		{"work(); free(p); p = alloc(); free(p)", "free(p); return err"},
@@ -111,7 +111,7 @@ func TestLocks(t *testing.T) {
 		{"mu.Lock(); work(); mu.Unlock()", "mu.Unlock(); return err"},
 		{"rw.RLock(); work(); rw.RUnlock()", "rw.RUnlock(); return err"},
 		{"rw.RLock(); rw.RUnlock(); rw.Lock(); work(); rw.Unlock()", "rw.Unlock(); return err"},
-		{"mu.Lock(); other.Lock(); work(); mu.Unlock(); other.Unlock()", "other.Unlock(); mu.Unlock(); return err"},
+		{"mu.Lock(); other.Lock(); work(); mu.Unlock(); other.Unlock()", "mu.Unlock(); other.Unlock(); return err"},
 		{"mu.Lock(); p := alloc(); work(); free(p); mu.Unlock()", "free(p); mu.Unlock(); return err"},
 		{"runtime.LockOSThread(); work(); runtime.UnlockOSThread()", "runtime.UnlockOSThread(); return err"},
 		{"mu.Lock(); cond := sync.NewCond(mu); work(); mu.Unlock()", "mu.Unlock(); return err"},
@@ -169,12 +169,12 @@ func TestDeferredReleases(t *testing.T) {
 		{"defer func() { if err := work(); err != nil { println(err) }; b.Close() }(); work()", "return nil, err"},
 		{"p := alloc(); defer func() { if result == nil { free(p) } }(); work(); if n > 0 { free(p); return b, failure(1) }",
 			"free(p); b.Close(); return nil, err"},
-		{"var err error; " + onError + "work()", "err = err2; return nil, err"},
+		{"var err error; " + onError + "work()", "err = gpuErr; return nil, err"},
 		{"var err error; " + onError + "{ err := 1; work(); println(err) }", logs},
 		{"var st C.hipError_t; defer func() { if st != C.hipSuccess { b.Close() } }(); work(); st = C.hipInit(0); must(st)", logs},
 		{"var err, e error; p := alloc(); " + onError + "defer func() { if e != nil { free(p) } }(); work(); kept = p", logs},
 		{"var err error; p := alloc(); " + onError + "defer func() { if err != nil { free(p) } }(); work(); kept = p",
-			"err = err2; return nil, err"},
+			"err = gpuErr; return nil, err"},
 
 		{"done := false; " + unless + "work(); done = true", "return nil, err"},
 		{"var done bool; " + unless + "work(); done = true", "return nil, err"},
@@ -187,8 +187,9 @@ func TestDeferredReleases(t *testing.T) {
 		{"defer func() { if result != nil { b.Close() } }(); b.Close(); work()", logs},
 
 		// The flag's value is not known.
-		{"done := n > 0; " + unless + "work(); done = true", logs},
-		{"done := false; " + unless + "done = true; work()", logs},
+		{"done := n > 0; " + unless + "work(); done = true", keeps},
+		{"done := false; " + unless + "done = true; work()", "b.Close(); return nil, err"},
+		{"done := false; " + unless + "if n > 0 { done = true }; work()", logs},
 		{"done := false; " + unless + "if n > 0 { done = true }; work()", logs},
 		{"done := false; " + unless + "for range n { work(); done = true }", logs},
 		{"done := false; " + unless + "work(); func() { done = true }()", logs},

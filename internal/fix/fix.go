@@ -80,19 +80,26 @@ type planner struct {
 	helpers
 	goroutines
 	names   map[*flow.Graph]*names
-	keepers map[*flow.Func]string // the variable for the first error
+	keepers map[keeperKey]*keeper
 	loops   map[*flow.Stmt]bool
 	changes *changes
+
+	sites    []*site
+	sitesIn  map[*flow.Graph]int
+	loggers  []*logger
+	checkers map[*flow.Func][]*flow.Stmt
 }
 
 // Plan returns the remedy of each finding.
 func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	pl := &planner{
 		Package: p, Options: options, spell: spell.New(p), names: map[*flow.Graph]*names{},
-		keepers: map[*flow.Func]string{}, loops: map[*flow.Stmt]bool{},
-		helpers: helpers{hosts: map[*source.File]bool{}},
+		keepers: map[keeperKey]*keeper{}, loops: map[*flow.Stmt]bool{}, sitesIn: map[*flow.Graph]int{},
+		checkers: map[*flow.Func][]*flow.Stmt{}, helpers: helpers{hosts: map[*source.File]bool{}},
 	}
-	plan, sites := make([]Remedy, len(findings)), make([]*site, len(findings))
+	// Exits are planned first and written later, since they may come to share their code.
+	plan, writers := make([]Remedy, len(findings)), make([]func() Remedy, len(findings))
+	var sharers []sharer
 	generated := map[*source.File]bool{}
 	for i, f := range findings {
 		if len(f.File.Text()) == 0 || !asksForFix(f) {
@@ -107,24 +114,20 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 		case f.Hoist != nil:
 			plan[i] = pl.hoist(f.Hoist, findings)
 		case f.Leak != nil:
-			plan[i] = pl.plugLeak(f.Leak)
+			plug := pl.planPlug(f.Leak)
+			sharers, writers[i] = append(sharers, plug.sharers()...), plug.remedy
 		case f.Lock != nil: // after the helpers
-		case f.Call != nil && len(f.Edits) == 0:
-			sites[i] = pl.newSite(f.Call)
-		case f.Call != nil && !pl.mayLeaveAsItIs(f.Call):
-			plan[i].Withheld = "the branch would skip a release or other duty more often"
+		case len(f.Edits) > 0:
+			plan[i] = pl.edited(f)
 		default:
-			fix := Fix{Title: f.Title}
-			for _, e := range f.Edits {
-				fix.Edits = append(fix.Edits, Edit{File: f.File, Pos: e.Pos, End: e.End, Text: e.Text})
-			}
-			plan[i].Fixes = []Fix{fix}
+			s := pl.newSite(f.Call)
+			sharers, writers[i] = append(sharers, s.sharers()...), s.remedy
 		}
 	}
-	pl.shareReleases(slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return s == nil }))
-	for i, s := range sites {
-		if s != nil {
-			plan[i] = s.remedy()
+	pl.shareReleases(sharers)
+	for i, write := range writers {
+		if write != nil {
+			plan[i] = write()
 		}
 	}
 	pl.appendHelpers(findings, plan)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/code/variant"
@@ -17,17 +18,49 @@ type helpers struct {
 	local, shared *helper.Dir
 	own           []*types.Func         // the project's own, once looked for
 	hosts         map[*source.File]bool // the user's files that the helper is appended to
+
+	isHelperNeeded *bool // see needsHelper; nil until that is asked
+}
+
+func (pl *planner) findHelpers() {
+	if pl.local != nil {
+		return
+	}
+	pl.local = pl.Dirs.Of(pl.FS, helper.Package{Path: pl.Dir(), Name: pl.Types.Name(), GoVersion: pl.GoVersion})
+	if root := helper.ModuleRoot(pl.Dir()); root != "" {
+		pl.shared = pl.Shared(root)
+	}
+}
+
+// needsHelper reports whether a fix of the package may call the generated helper, to make an error of a code.
+func (pl *planner) needsHelper() bool {
+	if pl.isHelperNeeded == nil {
+		pl.isHelperNeeded = new(slices.ContainsFunc(pl.sites, func(s *site) bool {
+			if s.Kind != status.Code || s.withheld != "" || s.habit != nil && s.habit.fits(s.subject()) {
+				return false
+			}
+			sub := s.subject()
+			if s.Use == status.NilErrcode {
+				sub.typ, _ = s.errcodeType()
+			}
+			_, hasOwn := s.ownConverter(subject{typ: sub.typ})
+			return !hasOwn && !syntax.ImplementsError(sub.typ)
+		}))
+	}
+	return *pl.isHelperNeeded
+}
+
+// hasHelper reports whether the generated helper is there for the site, or on its way. Failures are then logged through it.
+func (s *site) hasHelper() bool {
+	s.findHelpers()
+	_, need := s.local.Use(helper.Core, s.spell.Reach(s.At), false)
+	return need == nil || s.shared != nil && s.shared.Serves(s.Dir()) || s.needsHelper()
 }
 
 // helperName returns how the site calls a function of a part of the generated
 // helper, and sees to it that the part is there.
 func (s *site) helperName(id, word string) (name string, generic bool) {
-	if s.local == nil {
-		s.local = s.Dirs.Of(s.FS, helper.Package{Path: s.Dir(), Name: s.Types.Name(), GoVersion: s.GoVersion})
-		if root := helper.ModuleRoot(s.Dir()); root != "" {
-			s.shared = s.Shared(root)
-		}
-	}
+	s.findHelpers()
 	reach := s.spell.Reach(s.At)
 	ownFile := s.Driver == Command && reach.Alone == ""
 	if ownFile && !reach.Test {
@@ -71,17 +104,16 @@ func (s *site) importShared() string {
 	for n := 2; taken[name] || s.local.Uses(name); n++ {
 		name = s.shared.Package + strconv.Itoa(n)
 	}
-	in := s.shared.Import(s.file, name)
-	s.share(in.Pos, in.Pos, in.Text)
+	s.addImport(s.shared.ImportPath, s.shared.Package, name)
 	return name
 }
 
 // ownHelper returns a call of a check helper of the package or of a binding.
-func (s *site) ownHelper(sub subject, stops bool) (wrapper, bool) {
+func (s *site) ownHelper(sub subject, stops bool) (converter, bool) {
 	for _, fn := range s.ownHelpers() {
 		h := s.Helper(fn)
 		isRightKind := h.Stops == stops && h.FamilyID == s.FamilyID && h.Spread == sub.spread
-		if !isRightKind || s.leadsHere(fn) || h.Spread && !s.takesResults(fn) {
+		if !isRightKind || s.leadsHere(fn) || h.Spread && !s.takesResults(fn) || !syntax.Known(sub.typ) {
 			continue
 		}
 		var value wrapper
@@ -97,23 +129,26 @@ func (s *site) ownHelper(sub subject, stops bool) (wrapper, bool) {
 		if sig.Params().Len() == 2 || sig.Recv() != nil && sig.Params().Len() == 1 {
 			label = strconv.Quote(s.Label)
 		}
-		if sig.Recv() != nil {
-			if s.spell.InSight(s.At, fn) && (fn.Exported() || fn.Pkg() == s.Types) {
-				return wrapper{value.before, value.after + "." + fn.Name() + "(" + label + ")"}, true
-			}
-			continue
-		}
-		switch name := s.spell.Object(s.At, fn); {
-		case name == "":
-		case label == "":
-			return wrapper{name + "(" + value.before, value.after + ")"}, true
-		case sig.Params().At(0) == h.Param:
-			return wrapper{name + "(" + value.before, value.after + ", " + label + ")"}, true
-		default:
-			return wrapper{name + "(" + label + ", " + value.before, value.after + ")"}, true
+		if call, ok := s.callOf(fn, h.Param, label); ok {
+			return converter{wrapper: call.over(value), acts: stops, namesCall: label != "", needsTest: h.OnlyFailures}, true
 		}
 	}
-	return wrapper{}, false
+	return converter{}, false
+}
+
+// callOf returns a call of a helper that takes a status in a parameter, and a label unless that is "".
+func (s *site) callOf(fn *types.Func, status *types.Var, label string) (wrapper, bool) {
+	if fn.Signature().Recv() != nil {
+		return wrapper{"", "." + fn.Name() + "(" + label + ")"}, s.spell.InSight(s.At, fn) && (fn.Exported() || fn.Pkg() == s.Types)
+	}
+	name := s.spell.Object(s.At, fn)
+	switch {
+	case label == "":
+		return wrapper{name + "(", ")"}, name != ""
+	case fn.Signature().Params().At(0) == status:
+		return wrapper{name + "(", ", " + label + ")"}, name != ""
+	}
+	return wrapper{name + "(" + label + ", ", ")"}, name != ""
 }
 
 // takesResults reports whether a function can be given all results of the site's call.
@@ -158,5 +193,7 @@ func (pl *planner) ownHelpers() []*types.Func {
 			}
 		}
 	}
+	needsTest := func(fn *types.Func) bool { return pl.Helper(fn).OnlyFailures }
+	pl.own = append(slices.DeleteFunc(slices.Clone(pl.own), needsTest), slices.DeleteFunc(pl.own, func(fn *types.Func) bool { return !needsTest(fn) })...)
 	return pl.own
 }

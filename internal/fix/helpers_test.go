@@ -91,7 +91,7 @@ func TestStatusesOfBindings(t *testing.T) {
 		{"lib.Query()", "if st := lib.Query(); st != lib.Success && st != lib.NotReady { return st }"},
 		{"lib.Flush()", returning("lib.ToError(lib.Flush())")},
 		{"lib.Sync()", returning("lib.Sync()")},
-		{"defer lib.Sync()", `defer func() { if err := lib.Sync(); err != nil { gpuReport(err, "lib.Sync") } }()`},
+		{"defer lib.Sync()", `defer func() { if err := lib.Sync(); err != nil { log.Printf("lib.Sync: %v", err) } }()`},
 		{"lib.Either(true)", "withheld: the call may be of several families, or give numbers of its own"},
 	})
 }

@@ -61,7 +61,7 @@ func TestPlaceOfTheHelper(t *testing.T) {
 		{fix.Vet, files{"a.go": generated, "x.go": loses(tagged), "y.go": loses("//go:build linux")}, "x.go: p.go, y.go: p.go"},
 		{fix.Golangci, files{"x.go": loses(""), "y.go": loses("")}, "x.go: x.go, y.go: no fix"},
 		{fix.Golangci, files{"x.go": loses(tagged), "y.go": loses("//go:build linux")}, "x.go: x.go, y.go: no fix"},
-		{fix.Vet, files{"x.go": loses(""), "y.go": helpers + "func g() error { work(); return nil }"}, "x.go: x.go, y.go: not needed"},
+		{fix.Vet, files{"x.go": loses(""), "y.go": helpers + "func g() error { work(); return nil }"}, "x.go: not needed, y.go: not needed"},
 	} {
 		t.Run("", func(t *testing.T) {
 			config := suite.Config{Driver: test.driver, Only: []string{"unchecked"}}

@@ -2,141 +2,224 @@ package fix
 
 import (
 	"go/ast"
-	"go/token"
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
-// A keeping is how a function that must go on gets its first error to its caller:
+// A keeper is a variable by which a function that must go on gets its first error to its caller:
 //
-//	var firstErr error
-//	if err := f(); err != nil && firstErr == nil { firstErr = err }
+//	firstErr := f()
+//	if err := g(); err != nil && firstErr == nil { firstErr = err }
 //	...
 //	return firstErr
+type keeper struct {
+	sites []*site // in the order of the text
+	keeperKey
+
+	name       string // of a new one; chosen once all sites are known
+	isDeclared bool   // by the fix of its first site
+}
+
+// A keeperKey tells keepers apart.
+type keeperKey struct {
+	fn  *flow.Func
+	own *flow.Loc // the function's own variable or list; nil for a new one
+}
+
+// A keeping is how one site's error is kept.
 type keeping struct {
-	name  string
-	edits []Edit // which all sites of the function share, as far as they need them
+	*keeper
+	ends []end
+}
+
+// An end is a return that is to give the kept error, after some releases.
+type end struct {
+	*flow.Op
+	releases []release
 }
 
 // planKeeping returns how the site's error can be returned at the end, or nil.
 func (s *site) planKeeping() *keeping {
 	f := s.Lifecycle.Of(s.Func)
-	ends := slices.DeleteFunc(f.ReturnsAfter(exitAfter(s.Call)), func(ret *flow.Op) bool { return s.Func.Fails(ret.Stmt) })
-	if s.Func.Graph.TooLarge() || len(ends) == 0 || !s.spell.Predeclared(s.At, "nil") {
+	returns := slices.DeleteFunc(f.ReturnsAfter(exitAfter(s.Call)), func(ret *flow.Op) bool { return s.Func.Fails(ret.Stmt) })
+	if s.Func.Graph.TooLarge() || !s.spell.Predeclared(s.At, "nil") {
 		return nil
 	}
 	// Each of those returns becomes a way to fail. A caller that is given an error does
 	// not release what comes with it.
-	exits := map[*flow.Op]exit{}
-	for _, end := range ends {
-		exits[end] = s.mendExit(f, lifecycle.Exit{At: end}, end.Stmt, nil)
-	}
-	isUnsafe := func(end *flow.Op) bool { return !exits[end].safe || exits[end].witness != nil }
-	if slices.ContainsFunc(ends, isUnsafe) {
-		return nil
-	}
-	if name := s.existingKeeper(ends); name != "" {
-		return &keeping{name: name}
-	}
-	body := s.Func.Body
-	first := s.Func.Graph.StmtOf(body.List[0])
-	if !s.spell.Predeclared(first, "error") {
-		return nil
-	}
-	if s.keepers[s.Func.Flow] == "" {
-		s.keepers[s.Func.Flow] = s.namesOf(s.Func.Graph).fresh("firstErr")
-	}
-	k := &keeping{name: s.keepers[s.Func.Flow]}
-	if s.file.Line(body.Lbrace) == s.file.Line(first.Node.Pos()) {
-		k.add(s, body.Lbrace+1, body.Lbrace+1, " var "+k.name+" error;")
-	} else {
-		end := s.file.LineEnd(body.Lbrace)
-		k.add(s, end, end, "\n"+s.file.Indent(first.Node.Pos())+"var "+k.name+" error")
-	}
-	for _, end := range ends {
-		if !s.keepAt(k, end, exits[end].releases) {
+	k := &keeping{}
+	for _, ret := range returns {
+		x := s.mendExit(f, lifecycle.Exit{At: ret}, ret.Stmt, nil)
+		if !x.safe || x.witness != nil || f.MayHandOutUnseen(ret) {
 			return nil
 		}
+		k.ends = append(k.ends, end{ret, x.releases})
 	}
+	s.earlier = s.PendingErrors()
+	key := keeperKey{s.Func.Flow, s.ownKeeper(k.ends)}
+	canAddOne := len(s.earlier) == 0 && len(k.ends) > 0 && s.spell.Predeclared(s.outermost(), "error")
+	if key.own == nil && (!canAddOne || !all(k.ends, s.canKeepAt)) {
+		return nil
+	}
+	if s.keepers[key] == nil {
+		s.keepers[key] = &keeper{keeperKey: key}
+	}
+	k.keeper = s.keepers[key]
+	k.sites = append(k.sites, s)
 	return k
 }
 
-func (k *keeping) add(s *site, pos, end token.Pos, text string) {
-	k.edits = append(k.edits, Edit{s.file, pos, end, text, true})
+func all[T any](list []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(list, func(x T) bool { return !holds(x) })
 }
 
-// existingKeeper returns the variable in which the function already keeps its
-// first error and which it returns at some ends, or "".
-func (s *site) existingKeeper(ends []*flow.Op) string {
-	var keeper *flow.Loc
-	for _, end := range ends {
-		var loc *flow.Loc
-		if results := end.Node.(*ast.ReturnStmt).Results; len(results) > 0 {
-			loc = s.Func.Graph.LocOf(results[len(results)-1])
-		}
-		if above := end.Stmt.Sibling(-1); above != nil && loc == nil { // if firstErr != nil { ...; return nil, firstErr }
-			if guard, ok := above.Node.(*ast.IfStmt); ok && guard.Init == nil && s.Leaves(guard.Body.List) {
-				for _, t := range s.Func.Tests(guard.Cond, true) {
-					if t.Whole && t.Outcome == status.IsFailure {
-						loc = s.Func.Graph.LocOf(t.X)
-					}
-				}
-			}
-		}
-		if loc == nil || keeper != nil && loc != keeper {
-			return ""
-		}
-		keeper = loc
+// outermost returns the statement of the function's body that has the site in it.
+func (s *site) outermost() *flow.Stmt { return ancestorIn(s.Func.Stmts[0], s.At) }
+
+// ancestorIn returns the statement of a block or clause that is another statement or has that in it, or nil.
+func ancestorIn(list, at *flow.Stmt) *flow.Stmt {
+	for at != nil && at.Parent != list {
+		at = at.Parent
 	}
-	if !keeper.IsLocal() || !syntax.IsError(keeper.Type) || s.spell.Lookup(s.At, keeper.Name) != keeper.Var {
-		return ""
-	}
-	name := "" // stays empty if nothing is ever kept in it
-	for _, op := range keeper.Ops {
-		if op.Kind == flow.Read || op.DeclaresZero() {
-			continue
-		}
-		findsItNil := func(t status.Test) bool {
-			return t.Sure && t.Outcome == status.IsSuccess && s.Func.Graph.LocOf(t.X) == keeper
-		}
-		if op.Block.Func != s.Func.Flow || !slices.ContainsFunc(s.Func.TestsInto(op.Stmt.List()), findsItNil) {
-			return ""
-		}
-		name = keeper.Name
-	}
-	return name
+	return at
 }
 
-// keepAt makes a return give the kept error, after some releases. It reports false if it cannot.
-func (s *site) keepAt(k *keeping, end *flow.Op, releases []release) bool {
-	ret := end.Node.(*ast.ReturnStmt)
-	n := len(ret.Results)
-	if n > 0 && s.IsNil(ret.Results[n-1]) && releases == nil {
-		k.add(s, ret.Results[n-1].Pos(), ret.Results[n-1].End(), k.name)
+// keeperName returns the name of the variable that the site's error is kept in.
+func (s *site) keeperName() string {
+	k := s.keeping
+	switch {
+	case k.own != nil:
+		return k.own.String()
+	case k.name != "":
+		return k.name
+	}
+	base := "gpuErr"
+	switch {
+	case len(k.sites) > 1 || s.At.Loop != nil:
+		base = "firstErr"
+	case !s.namesOf(s.Func.Graph).taken["err"] && s.Func.Top() == s.Func.Flow && s.isOnlySite():
+		base = "err"
+	case s.Roles&^catalog.NamesCode == catalog.Wait:
+		base = "waitErr"
+	}
+	k.name = s.namesOf(s.Func.Graph).fresh(base)
+	return k.name
+}
+
+// isOnlySite reports whether no other fix can bring a variable into the site's function.
+func (s *site) isOnlySite() bool { return s.sitesIn[s.Func.Graph] == 1 }
+
+// isFirstToKeep reports whether the site's keeper is sure to be still empty.
+func (s *site) isFirstToKeep() bool {
+	mayComeFirst := func(other *site) bool {
+		return other.Op.Precedes(s.Op) || other != s && other.At.Loop != nil && other.Op.Index < s.Op.Index
+	}
+	runsOnce := s.At.Loop == nil && !s.namesOf(s.Func.Graph).hasGoto
+	return len(s.earlier) == 0 && runsOnce && !slices.ContainsFunc(s.keeping.sites, mayComeFirst)
+}
+
+// keepPlainly returns what stands before a subject that is assigned to an empty keeper.
+func (s *site) keepPlainly(sub subject) string {
+	k, operator := s.keeping, " = "
+	// The fix of a later site, if it is applied alone, brings this one along. It can bring only one part of the helper.
+	needsOnePart := all(k.sites, func(other *site) bool { return other.FamilyID == s.FamilyID || s.Kind == status.Error })
+	if k.own == nil && k.sites[0] == s && s.outermost() == s.At && needsOnePart {
+		k.isDeclared, operator = true, " := "
+	}
+	s.editKeeper()
+	return s.resultsWith(sub, s.keeperName()) + operator
+}
+
+// keep returns the statement that keeps an error which is not nil, and what the condition of its if must end in.
+func (s *site) keep(err string) (statement, cond string) {
+	name, own := s.keeperName(), s.keeping.own
+	switch s.editKeeper(); {
+	case own != nil && status.IsErrorList(own.Type):
+		return name + " = " + s.predeclared("append") + "(" + name + ", " + err + ")", ""
+	case len(s.earlier) > 0 && !s.keepsFirst(own) && s.canJoin():
+		return name + " = " + s.joined(s.earlier, err), ""
+	case s.isFirstToKeep():
+		return name + " = " + err, ""
+	}
+	return name + " = " + err, " && " + name + " == nil"
+}
+
+// editKeeper adds the edits that declare a new keeper and return it. All its sites share them.
+func (s *site) editKeeper() {
+	if s.keeping.own != nil {
+		return
+	}
+	name, first := s.keeperName(), s.keeping.sites[0]
+	switch at := first.outermost(); {
+	case s.keeping.isDeclared && s == first:
+	case s.keeping.isDeclared && first.withheld == "":
+		s.fix.Edits = append(s.fix.Edits, first.fix.Edits...)
+		if first.fix.Need != nil && (s.fix.Need == nil || s.fix.Need.ID == helper.Core) {
+			s.fix.Need = first.fix.Need
+		}
+	case s.file.StartsLine(at.Node.Pos()) && s.file.Indent(at.Node.Pos()) != "" && !s.namesOf(s.Func.Graph).hasGoto:
+		start := s.file.LineStart(commentAbove(s.file, at))
+		s.share(start, start, s.file.Indent(at.Node.Pos())+"var "+name+" error\n")
+	case s.file.Line(s.Func.Body.Lbrace) == s.file.Line(s.Func.Body.List[0].Pos()):
+		s.share(s.Func.Body.Lbrace+1, s.Func.Body.Lbrace+1, " var "+name+" error;")
+	default:
+		end := s.file.LineEnd(s.Func.Body.Lbrace)
+		s.share(end, end, "\n"+s.file.Indent(s.Func.Body.List[0].Pos())+"var "+name+" error")
+	}
+	for _, e := range s.keeping.ends {
+		s.keepAt(e, name)
+	}
+}
+
+// givesNil reports whether an end needs only the keeper in the place of its nil.
+func (s *site) givesNil(e end) bool {
+	results := e.Node.(*ast.ReturnStmt).Results
+	return len(results) > 0 && s.IsNil(results[len(results)-1]) && e.releases == nil
+}
+
+// canKeepAt reports whether an end can be made to give a kept error.
+func (s *site) canKeepAt(e end) bool {
+	ret := e.Node.(*ast.ReturnStmt)
+	switch {
+	case s.givesNil(e):
 		return true
-	}
-	indent, unit := s.file.Indent(ret.Pos()), s.file.IndentUnit()
-	if end.Stmt.Index < 0 || !s.file.StartsLine(ret.Pos()) || !s.spell.Predeclared(end.Stmt, "nil") {
+	case e.Stmt.Index < 0 || !s.file.StartsLine(ret.Pos()) || !s.spell.Predeclared(e.Stmt, "nil"):
 		return false
-	}
-	if !slices.ContainsFunc(end.Stmt.Ops, s.hasEffect) {
-		results, ok := s.spell.Results(end.Stmt)
-		lines := append(linesOf(releases), "return "+results+k.name)
-		k.add(s, ret.Pos(), ret.Pos(), "if "+k.name+" != nil {"+block(lines, indent, unit)+"\n"+indent)
+	case !slices.ContainsFunc(e.Stmt.Ops, s.hasEffect):
+		_, ok := s.spell.Results(e.Stmt)
 		return ok
 	}
-	if s.Func.Sig.Results().Len() != 1 || !syntax.IsError(s.TypeOf(ret.Results[0])) || exposedLiteral(ret.Results[0]) != nil {
-		return false
+	returnsCall := s.Func.Sig.Results().Len() == 1 && syntax.IsError(s.TypeOf(ret.Results[0])) && exposedLiteral(ret.Results[0]) == nil
+	return returnsCall && e.releases == nil
+}
+
+// keepAt makes an end give the error in a variable.
+func (s *site) keepAt(e end, name string) {
+	ret := e.Node.(*ast.ReturnStmt)
+	indent, unit := s.file.Indent(ret.Pos()), s.file.IndentUnit()
+	switch {
+	case s.givesNil(e):
+		last := ret.Results[len(ret.Results)-1]
+		s.share(last.Pos(), last.End(), name)
+	case slices.ContainsFunc(e.Stmt.Ops, s.hasEffect): // return f()
+		err := s.errorVariable(e.Stmt, ast.NewIdent(name))
+		s.share(ret.Pos(), ret.Results[0].Pos(), "if "+err+" := ")
+		s.share(ret.End(), ret.End(), "; "+err+" != nil {"+block([]string{"return " + err}, indent, unit)+"\n"+indent+"return "+name)
+	default:
+		results, _ := s.spell.Results(e.Stmt)
+		var others []*flow.Loc // the error that the end gives as it stands
+		if loc := s.returnedAt(e.Op); loc != nil && s.Func.ValueAt(e.Op, loc).State.MayFail() && syntax.IsError(loc.Type) {
+			others = append(others, loc)
+		}
+		lines := append(linesOf(e.releases, unit), "return "+results+s.joined(others, name))
+		s.share(ret.Pos(), ret.Pos(), "if "+name+" != nil"+s.unlessFailed(others)+" {"+block(lines, indent, unit)+"\n"+indent)
 	}
-	// return f()
-	err := s.spell.Local(end.Stmt, "err")
-	k.add(s, ret.Pos(), ret.Results[0].Pos(), "if "+err+" := ")
-	k.add(s, ret.End(), ret.End(), "; "+err+" != nil {"+block([]string{"return " + err}, indent, unit)+"\n"+indent+"return "+k.name)
-	return true
 }
 
 // hasEffect reports whether an op does more than work out a value.

@@ -24,16 +24,16 @@ const deferrable = `
 
 func TestDeferAndGo(t *testing.T) {
 	in(deferrable+"func f(n int) { ROW }").rewrites(t, []row{
-		{"defer put(n)", `defer func() { gpuReport(put(n), "put") }()`},
-		{"go put(n)", `go func() { gpuReport(put(n), "put") }()`},
-		{"defer put(n); n++", `n2 := n; defer func() { gpuReport(put(n2), "put") }()`},
-		{"defer size()", `defer func() { if _, err := size(); err != nil { gpuReport(err, "size") } }()`},
-		{"defer C.hipInit(0)", `defer func() { gpuReport(check(C.hipInit(0)), "hipInit") }()`},
+		{"defer put(n)", `defer func() { if err := put(n); err != nil { log.Printf("put: %v", err) } }()`},
+		{"go put(n)", `go func() { if err := put(n); err != nil { log.Printf("put: %v", err) } }()`},
+		{"defer put(n); n++", `n2 := n; defer func() { if err := put(n2); err != nil { log.Printf("put: %v", err) } }()`},
+		{"defer size()", `defer func() { if _, err := size(); err != nil { log.Printf("size: %v", err) } }()`},
+		{"defer C.hipInit(0)", `defer func() { if err := check(C.hipInit(0)); err != nil { log.Printf("hipInit: %v", err) } }()`},
 		{"defer func() error { return work() }()", "withheld: the call is of a function literal; have that log its failure"},
 	})
 	table{Case: facttest.Case{Source: deferrable + "\nfunc f(n int) {\nROW\n}"}, asWritten: true}.rewrites(t, []row{
-		{"defer putTwo(n,\n1)", "defer func() {\ngpuReport(putTwo(n,\n1), \"putTwo\")\n}()"},
-		{"defer putAny(func() { n++ })", `defer func() { gpuReport(putAny(func() { n++ }), "putAny") }()`},
+		{"defer putTwo(n,\n1)", "defer func() {\nif err := putTwo(n,\n1); err != nil { log.Printf(\"putTwo: %v\", err) }\n}()"},
+		{"defer putAny(func() { n++ })", `defer func() { if err := putAny(func() { n++ }); err != nil { log.Printf("putAny: %v", err) } }()`},
 	})
 	in("func g() error { recover(); return work() }; func f() { ROW }").decides(t, []row{
 		{"go g()", logs},

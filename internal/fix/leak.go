@@ -11,36 +11,64 @@ import (
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
 
-// plugLeak adds the releases above a return.
-func (pl *planner) plugLeak(leak *rule.Leak) Remedy {
+// A plug is the fix of a leak: releases above a return.
+type plug struct {
+	exit
+	f        *lifecycle.Func
+	ret      *flow.Stmt
+	withheld string
+}
+
+// planPlug plans the releases above a return.
+func (pl *planner) planPlug(leak *rule.Leak) *plug {
 	f, ret := leak.Func, leak.Violations[0].At
 	if ret.Stmt.Index < 0 || !f.File.StartsLine(ret.Node.Pos()) {
-		return Remedy{Withheld: "the return is not on a line of its own"}
+		return &plug{withheld: "the return is not on a line of its own"}
 	}
 	var all []release
 	for _, v := range leak.Violations {
 		name := v.Resource.Loc.String()
 		if v.State != lifecycle.Open {
-			return Remedy{Withheld: "only some paths hold " + name + ", or it is one of many"}
+			if v.Holders, v.Ways = f.HoldersAt(ret, v.Resource), nil; v.Holders == nil {
+				return &plug{withheld: "only some paths hold " + name + ", or it is one of many"}
+			}
 		}
 		if pl.stillNeeds(f, ret.Stmt, v.Resource) {
-			return Remedy{Withheld: "the return still uses " + name + ", or makes a GPU call"}
+			return &plug{withheld: "the return still uses " + name + ", or makes a GPU call"}
 		}
 		releases := pl.release(f, ret.Stmt, v)
 		if releases == nil {
-			return Remedy{Withheld: "the release of " + name + " cannot be written here"}
+			return &plug{withheld: "the release of " + name + " cannot be written here"}
 		}
 		all = append(all, releases...)
 	}
 	x := pl.mendExit(f, lifecycle.Exit{At: ret}, ret.Stmt, all)
 	if !x.safe {
-		return Remedy{Withheld: "a copy in flight may still use what would be released"}
+		return &plug{withheld: "a copy in flight may still use what would be released, or the release takes a lock that is held"}
 	}
-	fix := Fix{Title: "Release before the return"}
-	for _, r := range x.releases {
-		pos := placeFor(f, r, ret.Stmt).Node.Pos()
-		newLine := "\n" + f.File.Indent(pos)
-		fix.Edits = append(fix.Edits, Edit{File: f.File, Pos: pos, End: pos, Text: strings.Join(r.lines, newLine) + newLine})
+	return &plug{exit: x, f: f, ret: ret.Stmt}
+}
+
+// sharers returns the plug's exit, if all its releases stand right above the return.
+func (p *plug) sharers() []sharer {
+	if p.withheld != "" || !all(p.releases, func(r release) bool { return placeFor(p.f, r, p.ret) == p.ret }) {
+		return nil
+	}
+	return []sharer{{exit: &p.exit, at: p.ret}}
+}
+
+func (p *plug) remedy() Remedy {
+	if p.withheld != "" {
+		return Remedy{Withheld: p.withheld}
+	}
+	file, fix := p.f.File, Fix{Title: "Release before the return", Edits: slices.Clone(p.edits)}
+	for _, r := range p.releases {
+		pos := p.ret.Node.Pos()
+		if p.edits == nil {
+			pos = placeFor(p.f, r, p.ret).Node.Pos()
+		}
+		newLine := "\n" + file.Indent(pos)
+		fix.Edits = append(fix.Edits, Edit{File: file, Pos: pos, End: pos, Text: strings.Join(r.lines(file.IndentUnit()), newLine) + newLine})
 	}
 	return Remedy{Fixes: []Fix{fix}}
 }

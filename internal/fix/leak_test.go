@@ -21,7 +21,7 @@ func TestLeaks(t *testing.T) {
 	leaks.rewrites(t, []row{
 		{"p = alloc(); TRY; free(p)", "free(p)"},
 		{"p = alloc(); q = alloc(); TRY; free(p); C.hipFree(q)", "C.hipFree(q); free(p)"},
-		{"p = alloc(); TRY; d.p = p", "C.hipFree(p)"},
+		{"p = alloc(); TRY; d.p = p", "free(p)"},
 		{"b := newBuffer(); TRY; d.next = b", "b.Close()"},
 		{"b := &buffer{}; b.p = alloc(); b.q = alloc(); TRY; b.Close()", "b.Close()"},
 		{"p = alloc(); if work() != nil { return describe(q) }; free(p)", "free(p)"},
@@ -30,9 +30,9 @@ func TestLeaks(t *testing.T) {
 			"C.hipStreamSynchronize(s); C.hipHostFree(p)"},
 
 		{"must(C.hipHostMalloc(&p, 8, 0)); must(C.hipMemcpyAsync(q, p, 8, 0, s)); TRY; C.hipHostFree(p)",
-			"withheld: a copy in flight may still use what would be released"},
-		{"if ok { p = alloc() }; TRY; free(p)", cannotTell},
-		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; TRY; d.all = all", cannotTell},
+			"withheld: a copy in flight may still use what would be released, or the release takes a lock that is held"},
+		{"if ok { p = alloc() }; TRY; free(p)", "if p != nil { free(p) }"},
+		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; TRY; d.all = all", "for _, made := range all { free(made) }"},
 		{"p = alloc(); if work() != nil { return describe(p) }; free(p)", stillUses},
 		{"p = alloc(); if work() != nil { return check(C.hipGetLastError()) }; free(p)", stillUses},
 		{"p = alloc(); if p := work(); p != nil { return p }; free(p)", "withheld: the release of p cannot be written here"},

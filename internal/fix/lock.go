@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
-	"github.com/gpucheck/gpucheck/internal/fix/helper"
+	"github.com/gpucheck/gpucheck/internal/flow"
 	"github.com/gpucheck/gpucheck/internal/rule"
 )
 
@@ -26,7 +28,13 @@ func (pl *planner) lock(l *rule.Lock, findings []rule.Finding) Remedy {
 	if rewritten != nil && slices.ContainsFunc(findings, func(f rule.Finding) bool { return f.Lock != l && syntax.Contains(rewritten, f.Node) }) {
 		s.withhold("the statement has another finding, whose fix comes first")
 	}
-	runtime, unit := s.importRuntime(), s.file.IndentUnit()
+	if s.hosts[s.file] && s.importedAs("runtime") == "" {
+		s.withhold("the check helper is about to change the file's imports; fix again after that")
+	}
+	if pl.mayUseUpThreads(l) {
+		s.withhold("a loop starts the goroutine, and each would hold a thread while it waits; lock only around its GPU calls")
+	}
+	runtime, unit := s.importName("runtime", "runtime"), s.file.IndentUnit()
 	lines := []string{runtime + ".LockOSThread()", "defer " + runtime + ".UnlockOSThread()"}
 	if l.Go == nil && fn.Outer == nil {
 		lines = lines[:1] // main keeps it
@@ -55,25 +63,65 @@ func (pl *planner) lock(l *rule.Lock, findings []rule.Finding) Remedy {
 	return Remedy{Fixes: []Fix{s.fix}}
 }
 
-// importRuntime returns the name under which the site's file imports the package
-// runtime, and adds the import if need be.
-func (s *site) importRuntime() string {
-	for _, spec := range s.file.Syntax.Imports {
-		if name := s.Info.PkgNameOf(spec); name != nil && name.Imported().Path() == "runtime" && s.spell.Lookup(s.At, name.Name()) == types.Object(name) {
-			return name.Name()
+// maxThreads is how many locked goroutines a loop with a constant bound may start.
+const maxThreads = 256
+
+// mayUseUpThreads reports whether any number of goroutines may wait while they are locked.
+// Each then has a thread of its own, and a program ends at 10,000.
+//
+//	for _, job := range jobs { go func() { slots <- true; run(job); <-slots }() }
+func (pl *planner) mayUseUpThreads(l *rule.Lock) bool {
+	start, body := l.Func.Outer, l.Func
+	if l.Go != nil {
+		start, body = l.Go, pl.FuncOf(pl.FuncValue(l.Go.AsCall().Fun))
+	}
+	if start == nil || start.Stmt.Loop == nil || body == nil || pl.isFewTurns(start.Stmt.Loop) && start.Stmt.Loop.Loop == nil {
+		return false
+	}
+	waits := false
+	for _, at := range body.Stmts {
+		loop, isRange := at.Node.(*ast.RangeStmt)
+		takesJobs := isRange && syntax.Is[*types.Chan](pl.TypeOf(loop.X))
+		for _, op := range at.Ops {
+			takesJobs = takesJobs || op.Kind == flow.Communicate && at.Loop != nil
+			waits = waits || op.Kind == flow.Communicate || op.Kind == flow.Call && pl.blocks(op.AsCall())
+		}
+		if takesJobs {
+			return false // it is one of a pool
 		}
 	}
-	name := "runtime"
-	if s.spell.Lookup(s.At, name) != nil {
-		name = "goruntime"
+	return waits
+}
+
+// isFewTurns reports whether a loop counts to a small constant, or to what a GPU call has told.
+func (pl *planner) isFewTurns(loop *flow.Stmt) bool {
+	var bound ast.Expr
+	switch n := loop.Node.(type) {
+	case *ast.RangeStmt:
+		bound = n.X
+	case *ast.ForStmt:
+		if cond, ok := n.Cond.(*ast.BinaryExpr); ok {
+			bound = cond.Y
+		}
 	}
-	if s.spell.Lookup(s.At, name) != nil || s.Types.Scope().Lookup(name) != nil || s.Info.Scopes[s.file.Syntax].Lookup(name) != nil {
-		s.withhold("runtime means something else here")
+	if k, isConstant := pl.Const(bound); bound != nil && isConstant {
+		return k.Value <= maxThreads
 	}
-	if s.hosts[s.file] {
-		s.withhold("the check helper is about to change the file's imports; fix again after that")
+	fn := pl.FuncAt(loop)
+	count := fn.Graph.LocOf(bound)
+	return count != nil && slices.ContainsFunc(count.Ops, func(op *flow.Op) bool {
+		return op.Kind != flow.Read && slices.ContainsFunc(op.Stmt.Ops, func(call *flow.Op) bool {
+			return call.Kind == flow.Call && fn.Of(call.Block.Func).Summary(call.AsCall()).Does&catalog.Query != 0
+		})
+	})
+}
+
+// blocks reports whether a call waits for another goroutine, or for the time to pass.
+func (pl *planner) blocks(call *ast.CallExpr) bool {
+	path, name := pl.Imported(call)
+	switch syntax.LastName(name) {
+	case "Lock", "RLock", "Wait", "Acquire", "Sleep":
+		return path == "sync" || path == "time" || strings.HasPrefix(path, "golang.org/x/")
 	}
-	in := helper.ImportStandard(s.file, "runtime", name)
-	s.share(in.Pos, in.Pos, in.Text)
-	return name
+	return pl.Lifecycle.SideEffectOfCall(call) == lifecycle.Signals && path == "" && pl.Builtin(call) == ""
 }

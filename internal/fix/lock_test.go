@@ -43,15 +43,15 @@ func TestThreadLocks(t *testing.T) {
 	both := threads
 	both.rules = []string{"thread", "unchecked"}
 	both.rewrites(t, []row{
-		{"func f() { go func() { work(); serve(1) }() }", lock + `; gpuReport(work(), "work")`},
-		{"func f() { work(); go serve(1) }", `gpuReport(work(), "work"); go func() { ` + lock + "; serve(1) }()"},
+		{"func f() { go func() { work(); serve(1) }() }", `runtime.LockOSThread(); defer runtime.UnlockOSThread(); if err := work(); err != nil { log.Printf("work: %v", err) }`},
+		{"func f() { work(); go serve(1) }", `if err := work(); err != nil { log.Printf("work: %v", err) }; go func() { runtime.LockOSThread(); defer runtime.UnlockOSThread(); serve(1) }()`},
 		{"func f() { go func() {run()}() }",
-			`go func() { gpuReport(run(), "run") }() | withheld: the statement has another finding, whose fix comes first`},
+			`go func() { if err := run(); err != nil { log.Printf("run: %v", err) } }() | withheld: the statement has another finding, whose fix comes first`},
 	})
 	both.editor = true
 	both.decides(t, []row{
 		{"func f() { go serve(1); defer work() }",
-			"withheld: the check helper is about to change the file's imports; fix again after that | " + logs},
+			"Lock the goroutine to its thread | logs"},
 	})
 }
 
@@ -73,5 +73,36 @@ func TestImportOfRuntime(t *testing.T) {
 			return !strings.HasPrefix(line, "import") && !strings.Contains(line, ".LockOSThread")
 		})
 		return oneLine(strings.Join(lines, "\n") + o.remedies[0].Withheld)
+	})
+}
+
+// Each locked goroutine that waits holds a thread, so a loop must not start any number of them.
+func TestManyLockedGoroutines(t *testing.T) {
+	const (
+		locks = "Lock the goroutine to its thread"
+		none  = "withheld: a loop starts the goroutine, and each would hold a thread while it waits; lock only around its GPU calls"
+	)
+	tb := threads
+	tb.Source = "func wait(c chan int) { <-c; serve(1) }; func f(n int, c chan int, mu *sync.Mutex) { ROW }"
+	tb.run(t, []row{
+		{"go func() { <-c; serve(1) }()", locks},
+		{"for range n { go func() { serve(1) }() }", locks},
+		{"for range 8 { go func() { <-c; serve(1) }() }", locks},
+		{"for i := 0; i < 8; i++ { go wait(c) }", locks},
+		{"var gpus C.int; must(C.hipGetDeviceCount(&gpus)); for range gpus { go wait(c) }", locks},
+		{"for range n { go func() { for range c { serve(1) } }() }", locks},
+		{"for range n { go func() { for { <-c; serve(1) } }() }", locks},
+
+		{"for range n { go func() { <-c; serve(1) }() }", none},
+		{"for range n { go func() { serve(1); c <- 1 }() }", none},
+		{"for range n { go func() { mu.Lock(); serve(1); mu.Unlock() }() }", none},
+		{"for range n { go wait(c) }", none},
+		{"for range 20000 { go wait(c) }", none},
+		{"for range n { for range 8 { go wait(c) } }", none},
+	}, func(o outcome) string {
+		if remedy := o.remedies[0]; remedy.Withheld != "" {
+			return "withheld: " + remedy.Withheld
+		}
+		return o.remedies[0].Fixes[0].Title
 	})
 }

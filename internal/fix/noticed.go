@@ -15,7 +15,30 @@ import (
 // failed: from a nil handle, a zero count, the last error or the build log.
 func (pl *planner) isNoticed(c *status.Call) bool {
 	testsOutput := slices.ContainsFunc(outputsOf(c), func(loc *flow.Loc) bool { return pl.isTestedForZero(c.Func, c.At.LastOp(), loc) })
-	return testsOutput || pl.readsLastErrorNext(c) || pl.fetchesBuildLog(c)
+	return testsOutput || pl.readsLastErrorNext(c) || pl.fetchesBuildLog(c) || looksForDevices(c)
+}
+
+// looksForDevices reports whether a call counts the devices, or starts the library above one
+// that does. Both fail on a machine without a GPU, where the code goes on with a count of zero.
+func looksForDevices(c *status.Call) bool {
+	counts := func(op *flow.Op) bool {
+		if op.Kind != flow.Call || c.Func.Callee(op.AsCall()) == nil {
+			return false
+		}
+		api, written := c.Func.Callee(op.AsCall()).API, c.Func.WrittenBy(op)
+		isCount := func(loc *flow.Loc) bool {
+			return !loc.Element && (!syntax.Known(loc.Type) || syntax.IsInteger(loc.Type))
+		}
+		return api != nil && api.CountsDevices && len(written) == 1 && isCount(written[0])
+	}
+	found := slices.ContainsFunc(c.At.Ops, counts)
+	if c.Roles&^catalog.NamesCode == catalog.Init {
+		flow.Walk(c.At.LastOp(), func(op *flow.Op) bool {
+			found = found || counts(op)
+			return !found
+		}, nil)
+	}
+	return found
 }
 
 // outputsOf returns what a call's statement fills in, but for the status.
@@ -78,19 +101,27 @@ func (pl *planner) isTestedForZero(fn *status.Func, after *flow.Op, loc *flow.Lo
 	return found
 }
 
-// testsForZero reports whether an op reads what the condition of an if compares with nil or 0.
+// testsForZero reports whether an op reads what is told from nil or 0, as by "p == nil", "n < 1" or "case 0".
 func (pl *planner) testsForZero(op *flow.Op) bool {
-	e, isOperand := op.User.(*ast.BinaryExpr)
-	if !isOperand || op.Kind != flow.Read || !syntax.IsNode[*ast.IfStmt](op.Stmt.Node) {
-		return false
+	switch user := op.User.(type) {
+	case *ast.SwitchStmt:
+		return op.Kind == flow.Read && slices.ContainsFunc(user.Body.List, func(clause ast.Stmt) bool {
+			return slices.ContainsFunc(clause.(*ast.CaseClause).List, pl.IsZero)
+		})
+	case *ast.BinaryExpr:
+		_, operator, with := pl.Operands(user.X, user.Op, user.Y)
+		k, isConstant := pl.Const(with)
+		isBelowOne := isConstant && k.Value == 1 && (operator == token.LSS || operator == token.GEQ)
+		comparesWithZero := operator.Precedence() == token.EQL.Precedence() && pl.IsZero(with)
+		return op.Kind == flow.Read && syntax.LoopBody(op.Stmt.Node) == nil && (comparesWithZero || isBelowOne)
 	}
-	return e.Op.Precedence() == token.EQL.Precedence() && (pl.IsZero(e.X) || pl.IsZero(e.Y))
+	return false
 }
 
 // onlyGuardsRelease reports whether a test is that of "if p != nil { free(p) }".
 func (pl *planner) onlyGuardsRelease(fn *status.Func, read *flow.Op) bool {
-	s := read.Stmt.Node.(*ast.IfStmt)
-	if s.Else != nil || len(s.Body.List) == 0 || read.User.(*ast.BinaryExpr).Op != token.NEQ {
+	s, isIf := read.Stmt.Node.(*ast.IfStmt)
+	if !isIf || s.Else != nil || len(s.Body.List) == 0 || read.User.(*ast.BinaryExpr).Op != token.NEQ {
 		return false
 	}
 	return slices.ContainsFunc(fn.Graph.StmtOf(s.Body.List[0]).Ops, pl.Lifecycle.Of(fn).IsClose)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
@@ -11,15 +12,34 @@ import (
 func inOrder(all []release) []release {
 	// What was opened last goes first. With the caller's things among them, only
 	// the function's own order is known to be right.
-	hasGiven := slices.ContainsFunc(all, func(r release) bool { return r.Resource == nil && !r.isWait })
+	hasGiven := slices.ContainsFunc(all, func(r release) bool { return r.Resource == nil && !r.isWait && r.clears == nil })
+	unlocks := slices.DeleteFunc(slices.Clone(all), func(r release) bool { return !r.isUnlock() })
 	slices.SortStableFunc(all, func(a, b release) int {
 		byOpening, byClosing := cmp.Compare(indexOf(b.opener), indexOf(a.opener)), cmp.Compare(indexOf(a.Call), indexOf(b.Call))
 		if hasGiven {
 			return cmp.Or(byClosing, byOpening)
 		}
-		return cmp.Or(byOpening, byClosing)
+		return cmp.Or(cmp.Compare(a.phase(unlocks), b.phase(unlocks)), byOpening, byClosing)
 	})
 	return distinct(waitsFirst(contextsAfterBrackets(all)))
+}
+
+func (r release) isUnlock() bool {
+	return r.Call != nil && r.Resource != nil && r.Resource.Protocol.Kind == catalog.HostBracket
+}
+
+// phase ranks a release among some unlocks, so that it stays on the side of each on which
+// the function has it. It may need a lock, or take it.
+func (r release) phase(unlocks []release) (rank int) {
+	for _, unlock := range unlocks {
+		switch {
+		case unlock.Call == r.Call:
+			rank++
+		case r.Call != nil && unlock.Call.Precedes(r.Call), r.Call == nil && r.opener != nil && r.opener.Precedes(unlock.opener):
+			rank += 2
+		}
+	}
+	return rank
 }
 
 // waitsFirst moves the waits to the front, but behind the ends of brackets that the function

@@ -12,17 +12,61 @@ import (
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
-// A release is the code of something that an exit does first.
+// A release is the code of something that an exit does first:
+//
+//	guard {
+//		call
+//		after
+//	}
+//	last
 type release struct {
 	lifecycle.Closing // its Resource is nil for something that the function was given
-	lines             []string
-	names             []ast.Node // what the lines mention
 
+	guards      []string
+	call        string
+	after, last []string
+	names       []ast.Node // what those mention
+	dropsStatus bool       // the call has one result, which is a status
+
+	field  *flow.Loc             // of the caller's that it closes and clears, if that is sure to be open
+	clears *flow.Loc             // set if the call is only an assignment of nil to this
 	opener *flow.Op              // of the Resource
 	also   []*lifecycle.Resource // all that it closes, if its operand is a struct or a list
 
 	isWait      bool
 	endsBracket bool // of a GPU API
+}
+
+// lines returns the code, with a unit of indentation for each guard.
+func (r release) lines(unit string) []string {
+	lines := append([]string{r.call}, r.after...)
+	for _, guard := range slices.Backward(r.guards) {
+		lines = enclose(guard, lines, unit)
+	}
+	return append(lines, r.last...)
+}
+
+// enclose returns the lines of a statement or a literal with a head and a body.
+func enclose(head string, body []string, unit string) []string {
+	lines := []string{head + " {"}
+	for _, line := range body {
+		lines = append(lines, unit+line)
+	}
+	return append(lines, "}")
+}
+
+// explicit returns the release as it is written where nothing shows that it is made on a failure.
+func (r release) explicit() release {
+	if r.dropsStatus && !strings.HasPrefix(r.call, "_") {
+		r.call = "_ = " + r.call
+	}
+	return r
+}
+
+func (r release) text() string { return strings.Join(r.lines(""), "\n") }
+
+func (r release) isSame(other release) bool {
+	return r.Resource == other.Resource && r.text() == other.text()
 }
 
 // distinct leaves out the releases that another one makes too.
@@ -35,18 +79,18 @@ func distinct(all []release) []release {
 	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(all, func(r release) bool {
-		if widest[r.Resource] > len(r.also) || seen[r.lines[0]] {
+		if widest[r.Resource] > len(r.also) || seen[r.text()] {
 			return true
 		}
-		seen[r.lines[0]] = true
+		seen[r.text()] = true
 		return false
 	})
 }
 
-func linesOf(releases []release) []string {
+func linesOf(releases []release, unit string) []string {
 	var lines []string
 	for _, r := range releases {
-		lines = append(lines, r.lines...)
+		lines = append(lines, r.lines(unit)...)
 	}
 	return lines
 }
@@ -55,21 +99,30 @@ func linesOf(releases []release) []string {
 // prefers to repeat what the function does elsewhere.
 func (pl *planner) release(f *lifecycle.Func, at *flow.Stmt, v lifecycle.Violation) []release {
 	var all []release
-	for _, way := range v.Ways {
-		if all = pl.repeatAll(f, at, way, v.Resource); all != nil {
-			break
-		}
-	}
-	if all == nil && v.State == lifecycle.Open {
-		if line := pl.newRelease(f, at, v.Resource); line != "" {
-			name := ast.NewIdent(v.Resource.Loc.Root().Name)
-			all = []release{{Closing: lifecycle.Closing{Resource: v.Resource}, lines: []string{line}, names: []ast.Node{name}}}
+	if v.Holders != nil {
+		all = pl.sweep(f, at, v)
+	} else if all = pl.repeatOne(f, at, v); all == nil && v.State == lifecycle.Open && v.Resource.Loc != nil {
+		var x operand
+		x.text, x.typ = v.Resource.Operand()
+		if r := pl.newRelease(f, at, v, x); r.call != "" && pl.isNameOf(at, v.Resource.Loc) {
+			r.names = append(r.names, ast.NewIdent(v.Resource.Loc.Root().Name))
+			all = []release{r}
 		}
 	}
 	for i := range all {
 		all[i].opener = v.Cause
 	}
 	return all
+}
+
+// repeatOne returns a copy of the first of a violation's ways that would do the same at a statement, or nil.
+func (pl *planner) repeatOne(f *lifecycle.Func, at *flow.Stmt, v lifecycle.Violation) []release {
+	for _, way := range v.Ways {
+		if all := pl.repeatAll(f, at, way, v.Resource); all != nil {
+			return all
+		}
+	}
+	return nil
 }
 
 // repeatAll returns copies of some calls for use at a statement, or nil if one would
@@ -85,13 +138,14 @@ func (pl *planner) repeatAll(f *lifecycle.Func, at *flow.Stmt, calls []*flow.Op,
 		}
 		repeated := release{
 			Closing: lifecycle.Closing{Call: op, Resource: r}, endsBracket: f.EndsGPUBracket(op),
-			lines: []string{pl.discard(call) + f.File.Source(call)}, names: []ast.Node{call},
+			call: pl.discard(call) + f.File.Source(call), names: []ast.Node{call},
+			dropsStatus: f.Summary(call).ReturnsStatus() && len(pl.Results(call)) <= 1,
 		}
 		if closed := f.ClosedBy(op); len(closed) > 1 {
 			repeated.also = closed
 		}
 		if clearing := clearingAfter(f, op); clearing != nil {
-			repeated.lines = append(repeated.lines, f.File.Source(clearing))
+			repeated.after = []string{f.File.Source(clearing)}
 		}
 		all = append(all, repeated)
 	}

@@ -21,7 +21,7 @@ func TestRepeatedReleases(t *testing.T) {
 		{"work(); drop(d.p, len(d.all)+int(uintptr(d.q)))", "drop(d.p, len(d.all)+int(uintptr(d.q))); return err"},
 		{"n = 1; work(); drop(d.p, n); n = 2", "drop(d.p, n); return err"},
 		{"work(); tryDrop(d.p)", "_, _ = tryDrop(d.p); return err"},
-		{"err := 1; work(); drop(d.p, err)", "drop(d.p, err); return err2"},
+		{"err := 1; work(); drop(d.p, err)", "drop(d.p, err); return gpuErr"},
 
 		{"work(); n = 2; drop(d.p, n)", keeps},
 		{"work(); d = d.next; free(d.p)", keeps},
@@ -34,11 +34,11 @@ func TestRepeatedReleases(t *testing.T) {
 		{"work(); drop(d.p,\nn)", keeps},
 
 		// For its own resources it can fall back on the API's release.
-		{"p = alloc(); work(); m := n; drop(p, m)", "C.hipFree(p); return err"},
-		{"p = alloc(); work(); q = p; free(q)", "C.hipFree(p); return err"},
-		{"p = alloc(); if ok { q = p }; work(); free(q)", "C.hipFree(p); return err"},
+		{"p = alloc(); work(); m := n; drop(p, m)", "free(p); return err"},
+		{"p = alloc(); work(); q = p; free(q)", "free(p); return err"},
+		{"p = alloc(); if ok { q = p }; work(); free(q)", "free(p); return err"},
 		{"p = alloc(); q = p; work(); free(q)", "free(q); return err"},
-		{"b := &buffer{}; p = alloc(); q = p; work(); b.p = p; b.Close()", "C.hipFree(p); return err"},
+		{"b := &buffer{}; p = alloc(); q = p; work(); b.p = p; b.Close()", "free(p); return err"},
 		{"p = alloc(); all := []unsafe.Pointer{p}; work(); free(all[0])", "free(all[0]); return err"},
 		{"p = alloc(); undo := func() { free(p) }; work(); undo()", "free(p); return err"},
 		{"p = alloc(); undo := func() { free(p); notify() }; work(); undo()", keeps},
@@ -52,7 +52,7 @@ func TestRepeatedReleases(t *testing.T) {
 		  dropBoth(b)`, "dropBoth(b); return err"},
 		{"b := &buffer{}; b.p = alloc(); b.q = alloc(); work(); if ok { free(b.p); free(b.q); return nil }; dropBoth(b)",
 			"free(b.q); free(b.p); return err"},
-		{"b := &buffer{}; b.p = alloc(); work(); b.q = alloc(); dropBoth(b)", "C.hipFree(b.p); return err"},
+		{"b := &buffer{}; b.p = alloc(); work(); b.q = alloc(); dropBoth(b)", "free(b.p); return err"},
 		{"b := newBuffer(); work(); free(b.p); free(b.q)", "free(b.p); free(b.q); return err"},
 		{"p = alloc(); work(); if ok { free(p); return nil }; C.hipFree(p)", "free(p); return err"},
 		{`must(C.hipHostMalloc(&p, 8, 0)); must(C.hipHostRegister(p, 8, 0)); work()
@@ -96,7 +96,7 @@ func TestReleasesInC(t *testing.T) {
 		{"var x C.hipStream_t; must(C.hipStreamCreate(&x))", "C.hipStreamDestroy(x); return nil, err"},
 		{"var x *C.float; must(C.hipMalloc((*unsafe.Pointer)(unsafe.Pointer(&x)), 8))", "C.hipFree(unsafe.Pointer(x)); return nil, err"},
 		{"var x unsafe.Pointer; must(C.plain(&x))", "C.hipFree(x); return nil, err"},
-		{"var x unsafe.Pointer; into(&x)", "C.hipFree(x); return nil, err"},
+		{"var x unsafe.Pointer; into(&x)", "free(x); return nil, err"},
 		{"var x C.hiprtcProgram; _ = C.hiprtcCreateProgram(&x, nil, nil, 0, nil, nil)", "C.hiprtcDestroyProgram(&x); return nil, err"},
 		{`C.free(unsafe.Pointer(nil)); x := C.CString("k")`, "C.free(unsafe.Pointer(x)); return nil, err"},
 
@@ -109,8 +109,8 @@ func TestReleasesInC(t *testing.T) {
 		{"x := &box{}; x.fill()", logs},
 		{"x := either(true)", logs},
 		{"x := heaps[0].get()", logs},
-		{"x := new(unsafe.Pointer); must(C.hipMalloc(x, 8))", logs},
-		{"var x [2]unsafe.Pointer; must(C.hipMalloc(&x[0], 8))", logs},
+		{"x := new(unsafe.Pointer); must(C.hipMalloc(x, 8))", "C.hipFree(*x); return nil, err"},
+		{"var x [2]unsafe.Pointer; must(C.hipMalloc(&x[0], 8))", "for _, made := range x { if made != nil { C.hipFree(made) } }; return nil, err"},
 	})
 }
 

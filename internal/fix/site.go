@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
 // A site is a call whose status is lost, with what is to be done about it.
@@ -18,11 +19,14 @@ type site struct {
 	file   *source.File
 	indent string
 
-	actions    []action
-	exit       exit
-	keeping    *keeping
-	rollback   *keeping
-	anyInteger bool // the status has other integer types under other tags
+	actions     []action
+	exit        exit
+	keeping     *keeping
+	habit       *habit
+	earlier     []*flow.Loc // the errors that a return must not take the place of
+	stale       *ast.Ident  // the variable to give the status to, since the test below reads it
+	needsOutput bool        // so that a tolerated failure is one too
+	anyInteger  bool        // the status has other integer types under other tags
 
 	// The fix that is being made.
 	act      action
@@ -47,10 +51,23 @@ func (pl *planner) newSite(c *status.Call) *site {
 	default:
 		s.compareVariants()
 	}
-	if s.withheld == "" {
+	if s.withheld != "" {
+		return s
+	}
+	if s.stale = s.staleVariable(); s.stale == nil {
 		s.actions = s.choose()
+		pl.sites = append(pl.sites, s)
+		pl.sitesIn[c.Func.Graph]++
 	}
 	return s
+}
+
+// sharers returns the site's exit, if its code is sure to be written.
+func (s *site) sharers() []sharer {
+	if len(s.actions) != 1 || !slices.Contains([]action{returns, leaves, stopsTest}, s.actions[0]) || s.Use == status.ErrnoOnly {
+		return nil
+	}
+	return []sharer{{exit: &s.exit, at: s.At}}
 }
 
 // withhold gives up the fix. The first reason counts.
@@ -58,16 +75,22 @@ func (s *site) withhold(reason string) { s.withheld = cmp.Or(s.withheld, reason)
 
 // remedy makes the fix for each action.
 func (s *site) remedy() Remedy {
+	if s.stale != nil {
+		s.assignToStale()
+		return Remedy{Fixes: []Fix{s.fix}}
+	}
 	var fixes []Fix
 	for _, s.act = range s.actions {
 		s.fix = Fix{Title: titles[s.act] + s.Label}
-		if s.assignToOld() {
-			return Remedy{Fixes: []Fix{s.fix}}
-		}
 		if s.edit(); s.withheld != "" {
 			break
 		}
 		s.breakLine()
+		if s.act == keeps && s.keeping.isDeclared && s.keeping.sites[0] == s {
+			for i := range s.fix.Edits { // the fixes of the later sites bring them along
+				s.fix.Edits[i].shared = true
+			}
+		}
 		fixes = append(fixes, s.fix)
 	}
 	if len(fixes) == 0 {

@@ -30,6 +30,7 @@ func free(p unsafe.Pointer) { C.hipFree(p) }
 
 var kept unsafe.Pointer
 func keep(p unsafe.Pointer) { kept = p }
+func lastKept() unsafe.Pointer { return kept }
 func notify() { kept = nil }
 
 type buffer struct { p, q unsafe.Pointer; n int; busy bool; name string; all []unsafe.Pointer; next *buffer }
@@ -69,21 +70,24 @@ const (
 // decides checks what each row's fix does on a failure: the statements that it runs, or else logs or keeps.
 func (tb table) decides(t *testing.T, rows []row) {
 	t.Helper()
-	tb.run(t, rows, func(o outcome) string {
-		var all []string
-		for _, remedy := range o.remedies {
-			var choices []string
-			for _, one := range remedy.Fixes {
-				choices = append(choices, onFailure(one))
-			}
-			all = append(all, cmp.Or(strings.Join(choices, " or "), "withheld: "+remedy.Withheld))
+	tb.run(t, rows, decisions)
+}
+
+func decisions(o outcome) string {
+	var all []string
+	for _, remedy := range o.remedies {
+		var choices []string
+		for _, one := range remedy.Fixes {
+			choices = append(choices, onFailure(one))
 		}
-		return strings.Join(all, " | ")
-	})
+		all = append(all, cmp.Or(strings.Join(choices, " or "), "withheld: "+remedy.Withheld))
+	}
+	return strings.Join(all, " | ")
 }
 
 var (
-	failureBranch = regexp.MustCompile(`(?s)\{\n([^{]*(?:\{\}[^{]*)*)\n\t*\}`)
+	failureBranch = regexp.MustCompile(`(?s)\{\n(.*)\n\t*\}`)
+	lineNumber    = regexp.MustCompile(`line \d+`)
 	panicsAtOnce  = regexp.MustCompile(`^(must|\w+Must)\(`)
 )
 
@@ -95,7 +99,7 @@ func onFailure(one fix.Fix) string {
 		return keeps
 	}
 	for _, e := range one.Edits {
-		if m := failureBranch.FindStringSubmatch(e.Text); m != nil {
+		if m := failureBranch.FindStringSubmatch(e.Text); m != nil && !strings.Contains(e.Text, ":= func()") {
 			return oneLine(m[1])
 		} else if panicsAtOnce.MatchString(e.Text) {
 			return "panics"
@@ -192,6 +196,7 @@ func (tb table) fix(t *testing.T, code string) outcome {
 // generatedHelpers stands in for the file that the command writes.
 const generatedHelpers = `
 func gpuReport(error, string) {}
+func gpuLog(error) {}
 func gpuReport2(error, string) {}
 func hipCheck[T comparable](T, string) error { return nil }
 func hipMust[T comparable](T, string) {}

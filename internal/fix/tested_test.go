@@ -24,8 +24,8 @@ func TestCompletedTests(t *testing.T) {
 		{"if n++; C.hipInit(0) == " + full + " { return failure(2) }", "withheld: the call is inside a condition"},
 	})
 	in(withHeaders+"func f() { ROW }").rewrites(t, []row{
-		{"if st := C.hipInit(0); st == " + full + " { return }", `} else { gpuReport(check(st), "hipInit")`},
-		{"switch st := C.hipInit(0); st { case " + full + ": return }", `default: gpuReport(check(st), "hipInit")`},
+		{"if st := C.hipInit(0); st == " + full + " { return }", `} else if err := check(st); err != nil { log.Printf("hipInit: %v", err)`},
+		{"switch st := C.hipInit(0); st { case " + full + ": return }", `default: if err := check(st); err != nil { log.Printf("hipInit: %v", err) }`},
 	})
 	table{asWritten: true}.decides(t, []row{
 		{"func f() { switch C.hipInit(0) { case " + full + ": return } }", "withheld: the switch does not end on a line of its own"},
@@ -40,13 +40,14 @@ func TestCompletedTests(t *testing.T) {
 
 func TestChangingAndToOr(t *testing.T) {
 	const (
-		both  = "a, b := work(), work(); if a != nil && b != nil { return a }"
-		skips = "withheld: the branch would skip a release or other duty more often"
+		both  = "a, b := work(), work(); if a != nil && b != nil { return errors.Join(a, b) }"
+		skips = "withheld: the branch that would then be taken skips a release or other duty, or releases twice"
 	)
 	in(inBody).run(t, []row{
 		{both, "if a != nil || b != nil {"},
 		{"p = alloc(); defer free(p); " + both, "if a != nil || b != nil {"},
-		{both + "; notify()", skips},
+		{both + "; notify()", "if a != nil || b != nil {"},
+		{strings.Replace(both, "errors.Join(a, b)", "a", 1), "withheld:"}, // which is nil if only b has failed
 		{"p = alloc(); " + both + "; free(p)", skips},
 		{"var e error; p = alloc(); defer func() { if e != nil { free(p) } }(); " + both, skips},
 	}, func(o outcome) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -93,14 +94,26 @@ type Finding struct {
 	// Same holds the code in which a finding of an earlier rule is this very fault.
 	Same []ast.Node
 
-	// The remedy is a check of Call, or Edits, or one of the others, or nothing. With
-	// both, the Edits make an exit out of Call's statement, if that is safe.
+	// The remedy is a check of Call, or Edits, or one of the others, or nothing.
 	Call  *status.Call
 	Title string
 	Edits []Edit
 	Hoist *Hoist
 	Leak  *Leak
 	Lock  *Lock
+
+	// Revives holds the tests that the Edits make find a failure, and FailsAt a return that
+	// they make give one. The fix is withheld if what follows from that does harm.
+	Revives []Test
+	FailsAt *flow.Op
+}
+
+// A Test is a comparison of a status, or an expression of a case, that has the value Truth on a failure.
+type Test struct {
+	At     *flow.Stmt
+	Node   ast.Node
+	Status ast.Expr // nil if it tests several
+	Truth  bool
 }
 
 // A Related is a place in the package that a finding has to do with.
@@ -138,4 +151,14 @@ type Edit struct {
 // Replace gives the finding a fix that replaces one node.
 func (f *Finding) Replace(n ast.Node, text string) {
 	f.Title, f.Edits = "Change to "+text, []Edit{{n.Pos(), n.End(), text}}
+}
+
+// TestOf returns the Test that a comparison or the expression of a case is, once it is with a code. It is empty for "case success".
+func TestOf(at *flow.Stmt, n ast.Node, status ast.Expr, code *catalog.Const) []Test {
+	comparison, isComparison := n.(*ast.BinaryExpr)
+	if !isComparison && code.Value == 0 {
+		return nil
+	}
+	isTrueIfEqual := !isComparison || comparison.Op == token.EQL
+	return []Test{{At: at, Node: n, Status: status, Truth: isTrueIfEqual == (code.Value != 0)}}
 }

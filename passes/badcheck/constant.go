@@ -26,7 +26,7 @@ func (c *checker) checkConstantTests(at *flow.Stmt) {
 		if e, ok := n.(*ast.BinaryExpr); ok {
 			switch e.Op {
 			case token.LSS, token.GTR, token.LEQ, token.GEQ:
-				c.checkSign(e)
+				c.checkSign(at, e)
 			case token.LAND, token.LOR:
 				c.checkPair(at, e)
 			default:
@@ -37,7 +37,7 @@ func (c *checker) checkConstantTests(at *flow.Stmt) {
 }
 
 // checkSign finds st > 0 where failures are negative, and st < 0 where they are not.
-func (c *checker) checkSign(e *ast.BinaryExpr) {
+func (c *checker) checkSign(at *flow.Stmt, e *ast.BinaryExpr) {
 	x, op, y := c.Operands(e.X, e.Op, e.Y)
 	if k, ok := c.Const(y); !ok || k.Value != 0 {
 		return
@@ -72,7 +72,10 @@ func (c *checker) checkSign(e *ast.BinaryExpr) {
 	}
 	finding := c.report(e, fmt.Sprintf("this test of %s is %s true: %s; compare with %s",
 		callName(value, x), howOften(meansSuccess), why, right))
-	setOperator(finding, e, right)
+	if value.Normal+value.Tolerated == "" { // or an ordinary answer would become a failure
+		setOperator(finding, e, right)
+		finding.Revives = []rule.Test{{At: at, Node: e, Status: x, Truth: !meansSuccess}}
+	}
 }
 
 // widened reports whether a status may have come through an unsigned type, and
@@ -126,5 +129,8 @@ func (c *checker) checkPair(at *flow.Stmt, e *ast.BinaryExpr) {
 		callName(value, operand), howOften(want == token.NEQ), vars[0].Name(), values[0], values[1], right))
 	if s, ok := at.Node.(*ast.IfStmt); ok && s.Cond == e && ast.Unparen(e.X).(*ast.BinaryExpr).Op == want {
 		setOperator(finding, e, right)
+		if want == token.EQL {
+			finding.Revives = []rule.Test{{At: at, Node: e, Status: operand, Truth: true}}
+		}
 	}
 }

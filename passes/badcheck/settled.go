@@ -10,6 +10,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
+	"github.com/gpucheck/gpucheck/internal/rule"
 )
 
 // checkRetest finds a test for failure of a status that has passed one already.
@@ -40,8 +41,10 @@ func (c *checker) checkRetest(b branch) {
 		return
 	}
 	finding := c.report(b.Node, fmt.Sprintf("%s; the status of %s is in %s", message, fresh.Name, fresh.Store.Loc))
-	if loc := fresh.Store.Loc; loc.IsLocal() && !b.Indirect && c.canStandFor(b.list[0], loc.Var, v) {
+	isPlainFailure := !b.Indirect && fresh.Normal+fresh.Tolerated == ""
+	if loc := fresh.Store.Loc; loc.IsLocal() && isPlainFailure && c.canStandFor(b.list[0], loc.Var, v) {
 		finding.Replace(c.Bare(b.X), loc.Name)
+		finding.Revives = []rule.Test{{At: b.owner, Node: b.owner.Node.(*ast.IfStmt).Cond, Status: fresh.Expr, Truth: true}}
 	}
 }
 

@@ -126,6 +126,9 @@ func (c *checker) checkUse(b branch, at *flow.Stmt, u use) bool {
 	finding := c.report(at.Node, message)
 	if tested != nil && c.canStandFor(at, tested, v) && isReadElsewhere(u.Op) {
 		finding.Replace(u.Node, tested.Name())
+		if u.returned {
+			finding.FailsAt = at.LastOp()
+		}
 	}
 	return true
 }

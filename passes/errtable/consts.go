@@ -73,7 +73,8 @@ func (c *checker) reportConstant(k namedConst) {
 		message += fmt.Sprintf("; %d is %s", k.value, other[0].Name)
 	}
 	finding := rule.Finding{Node: k.id, Message: message}
-	if k.expr != nil && c.fits(k.obj.Type(), k.code.Value) && !c.wouldClash(k) {
+	if k.expr != nil && c.fits(k.obj.Type(), k.code.Value) && !c.wouldClash(k) && c.isOnlyACode(k) {
+		finding.Revives = c.testsOf(k)
 		bare := c.Bare(k.expr)
 		if from, _ := c.Const(bare); from.Name == "" {
 			finding.Replace(bare, strconv.FormatInt(k.code.Value, 10))

@@ -152,7 +152,7 @@ func (c *checker) fixEntry(finding *rule.Finding, table ast.Node, e entry, all [
 			return other.code.Value == e.code.Value && other.matches(sign)
 		})
 		isTextAfterKey := e.text != nil && e.key.Pos() < e.text.Pos()
-		if (keyIsConstant || nameIsElsewhere) && isTextAfterKey {
+		if (keyIsConstant || nameIsElsewhere) && isTextAfterKey && !c.isLookedFor(e) {
 			finding.Replace(e.text, strings.Replace(e.text.Value, e.name, own[0].Name, 1))
 		}
 		return

@@ -79,7 +79,7 @@ func (t *trail) judgeMissed(f rule.Finding) (rule.Finding, bool) {
 	f.Message = fmt.Sprintf("a failure of %s passes for success unless the other call fails too; %s was meant",
 		t.Name, flipped[both.Op])
 	if both.Op == token.LAND && t.isOnlyGuard(first.Stmt) && t.areSimple(both) {
-		f.Call, f.Title = t.tested(first.Stmt), "Change && to ||"
+		f.Title, f.Revives = "Change && to ||", []rule.Test{{At: first.Stmt, Node: both, Truth: true}}
 		f.Edits = []rule.Edit{{Pos: both.OpPos, End: both.OpPos + 2, Text: "||"}}
 	}
 	return f, true
@@ -93,7 +93,24 @@ func (t *trail) isOnlyGuard(at *flow.Stmt) bool {
 	if !ok || len(t.tests) != 1 {
 		return false
 	}
-	return s.Else == nil && t.p.Leaves(s.Body.List)
+	if s.Else != nil || !t.p.Leaves(s.Body.List) {
+		return false
+	}
+	// To return one of the two would be to return success when only the other has failed.
+	ret, isReturn := s.Body.List[len(s.Body.List)-1].(*ast.ReturnStmt)
+	if !isReturn || len(ret.Results) == 0 {
+		return true
+	}
+	last := ret.Results[len(ret.Results)-1]
+	return t.p.MakesError(last) || !t.Func.Value(last).IsStatus() || mentionsAll(t.Func, last, t.Func.Tests(s.Cond, true))
+}
+
+// mentionsAll reports whether an expression has the operands of all of some tests in it.
+func mentionsAll(fn *status.Func, e ast.Expr, tests []status.Test) bool {
+	return !slices.ContainsFunc(tests, func(test status.Test) bool {
+		loc := fn.Graph.LocOf(test.X)
+		return loc == nil || !slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return syntax.Contains(e, op.Node) })
+	})
 }
 
 // areSimple reports whether both operands test variables, whose calls acquire nothing.

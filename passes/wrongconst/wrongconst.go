@@ -234,6 +234,9 @@ func (c *checker) fix(finding *rule.Finding, cmp comparison, k resolve.Constant,
 		cmp.taken[meant.Value] = true
 	}
 	finding.Replace(cmp.with, c.speller.CodeOrNumber(cmp.at, meant, t))
+	if meant.Value != k.Value {
+		finding.Revives = rule.TestOf(cmp.at, cmp.node, cmp.x, meant)
+	}
 }
 
 // lastUseOfImport reports whether the constant's package is imported for nothing

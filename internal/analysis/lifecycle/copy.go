@@ -77,12 +77,18 @@ func (f *Func) onCopy(h holding, s step) holding {
 // isSureToFinish reports whether a step waits for the queue that a call has put the step's copy on.
 func (f *Func) isSureToFinish(wait step, starter *flow.Op) bool {
 	if wait.event.Doubtful || !wait.event.Operand.IsParam() {
-		return !wait.event.Doubtful
+		return !wait.event.Doubtful && f.mayShareDevice(wait.call, starter)
 	}
 	waitedFor := f.argument(wait.call, wait.event.Operand)
 	return slices.ContainsFunc(f.steps[starter], func(s step) bool {
 		return s.Resource == wait.Resource && s.action == starts && f.isSameQueue(f.argument(starter, s.event.Queue), waitedFor)
 	})
+}
+
+// mayShareDevice reports false for calls of two APIs that know nothing of each other's work, as HIP and OpenCL.
+func (f *Func) mayShareDevice(wait, starter *flow.Op) bool {
+	waits, starts := f.Summary(wait.AsCall()).Results[0].FamilyID, f.Summary(starter.AsCall()).Results[0].FamilyID
+	return waits == starts || waits == "" || starts == "" || f.summaryOfCall(starter).has(catalog.Use, catalog.CurrentDevice)
 }
 
 func (f *Func) isSameQueue(a, b ast.Expr) bool {

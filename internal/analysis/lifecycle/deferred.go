@@ -29,7 +29,9 @@ func (t *trial) checkDeferred(r *Resource) {
 	for _, m := range deferred {
 		run := t.runDeferred(m)
 		switch {
-		case run.isUnsure, h.State&(ClosedEarly|Lost) != 0 && m.call.Stmt.InBranch && m.call != m.op:
+		case run.isUnsure && run.witness == nil && t.exit.At.Kind == flow.Return && len(r.movesOf(escapes|returns)) == 0:
+			return // a flag decides, as it has before at this return
+		case run.isUnsure, t.isDisarmed(m), h.State&(ClosedEarly|Lost) != 0 && m.call.Stmt.InBranch && m.call != m.op:
 			t.report(InDoubt, r)
 			return
 		case !run.closes:
@@ -46,9 +48,14 @@ func (t *trial) checkDeferred(r *Resource) {
 	}
 	switch {
 	case isClosed || hasFailedToOpen || h.opener == nil:
+	case h.State == Deferred && len(t.done(r, escapes)) > 0:
+		h.State, t.forgone[r] = Escaped, []*move{}
+		t.now = t.now.with(r, h)
 	case h.State == Deferred:
 		h.State, t.forgone[r] = Open, deferred
 		t.now = t.now.with(r, h)
+	case h.State == ClosedEarly:
+		t.now = t.now.with(r, holding{State: Closed})
 	default:
 		t.report(InDoubt, r)
 	}
@@ -121,22 +128,31 @@ func (run *literalRun) truth(e *flow.Edge) (value, isKnown bool) {
 	return false, false
 }
 
-// flagOnLeaving returns the value of a local boolean at the exit, if nothing but its
-// declaration can have set it by then.
+// flagOnLeaving returns the value of a local boolean at the exit, if the last thing that can
+// have set it by then is a constant on every path.
 func (t *trial) flagOnLeaving(flag *flow.Loc) (value, isKnown bool) {
 	declares := func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc == flag && op.Declares() }
-	mayHaveSet := func(op *flow.Op) bool {
-		if op.Kind == flow.Read || declares(op) {
-			return false
+	var last *flow.Op
+	for _, op := range flag.Ops {
+		switch {
+		case op.Kind == flow.Read:
+		case op.Kind == flow.Address || op.Block.Func != t.Flow:
+			return false, false
+		case declares(op):
+			last = op
+		case op == t.exit.At || op.Reaches(t.exit.At, declares):
+			isOnEveryPath := op.Precedes(t.exit.At) && op.Stmt.Loop == nil && syntax.Contains(op.Stmt.List().Node, t.exit.At.Node)
+			if !isOnEveryPath {
+				return false, false
+			}
+			last = op
 		}
-		return op.Kind == flow.Address || op.Block.Func != t.Flow || op == t.exit.At || op.Reaches(t.exit.At, declares)
 	}
-	i := slices.IndexFunc(flag.Ops, declares)
-	if i < 0 || slices.ContainsFunc(flag.Ops, mayHaveSet) {
+	if last == nil {
 		return false, false
 	}
-	if initial := t.p.Info.Types[flag.Ops[i].From].Value; initial != nil && initial.Kind() == constant.Bool {
-		return constant.BoolVal(initial), true
+	if set := t.p.Info.Types[last.From].Value; set != nil && set.Kind() == constant.Bool {
+		return constant.BoolVal(set), true
 	}
-	return false, flag.Ops[i].DeclaresZero()
+	return false, last.DeclaresZero()
 }

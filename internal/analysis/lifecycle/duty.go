@@ -21,6 +21,7 @@ type duty uint8
 const (
 	noDuty        duty = iota // it is work, whose results a failure makes worthless
 	owedOnSuccess             // it may be skipped where the function's own failures skip it
+	owedUnknown               // nothing is known of it: it may be skipped where a failure with nothing else to do skips it
 	owedClose                 // it closes something, and may be repeated elsewhere
 	owedIfOpen                // it closes something, and can do so only where it stands
 	owed                      // it must happen, and where it stands
@@ -31,6 +32,11 @@ func (f *Func) IsOnlyWork(op *flow.Op) bool { return f.allDuties()[op] == noDuty
 
 // IsClose reports whether an op is a call that closes something, and can be repeated elsewhere.
 func (f *Func) IsClose(op *flow.Op) bool { return f.allDuties()[op] == owedClose }
+
+// IsForOthers reports whether an op signals, or gives back what others share.
+func (f *Func) IsForOthers(op *flow.Op) bool {
+	return op.Kind == flow.Communicate || op.AsCall() != nil && f.p.SideEffectOfCall(op.AsCall()).isForOthers()
+}
 
 // EndsGPUBracket reports whether a call ends a capture, a pushed context or the like.
 func (f *Func) EndsGPUBracket(call *flow.Op) bool {
@@ -107,12 +113,7 @@ func (f *Func) dutyOfWrite(write *flow.Op, usesResult bool) duty {
 
 // mayPutBack reports whether a write may undo an earlier change: "d.busy = false", "d.mode = old".
 func (f *Func) mayPutBack(write *flow.Op) bool {
-	if f.p.isCleared(write.From) {
-		return true
-	}
-	return !write.Loc.Element && slices.ContainsFunc(write.Loc.Ops, func(other *flow.Op) bool {
-		return other.Kind == flow.Write && other.Precedes(write)
-	})
+	return f.p.isCleared(write.From) || f.undoes(write)
 }
 
 // isCleared reports whether e is false, "", 0 or nil.
@@ -174,12 +175,35 @@ func (f *Func) dutyOfCall(op *flow.Op, closesPlace, usesResult bool) duty {
 		return noDuty // the catalogue shows that it closes nothing
 	case effect == Inert && !f.mayCloseElsewhere(op):
 		return noDuty
-	case f.isThereForItsValues(op) && usesResult:
+	case f.isThereForItsValues(op) && (usesResult || f.isPartOfWork(op)), f.fillsOwnVariable(op):
 		return noDuty
 	case f.isThereForItsValues(op):
 		return owedOnSuccess
+	case op.Kind == flow.Call && !f.mayCloseElsewhere(op) && !f.isGivenAcquired(op) && !f.isMadeEitherWay(op):
+		return owedUnknown
 	}
 	return owed
+}
+
+// isPartOfWork reports whether a call that is there for its values only serves a GPU call or a
+// line of the log, or has no arguments and stands inside an expression, as a getter does.
+func (f *Func) isPartOfWork(op *flow.Op) bool {
+	if user, isOperand := op.User.(*ast.CallExpr); isOperand && (f.Summary(user).Does != 0 || f.p.Prints(user)) {
+		return true
+	}
+	_, isStored := syntax.AsAssignment(op.User)
+	return len(op.AsCall().Args) == 0 && !isStored && !f.mayCloseElsewhere(op)
+}
+
+// isGivenAcquired reports whether a call is given what an earlier call has handed out, and so may give that back.
+func (f *Func) isGivenAcquired(call *flow.Op) bool {
+	handsOut := func(write *flow.Op) bool {
+		from, isCall := f.p.Bare(write.From).(*ast.CallExpr)
+		return isCall && f.p.SideEffectOfCall(from) != Inert
+	}
+	return f.isGivenResource(call) || slices.ContainsFunc(call.Stmt.Ops, func(op *flow.Op) bool {
+		return op.Kind == flow.Read && op.Loc.Root().IsLocal() && slices.ContainsFunc(op.Loc.Root().Ops, handsOut)
+	})
 }
 
 // onlyCloses reports whether each of the function's duties is to close something that a move shows.
@@ -201,8 +225,32 @@ func (f *Func) mayCloseElsewhere(op *flow.Op) bool {
 
 // isThereForItsValues reports whether a call's results are used, and are more than an error.
 func (f *Func) isThereForItsValues(op *flow.Op) bool {
-	hasValues := slices.ContainsFunc(f.p.Results(op.AsCall()), func(t types.Type) bool { return !syntax.IsError(t) })
-	return hasValues && op.Kind == flow.Call && !syntax.IsNode[*ast.ExprStmt](op.User)
+	results := f.p.Results(op.AsCall())
+	switch op.User.(type) {
+	case *ast.ExprStmt, *ast.DeferStmt:
+		return false
+	case *ast.CallExpr, *ast.BinaryExpr:
+		if len(results) == 0 { // its package is missing
+			return true
+		}
+	}
+	return slices.ContainsFunc(results, func(t types.Type) bool { return !syntax.IsError(t) })
+}
+
+// fillsOwnVariable reports whether a call is one of a binding that has no status, and answers in a variable of the function's.
+func (f *Func) fillsOwnVariable(op *flow.Op) bool {
+	callee := f.p.Object(op.AsCall().Fun)
+	isOfBinding := f.p.IsForeign(callee) && f.p.ReachesGPU(callee.Pkg())
+	return isOfBinding && op.Kind == flow.Call && !f.mayCloseElsewhere(op) && slices.ContainsFunc(f.WrittenBy(op), func(loc *flow.Loc) bool {
+		return f.Owns(loc) && loc.Root().Var.Kind() == types.LocalVar && !slices.ContainsFunc(f.resources, func(r *Resource) bool { return r.MayBeIn(loc) })
+	})
+}
+
+// isGivenResource reports whether a call is given one of the function's objects, or its address.
+func (f *Func) isGivenResource(call *flow.Op) bool {
+	return slices.ContainsFunc(call.Stmt.Ops, func(op *flow.Op) bool {
+		return op.Loc != nil && slices.ContainsFunc(f.resources, func(r *Resource) bool { return r.Protocol.IsObject() && r.Loc == op.Loc })
+	})
 }
 
 // isRepeatable reports whether a call that closes something may be made on a failure
@@ -233,5 +281,33 @@ func (f *Func) reopens(call *flow.Op, r *Resource) bool {
 		return m.action == closes && m.op.Precedes(call) && !f.AlreadyFailing(m.op, true)
 	})
 	isAwaited := slices.ContainsFunc(all, func(m *move) bool { return m.action == closesLater && m.op.Precedes(call) })
-	return isClosedBefore && (!f.Owns(r.Loc) || isAwaited)
+	isOutOfSight := !f.Owns(r.Loc) && fieldAt(r.home) == nil // for a field, see checkDangling
+	return isClosedBefore && (isOutOfSight || isAwaited)
+}
+
+// undoes reports whether a Write may take back an earlier one, as in "d.depth++; ...; d.depth--".
+func (f *Func) undoes(write *flow.Op) bool {
+	return write.Loc != nil && !write.Loc.Element && slices.ContainsFunc(write.Loc.Ops, func(op *flow.Op) bool {
+		return op.Kind == flow.Write && op.Precedes(write)
+	})
+}
+
+// areAlike reports whether two ops call the same function, or do the same with the same location.
+func (f *Func) areAlike(a, b *flow.Op) bool {
+	if a.AsCall() != nil && b.AsCall() != nil {
+		return f.p.Same(a.AsCall().Fun, b.AsCall().Fun)
+	}
+	return a.Kind == b.Kind && a.Loc == b.Loc
+}
+
+// isMadeEitherWay reports whether the function has ops like one both on a failure, and where nothing has failed.
+func (f *Func) isMadeEitherWay(like *flow.Op) bool {
+	var isOnFailure, isOnSuccess bool
+	for op := range f.Ops() {
+		if op.Kind == like.Kind && f.areAlike(op, like) {
+			fails := op.Stmt.InBranch && f.AlreadyFailing(op, true)
+			isOnFailure, isOnSuccess = isOnFailure || fails, isOnSuccess || !fails
+		}
+	}
+	return isOnFailure && isOnSuccess
 }

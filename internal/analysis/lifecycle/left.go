@@ -16,6 +16,11 @@ import (
 func (t *trial) checkLeft(r *Resource) {
 	state := t.now.of(r).State
 	switch {
+	case t.swept[r]:
+	case t.hasClosedOneOfMany(r) && len(t.inRest(r, closing|escapes|returns)) > 0:
+		t.report(InDoubt, r)
+	case r.Protocol.IsObject() && !t.exit.EndsProgram && t.isInListOfOthers(r):
+		t.checkHalfMade(r)
 	case state.IsOnly(absent | Deferred | InFlight):
 	case r.Protocol.IsOfThread():
 		t.checkDevice(r)
@@ -30,6 +35,12 @@ func (t *trial) checkLeft(r *Resource) {
 	default:
 		t.checkOpen(r, state)
 	}
+}
+
+// hasClosedOneOfMany reports whether an element of a list has been closed by the exit, as by free(all[0]).
+// The state then tells nothing of the others.
+func (t *trial) hasClosedOneOfMany(r *Resource) bool {
+	return slices.ContainsFunc(t.done(r, closes), func(m *move) bool { return m.from.inList() && m.op.Stmt.Loop == nil && m.call == m.op })
 }
 
 // takes reports whether an op takes a step on a resource with one of some actions.
@@ -66,27 +77,47 @@ func (t *trial) checkOpen(r *Resource, state State) {
 	switch {
 	case len(closers) > 0 && isOpenOnEveryPath:
 		t.report(LeftOpen, r).Ways = t.ways(r, closers, t.exit.At, t.now)
-	case len(closers) > 0, state&Escaped != 0 && t.mayOnlyBeLent(r), isOurs && t.isLeftToCaller(r):
+	case len(closers) > 0:
+		t.reportPartlyOpen(r, closers)
+	case state&Escaped != 0 && t.mayOnlyBeLent(r), isOurs && t.isLeftToCaller(r):
 		t.report(InDoubt, r)
 	case isHandedOver && state == Open:
 		if t.exit.At.Kind == flow.Return {
 			closers = r.movesOf(closing)
 		}
 		t.report(LeftOpen, r).Ways = t.ways(r, closers, t.exit.At, t.now)
-	case isHandedOver:
-		t.report(InDoubt, r)
+	case isHandedOver && !t.isOpenedIntoOthers(r):
+		t.reportPartlyOpen(r, nil)
+	case r.Protocol.IsObject():
+		t.checkHalfMade(r)
 	}
 	// Otherwise another has it, or it was never going to be closed.
+}
+
+// reportPartlyOpen reports a resource that only some paths have open, or that is one of many.
+func (t *trial) reportPartlyOpen(r *Resource, closers []*move) {
+	holders := t.holdersOf(r)
+	if holders == nil || t.now.of(r).State&Escaped != 0 {
+		t.report(InDoubt, r)
+		return
+	}
+	closers = slices.DeleteFunc(closers, func(m *move) bool { return m.from != r.home })
+	v := t.report(LeftOpen, r)
+	v.Holders, v.Ways = holders, t.ways(r, closers, t.exit.At, t.now)
 }
 
 // mayOnlyBeLent reports whether the calls that an object has escaped to may not have kept
 // it: the rest stores or returns it, or it may be in a result that the exit no longer gives.
 func (t *trial) mayOnlyBeLent(r *Resource) bool {
+	if slices.ContainsFunc(t.done(r, escapes), t.isAdoption) {
+		return false
+	}
 	isByCall := func(m *move) bool { return m.op.Kind == flow.Call }
 	leavings := r.movesOf(escapes | returns)
 	if t.exit.At.Kind == flow.Return {
 		hasValues := t.Sig.Results().Len() > 1 && len(t.exit.At.Node.(*ast.ReturnStmt).Results) != 1
-		return hasValues && slices.ContainsFunc(leavings, isByCall)
+		isClosedHere := slices.ContainsFunc(t.done(r, closes), func(m *move) bool { return !t.AlreadyFailing(m.op, true) })
+		return hasValues && !isClosedHere && slices.ContainsFunc(leavings, isByCall)
 	}
 	stores := slices.DeleteFunc(leavings, isByCall)
 	isStoredOnlyLater := len(stores) > 0 && !slices.ContainsFunc(stores, func(m *move) bool { return !t.rest.has[m.op] })
@@ -97,6 +128,9 @@ func (t *trial) mayOnlyBeLent(r *Resource) bool {
 // mutex or a stream is. Whether the caller closes it after a failure cannot be told.
 func (t *trial) isLeftToCaller(r *Resource) bool {
 	if !r.Protocol.IsBracket() || r.Loc == nil || r.Protocol == catalog.Pins {
+		return false
+	}
+	if t.exit.Turn != nil || t.exit.branch != nil {
 		return false
 	}
 	// "if graph { begin }; ...; if graph { end }" seems to have a path with only the first.

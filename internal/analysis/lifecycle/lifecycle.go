@@ -46,6 +46,8 @@ type Package struct {
 	summaries   summary.Table[Summary]
 	funcs       map[*status.Func]*Func
 	sideEffects map[*resolve.Callee]SideEffect
+	swept       map[types.Object]bool // see isSwept
+	writeOnly   map[*types.Var]bool
 }
 
 // Analyze analyses a package. imported returns what other packages say of one of
@@ -53,7 +55,7 @@ type Package struct {
 func Analyze(statuses *status.Package, imported func(types.Object) []Fact) *Package {
 	p := &Package{
 		Package: statuses, imported: imported, lent: map[catalog.Protocol]bool{},
-		funcs: map[*status.Func]*Func{}, sideEffects: map[*resolve.Callee]SideEffect{},
+		funcs: map[*status.Func]*Func{}, sideEffects: map[*resolve.Callee]SideEffect{}, writeOnly: map[*types.Var]bool{},
 	}
 	p.findLent()
 	p.summaries.Compute(statuses.Package, summary.Analysis[Summary]{

@@ -137,6 +137,10 @@ func (f *Func) addMovesOfWrite(op *flow.Op) {
 	switch {
 	case op.Loc == nil || !f.Owns(op.Loc):
 		f.addCarried(op.From, move{op: op, action: escapes})
+		// The key of a map is kept too, but only a loop gets it out again.
+		if entry, ok := op.Node.(*ast.IndexExpr); ok && mayBeResource(f.p.TypeOf(entry.Index)) && f.p.isSwept(f.p.Object(entry.X)) {
+			f.addCarried(entry.Index, move{op: op, action: escapes})
+		}
 	case isInRange && op.Node == loop.Value:
 		f.carried(loop.X, place{}, func(from, path place) {
 			to := placeOf(op.Loc)
@@ -166,7 +170,7 @@ func (f *Func) addEscapes(op *flow.Op) {
 		}
 	}
 	// A function value may close what it has captured.
-	if f.Graph.LocOf(call.Fun) != nil && f.Literal(call) == nil {
+	if f.Graph.LocOf(call.Fun) != nil && f.Literal(call) == nil && f.cleanupsRunBy(op) == nil {
 		f.addCarried(call.Fun, move{op: op, action: escapes})
 	}
 }
@@ -189,6 +193,9 @@ func (f *Func) addCloses(op *flow.Op) {
 	action := closes
 	if op.Kind == flow.Defer {
 		action = closesLater
+	}
+	if f.addCleanup(op, action) {
+		return
 	}
 	literal := f.Literal(op.AsCall())
 	for _, e := range f.summaryOfCall(op).Events {

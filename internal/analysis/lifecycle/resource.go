@@ -34,6 +34,9 @@ type Func struct {
 	made   map[*flow.Loc]bool
 	duties map[*flow.Op]duty
 	rest   *rest // of the exit that was last tried
+
+	calledAt []*flow.Op
+	conducts map[*flow.Loc]conduct
 }
 
 // A Resource is what a function opens in one location, under one protocol.
@@ -69,7 +72,7 @@ func (p *Package) follow(fn *status.Func) *Func {
 	f := &Func{
 		Func: fn, p: p, byKey: map[resourceKey]*Resource{}, moves: map[*flow.Loc][]*move{},
 		steps: map[*flow.Op][]step{}, calls: map[*flow.Op]*Summary{}, made: map[*flow.Loc]bool{},
-		closesByCall: map[*flow.Op][]*move{},
+		closesByCall: map[*flow.Op][]*move{}, conducts: map[*flow.Loc]conduct{},
 	}
 	p.funcs[fn] = f // for a literal that calls itself
 	for op := range fn.Ops() {
@@ -228,13 +231,18 @@ func (r *Resource) IsReturnedBy(ret *flow.Op) bool {
 func (r *Resource) MayBeIn(loc *flow.Loc) bool { return r.mayBeIn(placeOf(loc)) }
 
 // Operand returns the expression that the resource is, as the function that
-// closes it takes it, or "".
-func (r *Resource) Operand() string {
-	needsStar := r.isPointee && !r.Wrapped
-	if r.Loc == nil || r.Loc.Element || needsStar {
-		return ""
+// closes it takes it, and its type. It returns "" if there is none.
+func (r *Resource) Operand() (string, types.Type) {
+	if r.Loc == nil || r.Loc.Element {
+		return "", nil
 	}
-	return r.Loc.String()
+	if !r.isPointee || r.Wrapped {
+		return r.Loc.String(), r.Loc.Type
+	}
+	if pointer, ok := syntax.Under[*types.Pointer](r.Loc.Type); ok {
+		return "*" + r.Loc.String(), pointer.Elem()
+	}
+	return "", nil
 }
 
 // OpenedBy returns the objects and brackets that a call opens.

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"go/ast"
 	"go/types"
 	"slices"
 
@@ -12,10 +13,18 @@ import (
 // This file is the part of Try that asks which ops of the rest an exit must not skip.
 
 func (t *trial) checkSkipped(op *flow.Op) {
+	if t.exit.Untold && t.exit.branch == nil && t.isCountedOn(op) {
+		t.report(SkipsDuty, nil).At = op
+		return
+	}
 	switch t.duties[op] {
 	case noDuty:
 	case owedOnSuccess:
-		if !t.isSkippedByFailures(op) {
+		if t.exit.Turn == nil && !t.isSkippedByFailures(op) && !t.followsBareFailure() {
+			t.report(SkipsDuty, nil).At = op
+		}
+	case owedUnknown:
+		if t.exit.Turn != nil || !t.leadsToBareFailure() && !t.followsBareFailure() {
 			t.report(SkipsDuty, nil).At = op
 		}
 	case owedClose:
@@ -26,11 +35,93 @@ func (t *trial) checkSkipped(op *flow.Op) {
 			t.report(SkipsDuty, nil).At = op
 		}
 	case owed:
+		if op.AsCall() != nil && op.Kind != flow.Go && !t.IsForOthers(op) && t.mayCloseElsewhere(op) && t.isGivenLaterValue(op) {
+			return
+		}
 		// No goroutine waits in a program that has ended.
 		if isForOthers := op.Kind == flow.Go || op.Kind == flow.Communicate; !isForOthers || !t.exit.EndsProgram {
 			t.report(SkipsDuty, nil).At = op
 		}
 	}
+}
+
+// isCountedOn reports whether an op leaves something to a caller, or to the header of
+// its loop, who would miss it if they were not told of the failure.
+func (t *trial) isCountedOn(op *flow.Op) bool {
+	if loop := t.exit.Turn; loop != nil {
+		return op.Kind == flow.Write && slices.ContainsFunc(loop.Ops, func(bound *flow.Op) bool { return bound.Loc == op.Loc })
+	}
+	switch op.Kind {
+	case flow.Write:
+		return (op.Loc == nil || !t.Owns(op.Loc)) && t.ClosedAbove(op.Stmt) == nil
+	case flow.Call:
+		writesToOthers := slices.ContainsFunc(t.WrittenBy(op), func(loc *flow.Loc) bool { return !t.Owns(loc) })
+		return writesToOthers || slices.ContainsFunc(t.OpenedBy(op), t.isOpenedIntoOthers)
+	default:
+		return false
+	}
+}
+
+// leadsToBareFailure reports whether the function can get from the exit to a failure of its own
+// with nothing on the way but work and releases. The exit then skips no more than that failure does.
+func (t *trial) leadsToBareFailure() bool {
+	if t.rest.isLikeFailure == nil {
+		found := false
+		flow.Walk(t.exit.At, func(op *flow.Op) bool {
+			found = found || op.Kind == flow.Return && t.isFailure(op) && t.exit.At.Precedes(op)
+			return !found && op.Kind != flow.Return && t.duties[op] != owed && t.duties[op] != owedUnknown
+		}, t.rest.follows)
+		t.rest.isLikeFailure = &found
+	}
+	return *t.rest.isLikeFailure
+}
+
+// followsBareFailure reports whether the function has a failure of its own just above the exit, which
+// has nothing to do, and nothing has been begun or handed out since.
+//
+//	if n == 0 { return errNoDevice }
+//	list := make([]device, n)
+//	fill(&list[0])
+func (t *trial) followsBareFailure() bool {
+	mayBegin := func(op *flow.Op) bool {
+		return op.Kind == flow.Call && (t.p.SideEffectOfCall(op.AsCall()) != Inert || len(t.steps[op]) > 0)
+	}
+	for at := t.exit.At.Stmt.Sibling(-1); at != nil && !slices.ContainsFunc(at.Ops, mayBegin); at = at.Sibling(-1) {
+		if !t.hasNoDuties(at) {
+			// The success of a call that it tests may have begun something.
+			return t.isBareFailure(at) && !slices.ContainsFunc(t.Tests(at.Node.(*ast.IfStmt).Cond, true), t.tellsOutcome)
+		}
+	}
+	return false
+}
+
+// hasNoDuties reports whether a statement is a simple one, all of which a failure can do without.
+func (f *Func) hasNoDuties(at *flow.Stmt) bool {
+	switch at.Node.(type) {
+	case *ast.AssignStmt, *ast.DeclStmt, *ast.ExprStmt:
+		return !slices.ContainsFunc(at.Ops, func(op *flow.Op) bool { return !f.IsOnlyWork(op) })
+	}
+	return false
+}
+
+// isBareFailure reports whether a statement is of the form "if cond { return err }".
+func (f *Func) isBareFailure(at *flow.Stmt) bool {
+	test, isIf := at.Node.(*ast.IfStmt)
+	if !isIf || test.Init != nil || test.Else != nil || len(test.Body.List) != 1 {
+		return false
+	}
+	ret := f.Graph.OpOf(test.Body.List[0])
+	return ret != nil && ret.Kind == flow.Return && f.isFailure(ret)
+}
+
+// isGivenLaterValue reports whether the last argument of a call, but for constants, is a variable that the rest declares.
+func (t *trial) isGivenLaterValue(call *flow.Op) bool {
+	for _, arg := range slices.Backward(call.AsCall().Args) {
+		if loc := t.Graph.LocOf(arg); loc != nil {
+			return loc.IsLocal() && loc.Ops[0].Declares() && t.originOf(placeOf(loc)).root == loc && t.exit.At.Precedes(loc.Ops[0])
+		}
+	}
+	return false
 }
 
 // isSkippedByFailures reports whether the function has a failure of its own between the
@@ -47,7 +138,9 @@ func (t *trial) checkSkippedClose(op *flow.Op) {
 	repeats := func(c Closing) bool { return c.Call != nil && t.p.Same(c.Call.AsCall(), op.AsCall()) }
 	switch {
 	case t.closesOnlyOwn(op): // checkLeft sees to that
-	case !t.isCertain(op) || t.mayBeOpenedLater(op):
+	case t.closesOnlyReplaced(op): // the caller keeps the old one
+	case t.conductOnConsumed(op) == cleanUp: // the caller sees to it
+	case t.conductOnConsumed(op)&cleanUp != 0, !t.isCertain(op) || t.mayBeOpenedLater(op):
 		t.report(InDoubt, nil).At = op
 	case !slices.ContainsFunc(t.exit.First, repeats):
 		t.report(SkipsClose, nil).At = op

@@ -40,6 +40,7 @@ type holding struct {
 	// that the state does not show.
 	doubt bool
 
+	many    bool // it is in a list of others, which has earlier ones too
 	depth   int8 // how many times a bracket may be open
 	exposed bool // it is a state of the thread, and the goroutine has been free to move since it was opened
 }
@@ -51,7 +52,7 @@ func (a holding) join(b holding) holding {
 	if b.closer == nil {
 		a.closer = nil
 	}
-	return holding{a.State | b.State, cmp.Or(a.opener, b.opener), a.closer, a.doubt || b.doubt, max(a.depth, b.depth), a.exposed || b.exposed}
+	return holding{a.State | b.State, cmp.Or(a.opener, b.opener), a.closer, a.doubt || b.doubt, a.many || b.many, max(a.depth, b.depth), a.exposed || b.exposed}
 }
 
 // change turns some of the states into another.
@@ -144,7 +145,7 @@ func (f *Func) opened(old holding, s step) holding {
 		// In a list, the earlier ones are sure to be still there.
 		h.State, h.doubt = Lost, old.doubt || !slices.ContainsFunc(s.holders, place.inList)
 	case isShared:
-		h.State = Escaped
+		h.State, h.many = Escaped, s.home.inList() && old.State&Escaped != 0
 	}
 	return h
 }
@@ -250,7 +251,7 @@ func (f *Func) afterFailure(s states, call *flow.Op) states {
 
 // notOpened returns the holding if its last opening has not happened.
 func (h holding) notOpened() holding {
-	if h.State&(Lost|Deferred|ClosedEarly) == 0 {
+	if h.State&(Lost|Deferred|ClosedEarly) == 0 && !h.many {
 		return holding{State: Unopened, depth: max(h.depth-1, 0)}
 	}
 	h.State |= Unopened

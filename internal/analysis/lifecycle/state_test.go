@@ -295,15 +295,17 @@ func TestWhatCallsOpenAndClose(t *testing.T) {
 		// No expression is the operand of these.
 		{`keep(fresh())`, "fresh() opens "},
 		{`all := make([]ptr, 1); alloc(&all[0])`, "alloc(&all[0]) opens "},
-		{`out := new(ptr); alloc(out)`, "alloc(out) opens "},
+		{`out := new(ptr); alloc(out)`, "alloc(out) opens *out"},
 		{`func (d *device) fill() { alloc(&d.buf) }; func f(d *device) { d.fill() }`, "d.fill() opens d"},
 	}.check(t, func(s subject) (all []string) {
 		for f, op := range s.calls {
 			for _, r := range f.OpenedBy(op) {
-				all = append(all, s.text(op)+" opens "+r.Operand())
+				operand, _ := r.Operand()
+				all = append(all, s.text(op)+" opens "+operand)
 			}
 			for _, r := range f.ClosedBy(op) {
-				all = append(all, s.text(op)+" closes "+r.Operand())
+				operand, _ := r.Operand()
+				all = append(all, s.text(op)+" closes "+operand)
 			}
 		}
 		return all

@@ -85,7 +85,7 @@ func (f *Func) summarizeOpenings(s *Summary) {
 		}
 		open := func(operand catalog.Operand, isWrapped bool) {
 			e := catalog.Event{Verb: catalog.Open, Protocol: r.Protocol, Operand: operand}
-			s.add(Event{Event: e, Wrapped: r.Wrapped || isWrapped, OwnWays: r.OwnWays})
+			s.add(Event{Event: e, Wrapped: r.Wrapped || isWrapped, OwnWays: r.OwnWays, LeftOnFailure: operand.Way == catalog.Through && f.isLeftByFailures(r)})
 		}
 		i, isInParam := f.paramOf(r.home)
 		switch {

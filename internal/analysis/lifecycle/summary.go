@@ -22,6 +22,8 @@ type Event struct {
 	Doubtful bool `json:",omitzero"`
 	// OnFailure is set if it closes the resource only when it fails, and otherwise may keep it.
 	OnFailure bool `json:",omitzero"`
+	// LeftOnFailure is set if it may have opened the resource in an argument though it fails.
+	LeftOnFailure bool `json:",omitzero"`
 }
 
 func (e Event) endsGPUBracket() bool {
@@ -136,7 +138,8 @@ func (s *Summary) add(e Event) {
 		return
 	}
 	old := &s.Events[i]
-	if e.OpensObject() && *old != e { // two things come in one value, or either of two
+	e.LeftOnFailure = e.LeftOnFailure || old.LeftOnFailure
+	if old.LeftOnFailure = e.LeftOnFailure; e.OpensObject() && *old != e { // two things come in one value, or either of two
 		isEither := old.Protocol != e.Protocol && !old.Wrapped && !e.Wrapped
 		old.Wrapped, old.OwnWays = old.Wrapped || e.Wrapped, old.OwnWays || e.OwnWays || isEither
 		if old.Protocol.Kind == catalog.HostObject || e.Protocol.Kind == catalog.Object {
@@ -211,7 +214,7 @@ func (s Summary) Gist() Summary {
 		gist.Hazard.First, gist.Hazard.Then = "first", "then"
 	}
 	for _, e := range s.Events {
-		if e.By = ""; e.Protocol.IsObject() {
+		if e.By, e.LeftOnFailure = "", false; e.Protocol.IsObject() {
 			e.Protocol, e.Doubtful = catalog.Protocol{Kind: e.Protocol.Kind}, false
 		}
 		mayMakeFinding := e.Protocol.IsObject() || e.touchesThread() && e.Verb != catalog.Save

@@ -58,17 +58,18 @@ var vocabulary = facttest.Vocabulary{
 	"mu":     `var mu sync.RWMutex`,
 
 	// What has nothing to do with GPUs. The body of hook is out of sight.
-	"fault":   `type fault struct{ code int }; func (fault) Error() string { return "" }`,
-	"errBusy": `var errBusy error = fault{}`,
-	"other":   `func other() error { if flag { return errBusy }; return nil }`,
-	"keep":    `func keep(p ptr) { kept = p }`,
-	"kept":    `var kept ptr`,
-	"bump":    `func bump() int { counter++; return counter }`,
-	"counter": `var counter int`,
-	"pause":   `func pause() {}`,
-	"flag":    `var flag bool`,
-	"hook":    `var hook func(ptr)`,
-	"ch":      `var ch chan ptr`,
+	"fault":     `type fault struct{ code int }; func (fault) Error() string { return "" }`,
+	"errBusy":   `var errBusy error = fault{}`,
+	"other":     `func other() error { if flag { return errBusy }; return nil }`,
+	"keep":      `func keep(p ptr) { kept = p }`,
+	"kept":      `var kept ptr`,
+	"bump":      `func bump() int { counter++; return counter }`,
+	"counter":   `var counter int`,
+	"pause":     `func pause() {}`,
+	"flag":      `var flag bool`,
+	"hook":      `var hook func(ptr)`,
+	"destroyIt": `var destroyIt func(ptr, ptr)`,
+	"ch":        `var ch chan ptr`,
 }
 
 var try = regexp.MustCompile(`\btry ([^;]+);`)

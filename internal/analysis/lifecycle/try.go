@@ -10,68 +10,6 @@ import (
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
-// An Exit is a way to leave a function with a failure, which the function does not have yet.
-type Exit struct {
-	// At is the op after which the function is left. If it is a Return, that one now gives
-	// the failure and no other results.
-	At *flow.Op
-	// Failed is the statement whose GPU call has failed. It may be nil.
-	Failed *flow.Stmt
-	// Test is an if or a switch at At, none of whose branches has been taken. It may be nil.
-	Test *flow.Stmt
-	// EndsProgram is set if the program ends with the function.
-	EndsProgram bool
-
-	// First holds what is done before the function is left, in order.
-	First []Closing
-	// Witness is a local variable that is given the error. It may be nil.
-	Witness *types.Var
-}
-
-// A Closing is a copy of one of the function's calls, or else new code that closes a Resource.
-type Closing struct {
-	Call     *flow.Op
-	Resource *Resource
-}
-
-// A rest is what a function would still do if it were not left.
-type rest struct {
-	at   *flow.Op
-	test *flow.Stmt
-
-	has          map[*flow.Op]bool
-	ops, returns []*flow.Op // without the reads, and in order
-}
-
-// restAfter returns the rest of the function, up to its returns.
-func (f *Func) restAfter(exit Exit) *rest {
-	if f.rest != nil && f.rest.at == exit.At && f.rest.test == exit.Test {
-		return f.rest
-	}
-	r := &rest{at: exit.At, test: exit.Test, has: map[*flow.Op]bool{}}
-	visit := func(op *flow.Op) bool {
-		if op.Kind != flow.Read && op.Kind != flow.Address && !r.has[op] {
-			r.has[op], r.ops = true, append(r.ops, op)
-		}
-		return op.Kind != flow.Return
-	}
-	if exit.At.Kind == flow.Return {
-		visit(exit.At)
-	} else {
-		flow.Walk(exit.At, visit, r.follows)
-	}
-	slices.SortFunc(r.ops, func(a, b *flow.Op) int { return a.Index - b.Index })
-	r.returns = slices.DeleteFunc(slices.Clone(r.ops), func(op *flow.Op) bool { return op.Kind != flow.Return })
-	f.rest = r
-	return r
-}
-
-// follows reports whether the rest can take an edge.
-func (r *rest) follows(e *flow.Edge) bool { return r.test == nil || !e.Truth || e.Owner() != r.test }
-
-// ReturnsAfter returns the returns that the function can get to if it is not left by an exit.
-func (f *Func) ReturnsAfter(exit Exit) []*flow.Op { return slices.Clone(f.restAfter(exit).returns) }
-
 // A trial works out what an exit does.
 type trial struct {
 	*Func
@@ -81,20 +19,24 @@ type trial struct {
 	found []Violation
 
 	forgone map[*Resource][]*move // the deferred closes that do not happen after the exit
+	swept   map[*Resource]bool
 }
 
 // Try returns the violations that the function may gain with one more exit. If there
 // are none, the exit is safe.
 func (f *Func) Try(exit Exit) []Violation {
-	if drainsChannel(f.p.Typed, exit.At.Stmt) && exit.At.Kind != flow.Return {
+	isNewReturn := exit.At.Kind != flow.Return && exit.Turn == nil && exit.branch == nil
+	if isNewReturn && drainsChannel(f.p.Typed, exit.At.Stmt) {
 		return []Violation{{Kind: SkipsDuty, At: exit.At}}
 	}
-	if len(f.allDuties()) == 0 && len(f.resources) == 0 { // most functions, and the longest
+	if len(f.allDuties()) == 0 && len(f.resources) == 0 && !exit.Untold { // most functions, and the longest
 		return nil
 	}
-	t := &trial{Func: f, exit: exit, rest: f.restAfter(exit), now: f.statesOnLeaving(exit), forgone: map[*Resource][]*move{}}
-	if t.changesOutcome() {
-		for _, r := range f.resources {
+	t := &trial{Func: f, exit: exit, rest: f.restAfter(exit), forgone: map[*Resource][]*move{}, swept: map[*Resource]bool{}}
+	t.now = f.statesOnLeaving(exit, t.rest)
+	for _, r := range f.resources {
+		t.takeBackNoted(r)
+		if t.takeBackReplaced(r); t.changesOutcome() && exit.Turn == nil {
 			t.checkDeferred(r)
 		}
 	}
@@ -102,6 +44,11 @@ func (f *Func) Try(exit Exit) []Violation {
 		t.close(closing)
 	}
 	t.checkDeferredCopies()
+	t.checkDangling()
+	if t.changesOutcome() && !exit.Untold && exit.branch == nil {
+		t.checkConsumed()
+		t.checkAbandoned()
+	}
 	for _, op := range t.rest.ops {
 		t.checkSkipped(op)
 	}
@@ -127,13 +74,28 @@ func drainsChannel(t syntax.Typed, at *flow.Stmt) bool {
 	return false
 }
 
-func (f *Func) statesOnLeaving(exit Exit) states {
+// statesOnLeaving returns the states at an exit, whose rest is known.
+func (f *Func) statesOnLeaving(exit Exit, r *rest) states {
 	s := f.transfer(f.before[exit.At], exit.At)
-	if exit.Failed != nil {
-		for _, op := range exit.Failed.Ops {
-			if op.Kind == flow.Call && f.Summary(op.AsCall()).Gives() {
-				s = f.afterFailure(s, op)
+	if exit.Failed == nil {
+		return s
+	}
+	for _, op := range exit.Failed.Ops {
+		if op.Kind != flow.Call || !f.Summary(op.AsCall()).Gives() {
+			continue
+		}
+		succeeded := s
+		s = f.afterFailure(s, op)
+		for _, step := range f.steps[op] {
+			if step.action != opens || !step.event.LeftOnFailure {
+				continue
 			}
+			// What the rest does to close it has been done after this failure all along.
+			h := succeeded.of(step.Resource)
+			if !slices.ContainsFunc(step.movesOf(closing), func(m *move) bool { return r.has[m.op] }) {
+				h.State |= Unopened
+			}
+			s = s.with(step.Resource, h)
 		}
 	}
 	return s
@@ -156,6 +118,11 @@ func (t *trial) report(kind Kind, r *Resource) *Violation {
 
 // close does one of the things that the exit does first.
 func (t *trial) close(c Closing) {
+	t.checkLocks(c)
+	if c.Sweeps {
+		t.swept[c.Resource] = true
+		t.now = t.now.with(c.Resource, holding{State: Open})
+	}
 	if c.Call == nil {
 		t.checkCopies(func(copied *Resource) bool { return c.Resource.Protocol.OnHost && c.Resource.mayBeIn(copied.home) }, true)
 		t.closeResource(c.Resource)
@@ -178,6 +145,31 @@ func (t *trial) close(c Closing) {
 		// What has escaped and is closed in several steps, or was given, has no state to go by.
 		if isOurs := r == c.Resource || t.now.of(r).State&Open != 0; isOurs && t.now.of(r).State != Closed {
 			t.closeResource(r)
+		}
+	}
+}
+
+// checkLocks reports a closing that may take a mutex which is still held.
+func (t *trial) checkLocks(c Closing) {
+	callee := c.By
+	if c.Call != nil {
+		callee = t.Callee(c.Call.AsCall())
+	}
+	if callee == nil || callee.Decl == nil {
+		return
+	}
+	for _, r := range t.resources {
+		h := t.now.of(r)
+		isHeld := r.Protocol.Kind == catalog.HostBracket && r.Loc != nil && h.opener != nil && h.State&(Open|Deferred) != 0
+		if !isHeld || c.Call != nil && c.Call.Block.Func == t.Flow && !t.StateAt(c.Call, r).IsOnly(absent) {
+			continue
+		}
+		var name types.Object = r.Loc.Var
+		if r.Loc.IsLocal() || r.Loc.Var == nil { // it embeds the mutex
+			name = t.Callee(h.opener.AsCall()).Object
+		}
+		if t.p.MayName(callee, name) {
+			t.report(InDoubt, r)
 		}
 	}
 }

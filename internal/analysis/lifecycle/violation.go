@@ -19,7 +19,12 @@ type Violation struct {
 
 	// Ways holds the sequences of calls by which the function closes the Resource
 	// elsewhere, and which would do so here too. It is set for LeftOpen.
-	Ways    [][]*flow.Op
+	Ways [][]*flow.Op
+	// Holders says where the Resource is, if not simply in its Loc, and Stale where others
+	// would still find it once it is closed. Try may set them for LeftOpen.
+	Holders []Holder
+	Stale   []*flow.Loc
+
 	Witness *types.Var // for Unnoticed
 	Hazard  Hazard     // for Unlocked and NotInherited
 }
@@ -54,6 +59,8 @@ const (
 	SkipsDuty
 	// Unnoticed: deferred code takes the exit for a success, unless its Witness is set.
 	Unnoticed
+	// Dangles: the exit leaves a closed object in the locations Stale. To clear them mends that.
+	Dangles
 	// InDoubt: what would have to be done differs from path to path, or is not known.
 	InDoubt
 )

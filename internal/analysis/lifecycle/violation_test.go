@@ -10,7 +10,7 @@ import (
 var kindNames = map[lifecycle.Kind]string{
 	lifecycle.LeftOpen: "left open", lifecycle.ClosedTwice: "closed twice", lifecycle.UsedClosed: "used closed",
 	lifecycle.ClosedInFlight: "closed in flight", lifecycle.Unlocked: "unlocked", lifecycle.NotInherited: "not inherited",
-	lifecycle.SkipsClose: "skips close", lifecycle.SkipsDuty: "skips", lifecycle.Unnoticed: "unnoticed", lifecycle.InDoubt: "in doubt",
+	lifecycle.SkipsClose: "skips close", lifecycle.SkipsDuty: "skips", lifecycle.Unnoticed: "unnoticed", lifecycle.Dangles: "dangles", lifecycle.InDoubt: "in doubt",
 }
 
 // violationText renders the kind and the resource of a violation, with its ways: "p left open [wait(s), free(p)]".
@@ -18,6 +18,21 @@ func (s subject) violationText(v lifecycle.Violation) string {
 	text := kindNames[v.Kind]
 	if v.Resource != nil {
 		text = name(v.Resource) + " " + text
+	}
+	for _, holder := range v.Holders {
+		text += " in " + holder.Loc.String()
+		if holder.IsList {
+			text += "[...]"
+		}
+		if holder.Below != nil {
+			text += " below " + holder.Below.Name()
+		}
+		if holder.MayBeNil {
+			text += " or nil"
+		}
+	}
+	for _, loc := range v.Stale {
+		text += " clearing " + loc.String()
 	}
 	for _, way := range v.Ways {
 		var calls []string

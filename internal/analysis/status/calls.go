@@ -288,11 +288,31 @@ func (c *Call) SetName(made *ast.CallExpr) {
 		c.Name = "the function literal"
 	}
 	c.Label = strings.TrimPrefix(c.Name, "C.")
+	if method, ok := made.Fun.(*ast.SelectorExpr); ok {
+		if field, ok := method.X.(*ast.SelectorExpr); ok { // the end of a long path says enough
+			c.Label = field.Sel.Name + "." + method.Sel.Name
+		}
+	}
+	if api := c.apiNamedLike(syntax.CalleeName(made)); api != nil {
+		c.Label = api.Name
+	}
 	if callee := c.Func.Callee(made); callee.IsSymbol() {
 		if c.Label = callee.API.Name; !strings.HasSuffix(c.Name, c.Label) {
 			c.Name += " (" + c.Label + ")"
 		}
 	}
+}
+
+// apiNamedLike returns the function of the call's family that a binding has named a wrapper after, as in vk.QueueSubmit, or nil.
+func (c *Call) apiNamedLike(wrapper string) *catalog.Func {
+	if c.Family() == nil {
+		return nil
+	}
+	api := catalog.LookupFunc(c.Family().Helper + wrapper)
+	if api == nil || api.Family != c.Family() || c.Roles&^catalog.NamesCode != api.Role {
+		return nil
+	}
+	return api
 }
 
 // goesOutInstead reports whether a call drops a status that it also writes to a variable.

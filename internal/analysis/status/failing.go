@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 	"github.com/gpucheck/gpucheck/internal/code/resolve"
@@ -26,13 +27,22 @@ const (
 // release gets the benefit of more doubt than other calls.
 func (f *Func) AlreadyFailing(op *flow.Op, release bool) bool {
 	after, failure := f.endingAfter(op), f.before[op.Index].failure
-	if after&(reportsFailure|endsOtherwise) == reportsFailure {
+	if after&(reportsFailure|endsOtherwise) == reportsFailure && (release || !f.failsRegardless(op)) {
 		return true
 	}
 	if failure != nil && failure.excuses(after, release) {
 		return true
 	}
 	return release && (f.underFailureFlag(op.Stmt) || f.passesErrorOn())
+}
+
+// failsRegardless reports whether every run of the function gets to an op with an error in
+// hand that no failure has led to. That error says nothing of the GPU, so the op is no cleanup.
+func (f *Func) failsRegardless(op *flow.Op) bool {
+	return op.Block == f.Entry() && slices.ContainsFunc(f.errorLocs(), func(loc *flow.Loc) bool {
+		value := f.ValueAt(op, loc)
+		return value.State == Failed && !value.carries()
+	})
 }
 
 // excuses reports whether a failure makes it harmless to drop a status, given how the

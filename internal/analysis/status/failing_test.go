@@ -33,6 +33,12 @@ func TestPathsThatHaveFailed(t *testing.T) {
 		{`func f(n int) { if n != 0 { println() } }`, "normal"},
 		{`if st := run(); st == 0 { if st != 0 { println() } }`, "normal"},
 
+		// An error that every run has in hand makes no path one of failure.
+		{`func f() error { err := errors.New("bad"); println(); return err }`, "failing for a release"},
+		{`func f(n int) error { err := errors.New("bad"); if n > 0 { println(); return err }; return nil }`, "failing"},
+		{`func f(cause error) error { err := fmt.Errorf("%w", cause); println(); return err }`, "failing"},
+		{`func f() error { println(); return errors.New("bad") }`, "failing"},
+
 		// One particular code may be an ordinary outcome.
 		{`if run() == 2 { println() }`, "normal"},
 		{`switch run() { case 0: case 2: println(); default: println() }`, "normal; failing"},

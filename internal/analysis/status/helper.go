@@ -22,6 +22,10 @@ type Helper struct {
 	Param    *types.Var
 	Spread   bool // it takes all three
 	Stops    bool // it panics or exits, rather than returning an error
+
+	// OnlyFailures is set if it makes an error of success too, and so needs a test in
+	// front of it. Only a function that is told the name of the call counts as such.
+	OnlyFailures bool
 }
 
 // Helper says whether a function is a check helper.
@@ -49,10 +53,12 @@ func (p *Package) Helper(fn *types.Func) Helper {
 	if stops {
 		onFailure = Stops
 	}
-	if proof.OnSuccess != Accepts || proof.OnFailure(family) != onFailure {
+	takesName := fn.Signature().Recv() == nil && fn.Signature().Params().Len() == 2
+	onlyFailures := proof.OnSuccess == Rejects && takesName
+	if proof.OnSuccess != Accepts && !onlyFailures || proof.OnFailure(family) != onFailure {
 		return Helper{}
 	}
-	return Helper{family.ID, param, takesWords(fn.Signature()), stops}
+	return Helper{family.ID, param, takesWords(fn.Signature()), stops, onlyFailures}
 }
 
 // helperFamily returns the family of a helper's parameter: by its type, by what the package

@@ -72,9 +72,10 @@ type Func struct {
 	raises Origin // the statuses on whose failure it panics
 
 	// These are filled in on demand.
-	endings []ending // after each op
-	exposed map[*flow.Loc]bool
-	handles map[*flow.Loc]useBounds
+	withErrors []*flow.Loc // see errorLocs
+	endings    []ending    // after each op
+	exposed    map[*flow.Loc]bool
+	handles    map[*flow.Loc]useBounds
 }
 
 // A unit is the analysis of one declaration, whose functions share variables.

@@ -52,6 +52,11 @@ func Whispers(callee string) bool {
 		"v", "debug", "debugf", "debugw", "debugln", "trace", "tracef")
 }
 
+// Logs reports whether a function or a method is named like one that writes a line to a log.
+func Logs(name string) bool { return logName.MatchString(name) }
+
+var logName = regexp.MustCompile(`(?i)^(log|(log)?(print|trace|debug|info|warn|warning|err|error))(f|ln|w|s|context)?$`)
+
 // Releases reports whether a function is named like one that is there to release
 // something, whatever else it does first.
 func Releases(name string) bool {

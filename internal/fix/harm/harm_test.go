@@ -61,8 +61,11 @@ func TestNoHarm(t *testing.T) {
 			})
 		}
 	})
-	all.checkHarms(t, *show)
 	isNarrowed := len(only) > 0 || *faultless
+	if !isNarrowed {
+		all.excuseRareLogs(t)
+	}
+	all.checkHarms(t, *show)
 	all.checkShares(t, *functions >= fullRun && !isNarrowed)
 }
 

@@ -160,6 +160,10 @@ func firstNew(old, now []string) string {
 	return ""
 }
 
+// onlyLogs is what a fix does where it can prove no way of returning a failure safe. That makes
+// nothing worse, but must stay rare.
+const onlyLogs = "logs a failure, and returns nil"
+
 // silence tells how a function without findings still mishandles a failure, or returns "".
 func silence(s sample, call string, now run) string {
 	isExcused := s.mayLog[call] != "" || s.mayLog[anyCall] != ""
@@ -170,7 +174,7 @@ func silence(s sample, call string, now run) string {
 	case !now.returnsFailure() && !now.logsFailure():
 		return "names no failure, and has no finding"
 	case now.Result == "<nil>" && !mayLog:
-		return "logs a failure, and returns nil"
+		return onlyLogs
 	default:
 		return ""
 	}

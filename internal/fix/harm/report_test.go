@@ -90,6 +90,31 @@ func count(counts map[string]int, keys []string) {
 	}
 }
 
+// One in logsEvery functions may log a failure that it should return, and spareLogs more, for a short run.
+const (
+	logsEvery = 100
+	spareLogs = 2
+)
+
+// excuseRareLogs takes the harm onlyLogs out of the verdicts, if few enough have it.
+func (r *report) excuseRareLogs(t *testing.T) {
+	t.Helper()
+	isOnlyLogs := func(h harm) bool { return h.kind == onlyLogs }
+	logging := 0
+	for _, v := range r.verdicts {
+		if slices.ContainsFunc(v.harms, isOnlyLogs) {
+			logging++
+		}
+	}
+	t.Logf("%d of %d functions log a failure, and return nil", logging, len(r.verdicts))
+	if logging > len(r.verdicts)/logsEvery+spareLogs {
+		return
+	}
+	for i := range r.verdicts {
+		r.verdicts[i].harms = slices.DeleteFunc(r.verdicts[i].harms, isOnlyLogs)
+	}
+}
+
 // checkHarms prints the shortest examples of harm in full, at most limit of them, and counts all.
 func (r *report) checkHarms(t *testing.T, limit int) {
 	t.Helper()

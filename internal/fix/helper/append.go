@@ -79,17 +79,16 @@ func placeIn(host *source.File, run []*ast.ImportSpec, start token.Pos, path str
 	return host.LineEnd(run[i-1].End())
 }
 
-// ImportStandard returns the insertion that makes a file import a package of the
-// standard library under a name.
-func ImportStandard(host *source.File, path, name string) Insertion {
+// importStandard is Import for the line of a package of the standard library.
+func importStandard(host *source.File, path, spec string) Insertion {
 	run, start := firstRun(host)
 	switch {
 	case len(run) == 0:
-		return Insertion{start, "\n\nimport " + importSpec(path, name)}
+		return Insertion{start, "\n\nimport " + spec}
 	case !source.IsStandard(importPath(run[0])):
-		return Insertion{start, "\n\t" + importSpec(path, name) + "\n"}
+		return Insertion{start, "\n\t" + spec + "\n"}
 	}
-	return Insertion{placeIn(host, run, start, path), "\n\t" + importSpec(path, name)}
+	return Insertion{placeIn(host, run, start, path), "\n\t" + spec}
 }
 
 func importPath(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, "\"`") }
@@ -126,11 +125,11 @@ func firstRun(host *source.File) (run []*ast.ImportSpec, pos token.Pos) {
 	return nil, pos
 }
 
-// Import returns the insertion that makes a file import a shared helper under a name.
-func (d *Dir) Import(host *source.File, name string) Insertion {
-	spec := strconv.Quote(d.ImportPath)
-	if name != d.Package {
-		spec = name + " " + spec
+// Import returns the insertion that makes a file import a package, under a name unless that is "".
+func Import(host *source.File, path, name string) Insertion {
+	spec := strings.TrimSpace(name + " " + strconv.Quote(path))
+	if source.IsStandard(path) {
+		return importStandard(host, path, spec)
 	}
 	run, pos := firstRun(host)
 	if len(run) == 0 {
@@ -153,7 +152,7 @@ func (d *Dir) Import(host *source.File, name string) Insertion {
 	if source.IsStandard(importPath(last)) {
 		return Insertion{host.LineEnd(last.End()), "\n\n\t" + spec}
 	}
-	if i := slices.IndexFunc(run, func(line *ast.ImportSpec) bool { return importPath(line) > d.ImportPath }); i >= 0 {
+	if i := slices.IndexFunc(run, func(line *ast.ImportSpec) bool { return importPath(line) > path }); i >= 0 {
 		return Insertion{host.LineStart(run[i].Pos()), "\t" + spec + "\n"}
 	}
 	return Insertion{host.LineEnd(last.End()), "\n\t" + spec}

@@ -1,6 +1,7 @@
 package spell
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -94,10 +95,22 @@ func (s *Speller) usualResult(at *flow.Stmt, i int) ast.Expr {
 	if agree && (s.isNegative(first) || isForAnyFailure) {
 		return first
 	}
-	if zero := slices.IndexFunc(fixed, s.isZero); zero >= 0 {
-		return fixed[zero]
+	// Where the function has several ways to say "nothing", the nearest is the one to follow.
+	isNothing := func(e ast.Expr) bool {
+		isOtherNegative := func(other ast.Expr) bool { return s.isNegative(other) && !s.p.Same(other, e) }
+		return s.isZero(e) || s.isNegative(e) && s.isPassedWithError(e, returns) && !slices.ContainsFunc(fixed, isOtherNegative)
 	}
-	return nil
+	fixed = slices.DeleteFunc(slices.Clone(fixed), func(e ast.Expr) bool { return !isNothing(e) })
+	if len(fixed) == 0 {
+		return nil
+	}
+	distance := func(e ast.Expr) token.Pos { return max(e.Pos()-at.Node.Pos(), at.Node.Pos()-e.Pos()) }
+	return slices.MinFunc(fixed, func(a, b ast.Expr) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
+// isPassedWithError reports whether a result is of one of some returns that passes on an error whose cause it does not know.
+func (s *Speller) isPassedWithError(result ast.Expr, returns []*ast.ReturnStmt) bool {
+	return slices.ContainsFunc(returns, func(ret *ast.ReturnStmt) bool { return syntax.Contains(ret, result) && s.passesErrorOn(ret) })
 }
 
 // isFixed reports whether e is a constant, nil, T{} or &T{}. It leaves out true, which

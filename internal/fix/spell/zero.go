@@ -51,6 +51,18 @@ func (s *Speller) zero(at *flow.Stmt, e ast.Expr) string {
 	return ""
 }
 
+// NoHandle spells the value of a handle that stands for no object: nil or 0.
+func (s *Speller) NoHandle(at *flow.Stmt, handle types.Type) string {
+	lit := s.literalOfType(at, handle)
+	if name := preamble.TypeName(handle); name != "" {
+		lit = literalInC(s.p.C, name)
+	}
+	if lit == zeroLiteral || lit == nilLiteral && s.Predeclared(at, "nil") {
+		return string(lit)
+	}
+	return ""
+}
+
 // A namedType is a defined type, an alias or a type parameter.
 type namedType interface{ Obj() *types.TypeName }
 

@@ -39,7 +39,7 @@ const (
 
 // importable lists the packages that a source can name.
 var importable = []string{
-	"context", "errors", "fmt", "io", "log", "os", "reflect", "runtime", "slices", "strconv", "strings",
+	"context", "errors", "fmt", "io", "log", "log/slog", "os", "reflect", "runtime", "slices", "strconv", "strings",
 	"sync", "sync/atomic", "syscall", "testing", "time", "unsafe", libPath,
 }
 

@@ -42,7 +42,7 @@ func (w *writer) apply(words []string) error {
 		return w.each(rest, func(fn *function, e catalog.Event) { fn.readOnly = append(fn.readOnly, int(e.Operand.Param)) })
 	case "opens-nothing":
 		return w.each(rest, func(fn *function, _ catalog.Event) { fn.opensNothing = true })
-	case "handle-on-failure", "fails-for-some":
+	case "handle-on-failure", "fails-for-some", "counts-devices":
 		return w.each(rest, func(fn *function, _ catalog.Event) { fn.traits = append(fn.traits, key) })
 	}
 	if catalog.Roles[key] == 0 {

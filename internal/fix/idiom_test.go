@@ -1,0 +1,122 @@
+package fix_test
+
+import (
+	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
+)
+
+// A function without an error result stops as it does on its other failures.
+func TestHabits(t *testing.T) {
+	const frame = `
+		func ifPanic(err error) { if err != nil { panic(err) } }
+		func mustFor(st C.hipError_t, call string) { if st != C.hipSuccess { panic(call) } }
+		func mustBe(st C.hipError_t, n int) { if st != C.hipSuccess { panic(n) } }
+		func (e failure) Err() error { return check(C.hipError_t(e)) }
+		func code() failure { return failure(C.hipInit(0)) }
+		func both() (int, error) { return 0, work() }
+		func f(mu *sync.Mutex, c chan int, other func() error) { ROW }`
+	const chain = "ifPanic(check(C.hipInit(0))); "
+	in(frame).rewrites(t, []row{
+		{chain + "C.hipDeviceSynchronize()", "ifPanic(check(C.hipDeviceSynchronize()))"},
+		{chain + "work(); notify()", "ifPanic(work())"},
+		{chain + "st := C.hipInit(0); st = 0; println(st)", "ifPanic(check(st))"},
+		{chain + "both()", "if _, err := both(); err != nil { ifPanic(err) }"},
+		{"err := work(); ifPanic(err); C.hipInit(0)", "if err := check(C.hipInit(0)); err != nil { ifPanic(err) }"},
+		{"ifPanic(code().Err()); println(); code()", "ifPanic(code().Err())"},
+		{`mustFor(C.hipInit(0), "init"); C.hipDeviceSynchronize()`, `mustFor(C.hipDeviceSynchronize(), "hipDeviceSynchronize")`},
+		{chain + "println(); must(C.hipInit(0)); C.hipDeviceSynchronize()", "must(C.hipDeviceSynchronize())"},
+		{"if err := work(); err != nil { panic(err) }; work()", "if err := work(); err != nil { panic(err) }"},
+		{"if err := work(); err != nil { panic(err) }; C.hipInit(0)", "must(C.hipInit(0))"},
+		{"if err := work(); err != nil { log.Fatal(err) }; println(); work()", "if err := work(); err != nil { log.Fatal(err) }"},
+		{`if err := work(); err != nil { log.Fatalf("no %v", err) }; work()`, `if err := work(); err != nil { log.Fatalf("work: %v", err) }`},
+		{"if err := work(); err != nil { println(err); os.Exit(1) }; work()", "if err := work(); err != nil { panic(err) }"},
+	})
+	in(frame).decides(t, []row{
+		{"ifPanic(other()); work()", logs},
+		{"if err := other(); err != nil { panic(err) }; work()", logs},
+		{"if st := C.hipInit(0); st == C.hipErrorOutOfMemory { panic(1) } else if st != 0 { return }; work()", logs},
+		{"mustBe(C.hipInit(0), 1); C.hipInit(0)", logs},
+		{"if st := C.hipInit(0); st != C.hipSuccess { must(st) }; C.hipInit(0)", logs},
+		{"must(C.hipInit(0)); work()", logs},
+		{chain + "mu.Lock(); work(); mu.Unlock()", logs},
+		{chain + "work(); mu.Unlock()", logs},
+		{chain + "work(); c <- 1", logs},
+		{chain + "defer work()", logs},
+		{chain + "C.nvmlDeviceSetPersistenceMode(nil, 1)", logs},
+		{"{ ifPanic := ifPanic; ifPanic(work()) }; work()", logs},
+	})
+	table{Case: facttest.Case{File: "p_test.go", Source: "func TestF(t *testing.T) { c := make(chan int); ROW }"}}.rewrites(t, []row{
+		{"ok := func(e error) { if e != nil { t.Error(e) } }; ok(work()); println(); work(); c <- 1", "ok(work())"},
+		{"ok := func(e error) { if e != nil { t.Fatal(e) } }; ok(work()); work(); c <- 1", "if err := work(); err != nil { t.Error(err) }"},
+		{"if err := work(); err != nil { panic(err) }; work()", "if err := work(); err != nil { t.Fatal(err) }"},
+	})
+}
+
+// A fix logs with the logger that is in use nearest to it.
+func TestLoggers(t *testing.T) {
+	const loggers = `
+		type leveled struct{}
+		func (leveled) Infof(string, ...any) {}
+		func (leveled) Errorf(string, ...any) {}
+		type plain struct{}
+		func (plain) Printf(string, ...any) {}
+		type sink struct{}
+		func (sink) Info(string, ...any) {}
+		func (sink) Error(error, string, ...any) {}
+		type server struct{ log *leveled }
+		var (out leveled; simple plain; logr sink; optional *leveled)
+		func current() *slog.Logger { return nil }
+		func logf(format string, args ...any) { println(format) }
+		func debugf(format string, args ...any) { println(format) }
+		func errorf(format string, args ...any) { panic(format) }`
+	fails := func(statement string) string { return "if err := work(); err != nil { " + statement + " }" }
+	withLog := fails(`log.Printf("work: %v", err)`)
+	tb := table{Case: facttest.Case{Source: "ROW", More: map[string]string{"loggers.go": loggers}}}
+	tb.rewrites(t, []row{
+		{`func f() { slog.Info("a"); work() }`, fails(`slog.Error("work failed", "error", err)`)},
+		{`func f(e error) { slog.Warn("a", "err", e); work() }`, fails(`slog.Error("work failed", "err", err)`)},
+		{`func f() { current().Debug("a"); work() }`, fails(`current().Error("work failed", "error", err)`)},
+		{`func f() { out.Infof("a"); work() }`, fails(`out.Errorf("work: %v", err)`)},
+		{`func f() { simple.Printf("a"); work() }`, fails(`simple.Printf("work: %v", err)`)},
+		{`func f() { logr.Info("a"); work() }`, fails(`logr.Error(err, "work failed")`)},
+		{`func f() { logf("a"); work() }`, fails(`logf("work: %v", err)`)},
+		{`func (a *server) g() { a.log.Infof("a") }; func (b *server) f() { work() }`, fails(`b.log.Errorf("work: %v", err)`)},
+		{`func g() { out.Infof("a"); out.Infof("b") }; func f() { slog.Info("a"); work() }`, fails(`slog.Error("work failed", "error", err)`)},
+		{`func g() { slog.Info("a"); out.Infof("a"); out.Infof("b") }; func f() { work() }`, fails(`out.Errorf("work: %v", err)`)},
+		{`func f() { out.Infof("a"); C.clFinish(nil) }`, `if err := clCheck(C.clFinish(nil), "clFinish"); err != nil { out.Errorf("%v", err) }`},
+		{`func f() { slog.Info("a"); C.clFinish(nil) }`,
+			`if err := clCheck(C.clFinish(nil), "clFinish"); err != nil { slog.Error("GPU call failed", "error", err) }`},
+
+		{`func f() { work() }`, withLog},
+		{`func f() { fmt.Printf("a"); work() }`, withLog},
+		{`func g() { out.Infof("a") }; func f() { log.Print("a"); work() }`, withLog},
+		{`func f() { debugf("a"); work() }`, withLog},
+		{`func g() { errorf("a") }; func f() { work() }`, withLog},
+		{`func f() { if optional != nil { optional.Infof("a") }; work() }`, withLog},
+		{`func g() { optional.Infof("a"); optional = nil }; func f() { work() }`, withLog},
+		{`func (a *server) g() { a.log.Infof("a") }; func f() { work() }`, withLog},
+		{`func g() { out.Infof("a") }; func f(out int) { work() }`, withLog},
+		{`func f(log int) { work() }`, fails(`golog.Printf("work: %v", err)`)},
+		// Where the helper comes anyway, all failures go to its gpuLog.
+		{`func f() { work(); C.clFinish(nil) }`, `gpuReport(work(), "work"); clLog(C.clFinish(nil), "clFinish")`},
+	})
+	// A logger that only other files use is imported, unless those are tests.
+	for file, want := range map[string]string{"other.go": fails(`slog.Error("work failed", "error", err)`), "other_test.go": withLog} {
+		table{Case: facttest.Case{More: map[string]string{file: `func g() { slog.Info("a") }`}}}.rewrites(t, []row{{"func f() { work() }", want}})
+	}
+}
+
+// A helper that makes an error of success too is used behind a test.
+func TestHelpersForFailures(t *testing.T) {
+	const frame = `
+		func tell(st C.hipError_t, call string) error { return fmt.Errorf("%s: %d", call, st) }
+		func vague(st C.cl_int) error { return fmt.Errorf("cannot build: %d", st) }
+		func build() error { if st := C.clFlush(nil); st != 0 { return vague(st) }; return nil }
+		ROW`
+	table{Case: facttest.Case{Source: frame}, noHelpers: true}.rewrites(t, []row{
+		{"func f() error { C.hipInit(0); return nil }", `if st := C.hipInit(0); st != 0 { return tell(st, "hipInit") }`},
+		{"func f() { C.hipInit(0) }", `if st := C.hipInit(0); st != 0 { log.Print(tell(st, "hipInit")) }`},
+		{"func f() error { C.clFinish(nil); return nil }", `if err := clCheck(C.clFinish(nil), "clFinish"); err != nil { return err }`},
+	})
+}
