@@ -36,7 +36,8 @@ var titles = [...]string{
 // choose returns what suits a call, the best first.
 func (s *site) choose() []action {
 	actions := s.suitPlace()
-	if goesOn := actions[0] == logs || actions[0] == keeps; goesOn && !s.isLater() {
+	onlyReports := actions[0] == imitates && s.habit.goesOn && !s.file.IsTest()
+	if goesOn := actions[0] == logs || actions[0] == keeps || onlyReports; goesOn && !s.isLater() {
 		return s.protectOutputs(actions)
 	}
 	return actions
@@ -46,7 +47,7 @@ func (s *site) choose() []action {
 func (s *site) suitPlace() []action {
 	fn := s.Func
 	teardown := fn.ReturnsError() && status.IsTeardown(s.SummaryOf(fn.Self()).Does)
-	isExpectedToFail := s.mayBeNormal() || s.inTolerantLoop() || s.isNoticed(s.Call)
+	isExpectedToFail := s.mayBeNormal() || s.asksInVain() || s.inTolerantLoop() || s.isNoticed(s.Call)
 	if s.hasNoCaller() || isExpectedToFail || s.Releases() && !teardown {
 		return []action{logs}
 	}
@@ -76,6 +77,9 @@ func (s *site) suitPlace() []action {
 
 // giveToCaller returns how a function that returns an error can report the failure.
 func (s *site) giveToCaller(teardown bool) action {
+	if !s.reachesCaller() {
+		return logs
+	}
 	s.exit = s.planExit(s.Call)
 	// Teardown goes on to the end, though its releases could be repeated.
 	mayLeave := s.exit.safe && s.sparesEarlier()
@@ -113,6 +117,11 @@ func (s *site) standsAlone() bool {
 	isOverwrittenByNextTurn := s.Store != nil && s.At.Loop != nil && !s.Store.Declares()
 	dropsResults := s.Use == status.Dropped && len(s.Results(s.Expr)) > 1
 	return s.Kind == status.Error && (isOverwrittenByNextTurn || dropsResults) || s.managesDevice()
+}
+
+// asksInVain reports whether the call is a query whose answer is dropped too. Its failure has never mattered.
+func (s *site) asksInVain() bool {
+	return s.OnlyQueries() && s.Use == status.Dropped && s.Kind == status.Error && len(s.Results(s.Expr)) > 1
 }
 
 func (s *site) managesDevice() bool {

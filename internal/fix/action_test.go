@@ -12,6 +12,7 @@ func TestPlaces(t *testing.T) {
 		{"// f is documented.\nfunc f() error { work(); return nil }", "return err"},
 		{"func f() { g := func() error { work(); return nil }; println(g() == nil) }", "return err"},
 
+		{"func ask() (int, error) { return 0, check(C.hipDriverGetVersion(nil)) }; func f() error { ask(); return nil }", logs},
 		{"func f() { work() }", logs},
 		{"func f() error { defer work(); return nil }", logs},
 		{"func f() error { go work(); return nil }", logs},

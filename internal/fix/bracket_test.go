@@ -17,9 +17,6 @@ func TestBrackets(t *testing.T) {
 		{"if ok { " + begin + " }; work(); if ok { " + end + " }", keeps},
 		{"if ok { " + begin + " }; if ok { " + end + " }; work()", "return err"},
 
-		// This end gives the caller a graph, so it cannot be repeated on a failure.
-		{begin + "; work(); _ = C.hipStreamEndCapture(s, g); if n < 0 { _ = C.hipGraphDestroy(nil) }", keeps},
-		{begin + "; work(); _ = C.hipStreamEndCapture(s, g)", logs}, // nothing shows that hipGraphDestroy is declared
 		{"work(); " + begin + "; _ = C.hipStreamEndCapture(s, g)", "return err"},
 		{"C.hipStreamBeginCapture(s, 0); _ = C.hipStreamEndCapture(s, g)", "return err"},
 
@@ -118,5 +115,24 @@ func TestNCCLGroup(t *testing.T) {
 		{"_ = C.ncclGroupStart(); work(); _ = C.ncclGroupEnd()", "C.ncclGroupEnd(); return err"},
 		{"work(); _ = C.ncclGroupStart(); _ = C.ncclGroupEnd()", "return err"},
 		{"_ = C.ncclGroupStart(); _ = C.ncclGroupEnd(); work()", "return err"},
+	})
+}
+
+// The graph that the end of a capture hands out on a failure is released at once.
+func TestByProducts(t *testing.T) {
+	const frame = `
+		func dropGraph(g C.hipGraph_t) { C.hipGraphDestroy(g) }
+		func finish(s C.hipStream_t) (C.hipGraph_t, error) { var g C.hipGraph_t; err := check(C.hipStreamEndCapture(s, &g)); return g, err }
+		func f(s C.hipStream_t, out *C.hipGraph_t) error { p := alloc(); must(C.hipStreamBeginCapture(s, 0)); ROW; free(p); return nil }`
+	const (
+		ends   = "var g C.hipGraph_t; _ = C.hipStreamEndCapture(s, &g); dropGraph(g)"
+		aborts = "var unused C.hipGraph_t; C.hipStreamEndCapture(s, &unused); if unused != nil { C.hipGraphDestroy(unused) }; free(p); return err"
+	)
+	in(frame).decides(t, []row{
+		{"work(); " + ends, aborts},
+		{"work(); _ = C.hipStreamEndCapture(s, out)", aborts},
+		{"work(); g, _ := finish(s); dropGraph(g)", "if unused, err := finish(s); err == nil { dropGraph(unused) }; free(p); return err"},
+		{times(3, "work()") + "; " + ends, "abort(); return err | abort(); return err | abort(); return err"},
+		{ends + "; work()", "free(p); return err"},
 	})
 }

@@ -226,7 +226,7 @@ func (s *site) actOn(f failure) (lines []string, cond string) {
 		if !ok {
 			s.withhold("the function's other results cannot be written here")
 		}
-		err := s.joined(s.earlier, f.err)
+		err := s.joined(s.earlier, s.mapped(f.err))
 		if w := s.exit.witness; w != nil && w.Name() != err {
 			lines, err = append(lines, w.Name()+" = "+err), w.Name()
 		}

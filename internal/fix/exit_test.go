@@ -39,7 +39,7 @@ func TestHeldResources(t *testing.T) {
 		{"p = alloc(); q = p; p = d.p; work(); TRY; d.q = q", keeps},
 		{"if ok { p = alloc() }; work(); if ok { free(p) }", "if p != nil { free(p) }; return err"},
 		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; work(); for _, p := range all { free(p) }", "for _, made := range all { free(made) }; return err"},
-		{"all := make([]unsafe.Pointer, n); for i := range all { C.hipMalloc(&all[i], 8) }; for _, p := range all { free(p) }", "for _, made := range all { if made != nil { free(made) } }; return err"},
+		{"all := make([]unsafe.Pointer, n); for i := range all { C.hipMalloc(&all[i], 8) }; for _, p := range all { free(p) }", "for _, made := range all[:i] { free(made) }; return err"},
 		{"p = alloc(); keep(p); work(); TRY; d.p = p", keeps},
 		{"p = alloc(); if ok { d.q = p }; work(); TRY; d.p = p", keeps},
 	})

@@ -13,10 +13,12 @@ package fix
 import (
 	"cmp"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/fix/spell"
@@ -84,8 +86,13 @@ type planner struct {
 	loops   map[*flow.Stmt]bool
 	changes *changes
 
+	byProducts map[*lifecycle.Resource]string // the names of their new variables
+	declaredAt map[token.Pos]bool             // the places of the closures that exits share
+
 	sites    []*site
 	sitesIn  map[*flow.Graph]int
+	mappers  map[*source.File][]*types.Func
+	mayFail  map[*flow.Func]bool // see reachesCaller
 	loggers  []*logger
 	checkers map[*flow.Func][]*flow.Stmt
 }
@@ -95,6 +102,7 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	pl := &planner{
 		Package: p, Options: options, spell: spell.New(p), names: map[*flow.Graph]*names{},
 		keepers: map[keeperKey]*keeper{}, loops: map[*flow.Stmt]bool{}, sitesIn: map[*flow.Graph]int{},
+		mayFail: map[*flow.Func]bool{}, mappers: map[*source.File][]*types.Func{}, byProducts: map[*lifecycle.Resource]string{}, declaredAt: map[token.Pos]bool{},
 		checkers: map[*flow.Func][]*flow.Stmt{}, helpers: helpers{hosts: map[*source.File]bool{}},
 	}
 	// Exits are planned first and written later, since they may come to share their code.

@@ -18,7 +18,7 @@ import (
 
 // This file finds how a function without an error result deals with its other GPU failures.
 
-// A habit is a way in which a function stops on a failure. It has one of two forms:
+// A habit is a way in which a function deals with a failure. It has one of two forms:
 //
 //	IfPanic(NewError(st))
 //	if err != nil { log.Fatal(err) }
@@ -28,6 +28,8 @@ type habit struct {
 	takes  types.Type
 	// stop is the call in the second form.
 	stop *ast.CallExpr
+
+	goesOn bool // the first form only reports the failure
 }
 
 // fits reports whether the habit can go right around a subject.
@@ -49,11 +51,12 @@ func (s *site) findHabit() *habit {
 			continue
 		}
 		call := syntax.CallOf(at.Node)
-		if !mayStop && !s.onlyMarksTest(call) {
+		if !mayStop && !s.onlyReports(call) && (!s.Stops(call) || !s.Exits(call)) {
 			continue
 		}
 		if found := s.habitAround(call); found != nil {
 			best, bestAt = found, at
+			best.goesOn = s.onlyReports(call)
 		} else if s.Stops(call) && !s.file.IsTest() {
 			best, bestAt = &habit{stop: call}, at
 		}
@@ -89,13 +92,24 @@ func (s *site) isCheck(call *ast.CallExpr) bool {
 		return true
 	}
 	path, name := s.Imported(call)
-	return s.onlyMarksTest(call) || s.file.IsTest() && strings.HasPrefix(path, "github.com/stretchr/testify/") && name == "NoError"
+	return s.onlyReports(call) || s.file.IsTest() && strings.HasPrefix(path, "github.com/stretchr/testify/") && name == "NoError"
 }
 
-// onlyMarksTest reports whether a call is of a test's own literal that looks at an error, and goes on.
-func (s *site) onlyMarksTest(call *ast.CallExpr) bool {
+// onlyReports reports whether a call is of one of the package's functions that tests a status, tells of a failure, and goes on.
+func (s *site) onlyReports(call *ast.CallExpr) bool {
 	summary := s.Func.Summary(call)
-	return s.file.IsTest() && s.Func.Literal(call) != nil && len(s.Results(call)) == 0 && summary.NilTests != 0 && summary.Checks == 0
+	if len(s.Results(call)) > 0 || summary.Checks != 0 || summary.Does&^catalog.NamesCode != 0 {
+		return false
+	}
+	if s.file.IsTest() && s.Func.Literal(call) != nil {
+		return summary.NilTests != 0
+	}
+	isOnFailure := func(t status.Test) bool { return t.Whole && t.Outcome == status.IsFailure }
+	fn := s.FuncOf(s.Func.Callee(call))
+	return fn != nil && slices.ContainsFunc(fn.Stmts, func(at *flow.Stmt) bool {
+		prints := syntax.CallOf(at.Node)
+		return prints != nil && s.Prints(prints) && at.InBranch && slices.ContainsFunc(fn.TestsInto(at.Parent), isOnFailure)
+	})
 }
 
 // mayStopAsOthersDo reports whether a panic at the site would leave nothing locked or

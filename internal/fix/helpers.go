@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/code/variant"
@@ -116,6 +117,9 @@ func (s *site) ownHelper(sub subject, stops bool) (converter, bool) {
 		if !isRightKind || s.leadsHere(fn) || h.Spread && !s.takesResults(fn) || !syntax.Known(sub.typ) {
 			continue
 		}
+		if h.HasEffects && !s.isUsedInFile(fn) {
+			continue
+		}
 		var value wrapper
 		if !types.Identical(h.Param.Type(), sub.typ) {
 			// Only a type made for these statuses is sure to hold them all.
@@ -134,6 +138,11 @@ func (s *site) ownHelper(sub subject, stops bool) (converter, bool) {
 		}
 	}
 	return converter{}, false
+}
+
+// isUsedInFile reports whether the site's file calls a function of the package.
+func (s *site) isUsedInFile(fn *types.Func) bool {
+	return slices.ContainsFunc(s.Decls, func(d *resolve.Decl) bool { return d.File == s.file && slices.Contains(d.Uses, types.Object(fn)) })
 }
 
 // callOf returns a call of a helper that takes a status in a parameter, and a label unless that is "".

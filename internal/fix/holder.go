@@ -46,7 +46,7 @@ func (pl *planner) releaseFrom(f *lifecycle.Func, at *flow.Stmt, v lifecycle.Vio
 	if holder.MayBeNil {
 		guards = append(guards, "if "+x.text+" != "+pl.spell.NoHandle(at, x.typ))
 	}
-	r.guards, ok = guards, !holder.MayBeNil || pl.spell.NoHandle(at, x.typ) != ""
+	r.guards, ok = append(guards, r.guards...), !holder.MayBeNil || pl.spell.NoHandle(at, x.typ) != ""
 	for _, loc := range v.Stale {
 		if holder.IsList && !loc.Element { // it has been appended to
 			r.last, ok = []string{loc.String() + " = nil"}, ok && pl.spell.Predeclared(at, "nil")

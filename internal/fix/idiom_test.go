@@ -1,6 +1,7 @@
 package fix_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
@@ -15,6 +16,8 @@ func TestHabits(t *testing.T) {
 		func (e failure) Err() error { return check(C.hipError_t(e)) }
 		func code() failure { return failure(C.hipInit(0)) }
 		func both() (int, error) { return 0, work() }
+		func tell(st C.hipError_t) { if st != C.hipSuccess { println(st) } }
+		func count(st C.hipError_t) { if st != C.hipSuccess { notify() } }
 		func f(mu *sync.Mutex, c chan int, other func() error) { ROW }`
 	const chain = "ifPanic(check(C.hipInit(0))); "
 	in(frame).rewrites(t, []row{
@@ -30,9 +33,12 @@ func TestHabits(t *testing.T) {
 		{"if err := work(); err != nil { panic(err) }; C.hipInit(0)", "must(C.hipInit(0))"},
 		{"if err := work(); err != nil { log.Fatal(err) }; println(); work()", "if err := work(); err != nil { log.Fatal(err) }"},
 		{`if err := work(); err != nil { log.Fatalf("no %v", err) }; work()`, `if err := work(); err != nil { log.Fatalf("work: %v", err) }`},
+		{"if err := work(); err != nil { log.Fatal(err) }; println(); work(); c <- 1", "if err := work(); err != nil { log.Fatal(err) }"},
+		{"tell(C.hipInit(0)); C.hipDeviceSynchronize(); c <- 1", "tell(C.hipDeviceSynchronize())"},
 		{"if err := work(); err != nil { println(err); os.Exit(1) }; work()", "if err := work(); err != nil { panic(err) }"},
 	})
 	in(frame).decides(t, []row{
+		{"count(C.hipInit(0)); C.hipInit(0)", logs},
 		{"ifPanic(other()); work()", logs},
 		{"if err := other(); err != nil { panic(err) }; work()", logs},
 		{"if st := C.hipInit(0); st == C.hipErrorOutOfMemory { panic(1) } else if st != 0 { return }; work()", logs},
@@ -97,7 +103,7 @@ func TestLoggers(t *testing.T) {
 		{`func g() { optional.Infof("a"); optional = nil }; func f() { work() }`, withLog},
 		{`func (a *server) g() { a.log.Infof("a") }; func f() { work() }`, withLog},
 		{`func g() { out.Infof("a") }; func f(out int) { work() }`, withLog},
-		{`func f(log int) { work() }`, fails(`golog.Printf("work: %v", err)`)},
+		{`func f(log int) { work() }`, `gpuReport(work(), "work")`},
 		// Where the helper comes anyway, all failures go to its gpuLog.
 		{`func f() { work(); C.clFinish(nil) }`, `gpuReport(work(), "work"); clLog(C.clFinish(nil), "clFinish")`},
 	})
@@ -118,5 +124,53 @@ func TestHelpersForFailures(t *testing.T) {
 		{"func f() error { C.hipInit(0); return nil }", `if st := C.hipInit(0); st != 0 { return tell(st, "hipInit") }`},
 		{"func f() { C.hipInit(0) }", `if st := C.hipInit(0); st != 0 { log.Print(tell(st, "hipInit")) }`},
 		{"func f() error { C.clFinish(nil); return nil }", `if err := clCheck(C.clFinish(nil), "clFinish"); err != nil { return err }`},
+	})
+}
+
+// A new return sends its error through the function that the others go through.
+func TestMappers(t *testing.T) {
+	const frame = `
+		func mapErr(err error) error { if errors.Is(err, failure(1)) { return io.EOF }; return err }
+		func forgive(err error) error { if errors.Is(err, failure(1)) { return nil }; return err }
+		ROW`
+	const (
+		maps = "if err := work(); err != nil { return mapErr(err) }; "
+		end  = "return nil }; "
+	)
+	in(frame).decides(t, []row{
+		{"func f() error { " + maps + "work(); " + end, "return mapErr(err)"},
+		{"func f() error { TRY; " + maps + "work(); " + end, "return mapErr(err)"},
+		{"func g() error { " + maps + end + "func f() error { work(); " + end, "return mapErr(err)"},
+		{"func g() error { " + maps + end + "func f() error { if err := forgive(work()); err != nil { return err }; work(); " + end, "return mapErr(err)"},
+
+		{"func g() error { " + maps + end + "func f() error { TRY; work(); " + end, "return err"},
+		{"func g() error { " + maps + end + "func h() error { TRY; " + end + "func f() error { work(); " + end, "return err"},
+		{"func f() error { if err := work(); err != nil { return forgive(err) }; work(); " + end, "return err"},
+		{"func f(other error) error { if other != nil { return mapErr(other) }; work(); " + end, "return err"},
+	})
+}
+
+// A check names the API's function if a binding's has its name, and otherwise the end of a long path.
+func TestLabels(t *testing.T) {
+	const frame = `
+		type api struct{ next *api }
+		func (api) Init() error { return check(C.hipInit(0)) }
+		func (api) HIPInit() error { return check(C.hipInit(0)) }
+		func (api) Memset() error { return check(C.hipInit(0)) }
+		func f(a api) { ROW }`
+	in(frame).run(t, []row{
+		{"a.Init()", "hipInit"},
+		{"a.HIPInit()", "HIPInit"},
+		{"a.Memset()", "a.Memset"},
+		{"a.next.next.Memset()", "next.Memset"},
+	}, func(o outcome) string { return strings.TrimPrefix(o.remedies[0].Fixes[0].Title, "Log a failure of ") })
+}
+
+// A helper that may log too is used only in a file that uses it already.
+func TestHelpersWithEffects(t *testing.T) {
+	const noisy = `func noisy(st C.hipError_t) error { if st != 0 { println(st); return fmt.Errorf("%d", st) }; return nil }`
+	table{Case: facttest.Case{More: map[string]string{"noisy.go": noisy}}, noHelpers: true}.rewrites(t, []row{
+		{"func g() error { return noisy(C.hipInit(0)) }; func f() error { C.hipInit(0); return nil }", "if err := noisy(C.hipInit(0)); err != nil { return err }"},
+		{"func f() error { C.hipInit(0); return nil }", `if err := hipCheck(C.hipInit(0), "hipInit"); err != nil { return err }`},
 	})
 }

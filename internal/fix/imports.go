@@ -33,7 +33,7 @@ func (s *site) freeImportName(own string) string {
 // must not get in the way of the imports of a check helper which is appended to the file.
 func (s *site) canImport(path string) bool {
 	mayBeHost := (s.Driver != Command || s.spell.Reach(s.At).Alone != "") && s.needsHelper()
-	return s.importedAs(path) != "" || !mayBeHost && s.freeImportName(lastElement(path)) != ""
+	return s.importedAs(path) != "" || !mayBeHost && s.freeImportName(lastElement(path)) == lastElement(path)
 }
 
 func lastElement(path string) string { return path[strings.LastIndex(path, "/")+1:] }

@@ -156,15 +156,17 @@ func (s *site) editKeeper() {
 		return
 	}
 	name, first := s.keeperName(), s.keeping.sites[0]
-	switch at := first.outermost(); {
+	at := first.outermost()
+	start := s.file.LineStart(commentAbove(s.file, at))
+	hasRoom := s.file.StartsLine(at.Node.Pos()) && s.file.Indent(at.Node.Pos()) != "" && !s.declaredAt[start]
+	switch {
 	case s.keeping.isDeclared && s == first:
 	case s.keeping.isDeclared && first.withheld == "":
 		s.fix.Edits = append(s.fix.Edits, first.fix.Edits...)
 		if first.fix.Need != nil && (s.fix.Need == nil || s.fix.Need.ID == helper.Core) {
 			s.fix.Need = first.fix.Need
 		}
-	case s.file.StartsLine(at.Node.Pos()) && s.file.Indent(at.Node.Pos()) != "" && !s.namesOf(s.Func.Graph).hasGoto:
-		start := s.file.LineStart(commentAbove(s.file, at))
+	case hasRoom && !s.namesOf(s.Func.Graph).hasGoto:
 		s.share(start, start, s.file.Indent(at.Node.Pos())+"var "+name+" error\n")
 	case s.file.Line(s.Func.Body.Lbrace) == s.file.Line(s.Func.Body.List[0].Pos()):
 		s.share(s.Func.Body.Lbrace+1, s.Func.Body.Lbrace+1, " var "+name+" error;")

@@ -3,10 +3,13 @@ package fix
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -14,7 +17,9 @@ import (
 // isNoticed reports whether the code below a call finds out by itself that it has
 // failed: from a nil handle, a zero count, the last error or the build log.
 func (pl *planner) isNoticed(c *status.Call) bool {
-	testsOutput := slices.ContainsFunc(outputsOf(c), func(loc *flow.Loc) bool { return pl.isTestedForZero(c.Func, c.At.LastOp(), loc) })
+	testsOutput := slices.ContainsFunc(outputsOf(c), func(loc *flow.Loc) bool {
+		return pl.isTestedForZero(c.Func, c.At.LastOp(), loc) || pl.hasFallbackElsewhere(c, loc)
+	})
 	return testsOutput || pl.readsLastErrorNext(c) || pl.fetchesBuildLog(c) || looksForDevices(c)
 }
 
@@ -101,6 +106,66 @@ func (pl *planner) isTestedForZero(fn *status.Func, after *flow.Op, loc *flow.Lo
 	return found
 }
 
+// hasFallbackElsewhere reports whether another function makes do without an output of a call: one
+// that is given it, or that looks at the same field.
+func (pl *planner) hasFallbackElsewhere(c *status.Call, output *flow.Loc) bool {
+	if output.Var == nil {
+		return false
+	}
+	if !output.IsLocal() {
+		return slices.ContainsFunc(pl.Decls, func(d *resolve.Decl) bool {
+			return d != c.Func.Decl() && slices.Contains(d.Uses, types.Object(output.Var)) && pl.fallsBackOn(d.Callee, output.Var)
+		})
+	}
+	return slices.ContainsFunc(output.Ops, func(read *flow.Op) bool {
+		call, isArgument := read.User.(*ast.CallExpr)
+		if !isArgument || read.Kind != flow.Read || !c.Op.Precedes(read) {
+			return false
+		}
+		callee, i := pl.Callee(call), slices.Index(call.Args, read.Node.(ast.Expr))
+		isDeclaredHere := callee != nil && callee.Decl != nil && callee.Object != nil
+		return isDeclaredHere && i >= 0 && pl.fallsBackOn(callee, syntax.Param(callee.Signature(), param.Index(i)))
+	})
+}
+
+// fallsBackOn reports whether a function has an "if v == nil" whose branch does the job in another way.
+func (pl *planner) fallsBackOn(callee *resolve.Callee, v *types.Var) bool {
+	if v == nil || callee.Syntax == nil {
+		return false
+	}
+	for n := range ast.Preorder(callee.Syntax) {
+		test, isIf := n.(*ast.IfStmt)
+		if !isIf {
+			continue
+		}
+		cond, isComparison := test.Cond.(*ast.BinaryExpr)
+		if isComparison && cond.Op == token.EQL && pl.IsNil(cond.Y) && pl.Object(cond.X) == v && pl.makesDo(test.Body) {
+			return true
+		}
+	}
+	return false
+}
+
+// makesDo reports whether a branch does something other than give up, or try the GPU again.
+func (pl *planner) makesDo(branch *ast.BlockStmt) bool {
+	acts := false
+	for n := range ast.Preorder(branch) {
+		switch n := n.(type) {
+		case *ast.CallExpr:
+			if pl.SummaryOf(pl.Callee(n)).Does != 0 || pl.Stops(n) || pl.MakesError(n) {
+				return false
+			}
+			acts = true
+		case *ast.ReturnStmt:
+			if slices.ContainsFunc(n.Results, pl.MakesError) {
+				return false
+			}
+			acts = acts || slices.ContainsFunc(n.Results, func(e ast.Expr) bool { return syntax.BasicInfo(pl.TypeOf(e))&types.IsString != 0 })
+		}
+	}
+	return acts
+}
+
 // testsForZero reports whether an op reads what is told from nil or 0, as by "p == nil", "n < 1" or "case 0".
 func (pl *planner) testsForZero(op *flow.Op) bool {
 	switch user := op.User.(type) {
@@ -113,7 +178,8 @@ func (pl *planner) testsForZero(op *flow.Op) bool {
 		k, isConstant := pl.Const(with)
 		isBelowOne := isConstant && k.Value == 1 && (operator == token.LSS || operator == token.GEQ)
 		comparesWithZero := operator.Precedence() == token.EQL.Precedence() && pl.IsZero(with)
-		return op.Kind == flow.Read && syntax.LoopBody(op.Stmt.Node) == nil && (comparesWithZero || isBelowOne)
+		onlyCounts := syntax.LoopBody(op.Stmt.Node) != nil && operator != token.EQL // unlike "for p == nil"
+		return op.Kind == flow.Read && !onlyCounts && (comparesWithZero || isBelowOne)
 	}
 	return false
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/assume"
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
@@ -17,15 +18,25 @@ import (
 // protectOutputs returns what to do in place of some actions that go on, or withholds the fix.
 func (s *site) protectOutputs(goingOn []action) []action {
 	reliance, use := assume.RelianceOn(s.Package.Package, s.Call)
-	isToldInTheEnd := goingOn[0] == keeps && reliance != assume.Crashes
+	if reliance == assume.Spreads && s.opensDeviceObject() {
+		reliance = assume.Builds // Go code can only pass such a handle on
+	} else if reliance == assume.Spreads {
+		s.spoiled = use.Stmt
+	}
+	isToldInTheEnd := goingOn[0] == keeps && reliance == assume.Builds
 	if reliance == assume.Passes || isToldInTheEnd {
 		return goingOn
 	}
 	// Code that expects the failure may mean to work with what it has, but not to crash.
-	if reliance == assume.Builds && (s.mayBeNormal() || s.isNoticed(s.Call)) {
+	if reliance != assume.Crashes && (s.mayBeNormal() || s.isNoticed(s.Call)) {
 		return goingOn
 	}
-	s.needsOutput = true
+	if s.needsOutput = true; goingOn[0] == keeps {
+		s.keeping.sites = slices.DeleteFunc(s.keeping.sites, func(other *site) bool { return other == s })
+		if len(s.keeping.sites) == 0 {
+			delete(s.keepers, s.keeping.keeperKey)
+		}
+	}
 	if s.inTolerantLoop() && s.planSkip(s.At.Loop) {
 		return []action{leaves}
 	}
@@ -33,7 +44,9 @@ func (s *site) protectOutputs(goingOn []action) []action {
 	switch {
 	case !mayEndLoop:
 	case s.Func.ReturnsError() && !s.hasNoCaller():
-		if s.exit = s.planExit(s.Call); s.exit.safe && s.sparesEarlier() {
+		bare := exitAfter(s.Call)
+		bare.Spoiled = s.spoiled
+		if s.exit = s.mendExit(s.Lifecycle.Of(s.Func), bare, s.At, nil); s.exit.safe && s.sparesEarlier() && s.reachesCaller() {
 			return []action{returns}
 		}
 	case s.planSkip(nil):
@@ -43,11 +56,19 @@ func (s *site) protectOutputs(goingOn []action) []action {
 	return nil
 }
 
+// opensDeviceObject reports whether the site's call hands out a handle, or memory that the host cannot touch.
+func (s *site) opensDeviceObject() bool {
+	f := s.Lifecycle.Of(s.Func)
+	return slices.ContainsFunc(s.At.Ops, func(op *flow.Op) bool {
+		return op.Kind == flow.Call && slices.ContainsFunc(f.OpenedBy(op), func(r *lifecycle.Resource) bool { return r.Protocol.IsObject() && !r.Protocol.OnHost })
+	})
+}
+
 // planSkip plans to leave the turn of a loop, or else the function, with no error
 // for anyone. It reports whether that can be done.
 func (s *site) planSkip(loop *flow.Stmt) bool {
 	bare := exitAfter(s.Call)
-	bare.Untold, bare.Turn = true, loop
+	bare.Untold, bare.Turn, bare.Spoiled = true, loop, s.spoiled
 	x := s.mendExit(s.Lifecycle.Of(s.Func), bare, s.At, nil)
 	switch {
 	case loop == nil:

@@ -32,6 +32,10 @@ func TestOutputs(t *testing.T) {
 		{"func f() error { for try := 0; ; try++ { GET; println(64 / n) } }", "return err"},
 		{"func f() error { var n C.int; C.hipGetDeviceCount(&n); println(64 / n); return nil }", "return err"},
 
+		{`func f() error { b := make([]byte, 8); C.hipMemcpyDtoH(unsafe.Pointer(&b[0]), nil, 8); return os.WriteFile("out", b, 0) }`, "return err"},
+		{"func fill(b *byte) { *b = 1 }; func f() { var p unsafe.Pointer; C.hipHostMalloc(&p, 8, 0); fill((*byte)(p)) }", `log.Printf("hipHostMalloc: %v", err); return`},
+
+		{"func f() error { var p unsafe.Pointer; C.hipMalloc(&p, 8); keep(p); notify(); return nil }", keeps},
 		{"func f() { GET; println(n) }", logs},
 		{"func f() int { GET; return int(n) }", logs},
 		{"func f() error { GET; var p unsafe.Pointer; C.hipMalloc(&p, 8); use(p); notify(); free(p); return nil }", keeps + " | " + keeps},

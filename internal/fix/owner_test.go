@@ -20,12 +20,13 @@ func TestHalfMade(t *testing.T) {
 	withCaller(abandons+"free(d.p)").decides(t, []row{
 		{"d.p = alloc(); work()", freeP + "return err"},
 		{"d.p = alloc(); TRY; work()", freeP + "return err"},
+		{"d.p = alloc(); var show func(*buffer); show(d); work()", freeP + "return err"},
 		{"p = alloc(); d.p = p; work()", "free(p); d.p = nil; return err"},
 		{"p = alloc(); d.next = &buffer{p: p}; work()", "free(p); d.next = nil; return err"},
 		{"if ok { d.p = alloc() }; work()", "if d.p != nil { free(d.p); d.p = nil }; return err"},
 		{"if ok { p = alloc(); d.p = p }; work()", "if d.p != nil { free(d.p); d.p = nil }; return err"},
 		{"d.all = make([]unsafe.Pointer, n); for i := range d.all { d.all[i] = alloc() }; work()",
-			"for j := range d.all { if d.all[j] != nil { free(d.all[j]); d.all[j] = nil } }; return err"},
+			"for j := range d.all { free(d.all[j]); d.all[j] = nil }; return err"},
 		{"d.all = nil; for range n { p := alloc(); d.all = append(d.all, p) }; work()",
 			"for _, made := range d.all { free(made) }; d.all = nil; return err"},
 
@@ -56,7 +57,7 @@ func TestHalfMade(t *testing.T) {
 		{"d.next = newBuffer(); work()", "d.next.Close(); d.next = nil; return err"},
 		{"must(C.hipMalloc(out, 8)); work()", "free(*out); *out = nil; return err"},
 		{"for i := range all { C.hipMalloc(&all[i], 8) }", "for j := range all[:i] { free(all[j]); all[j] = nil }; return err"},
-		{"for i := range all { all[i] = alloc() }; work()", "for j := range all { if all[j] != nil { free(all[j]); all[j] = nil } }; return err"},
+		{"for i := range all { all[i] = alloc() }; work()", "for j := range all { free(all[j]); all[j] = nil }; return err"},
 
 		{"for i := range all { if i == 0 { continue }; all[i] = alloc() }; work()", "return err"},
 		{"for i := range all { all[0] = alloc() }; work()", "return err"},

@@ -14,19 +14,22 @@ import (
 
 // A release is the code of something that an exit does first:
 //
+//	first
 //	guard {
 //		call
 //		after
 //	}
 //	last
+//	then
 type release struct {
 	lifecycle.Closing // its Resource is nil for something that the function was given
 
-	guards      []string
-	call        string
-	after, last []string
-	names       []ast.Node // what those mention
-	dropsStatus bool       // the call has one result, which is a status
+	first, guards []string
+	call          string
+	after, last   []string
+	then          *release
+	names         []ast.Node // what those mention
+	dropsStatus   bool       // the call has one result, which is a status
 
 	field  *flow.Loc             // of the caller's that it closes and clears, if that is sure to be open
 	clears *flow.Loc             // set if the call is only an assignment of nil to this
@@ -43,7 +46,11 @@ func (r release) lines(unit string) []string {
 	for _, guard := range slices.Backward(r.guards) {
 		lines = enclose(guard, lines, unit)
 	}
-	return append(lines, r.last...)
+	lines = slices.Concat(r.first, lines, r.last)
+	if r.then != nil {
+		lines = append(lines, r.then.lines(unit)...)
+	}
+	return lines
 }
 
 // enclose returns the lines of a statement or a literal with a head and a body.
@@ -59,6 +66,9 @@ func enclose(head string, body []string, unit string) []string {
 func (r release) explicit() release {
 	if r.dropsStatus && !strings.HasPrefix(r.call, "_") {
 		r.call = "_ = " + r.call
+	}
+	if r.then != nil {
+		r.then = new(r.then.explicit())
 	}
 	return r
 }
@@ -133,7 +143,8 @@ func (pl *planner) repeatAll(f *lifecycle.Func, at *flow.Stmt, calls []*flow.Op,
 		call := op.AsCall()
 		isOnOneLine := f.File.Line(call.Pos()) == f.File.Line(call.End())
 		isCleanupOfGiven := r == nil && f.Literal(call) != nil // which may close any number of things
-		if isCleanupOfGiven || !isOnOneLine || !pl.meansTheSame(f, at, op, r) {
+		byProduct, hasByProduct := f.ByProductOf(op)
+		if isCleanupOfGiven || !isOnOneLine || !pl.meansTheSame(f, at, op, r, byProduct.Through) {
 			return nil
 		}
 		repeated := release{
@@ -146,6 +157,12 @@ func (pl *planner) repeatAll(f *lifecycle.Func, at *flow.Stmt, calls []*flow.Op,
 		}
 		if clearing := clearingAfter(f, op); clearing != nil {
 			repeated.after = []string{f.File.Source(clearing)}
+		}
+		if hasByProduct {
+			repeated.names = slices.DeleteFunc(partsOf(call), func(n ast.Node) bool { return n == byProduct.Through })
+			if !pl.withByProduct(f, at, &repeated, byProduct) {
+				return nil
+			}
 		}
 		all = append(all, repeated)
 	}
@@ -166,9 +183,13 @@ func clearingAfter(f *lifecycle.Func, call *flow.Op) ast.Stmt {
 }
 
 // meansTheSame reports whether the names and the values in a call are the same at a
-// statement, and nothing else happens in it. The resource r, if any, is known to be.
-func (pl *planner) meansTheSame(f *lifecycle.Func, at *flow.Stmt, call *flow.Op, r *lifecycle.Resource) bool {
+// statement, and nothing else happens in it. The resource r, if any, is known to be, and
+// the argument replaced, if any, is left out.
+func (pl *planner) meansTheSame(f *lifecycle.Func, at *flow.Stmt, call *flow.Op, r *lifecycle.Resource, replaced ast.Expr) bool {
 	for n := range ast.Preorder(call.Node) {
+		if replaced != nil && syntax.Contains(replaced, n) {
+			continue
+		}
 		switch n := n.(type) {
 		case *ast.FuncLit:
 			return false

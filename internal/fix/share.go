@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"slices"
@@ -38,36 +39,60 @@ type sharer struct {
 func (s sharer) shared() []release { return s.releases[s.from:s.to] }
 
 // shareReleases changes some exits, which are in the order of the text, to share their releases.
-func (pl *planner) shareReleases(all []sharer) {
-	byFunc := map[*flow.Func][]sharer{}
-	var funcs []*flow.Func
-	for _, s := range all {
-		if s.from, s.to = objectsOf(s.releases); s.from == s.to || pl.namesOf(s.at.Func.Graph).hasGoto {
-			continue
+// First the objects are shared, and then what a row of exits still has in common, such as the end of a capture.
+func (pl *planner) shareReleases(sharers []sharer) {
+	sharers = slices.DeleteFunc(sharers, func(s sharer) bool { return pl.namesOf(s.at.Func.Graph).hasGoto })
+	var withObjects []sharer
+	for _, s := range sharers {
+		if s.from, s.to = objectsOf(s.releases); s.from < s.to {
+			withObjects = append(withObjects, s)
 		}
-		if byFunc[s.at.Func] == nil {
-			funcs = append(funcs, s.at.Func)
-		}
-		byFunc[s.at.Func] = append(byFunc[s.at.Func], s)
 	}
-	for _, fn := range funcs {
-		for sharers := byFunc[fn]; len(sharers) > 0; {
-			run := growingRun(sharers)
-			if !pl.shareIn(run) {
-				run = run[:1]
-			}
-			sharers = sharers[len(run):]
+	pl.shareRuns(withObjects, growingRun, "release")
+	pl.shareRuns(slices.DeleteFunc(sharers, func(s sharer) bool { return len(s.releases) == 0 }), sameRun, "abort")
+}
+
+// shareRuns gives a closure to each run of one function's exits that is worth it.
+func (pl *planner) shareRuns(sharers []sharer, firstRun func([]sharer) []sharer, name string) {
+	slices.SortStableFunc(sharers, func(a, b sharer) int { return cmp.Compare(a.at.Func.Node.Pos(), b.at.Func.Node.Pos()) })
+	for len(sharers) > 0 {
+		run := firstRun(sharers)
+		if !pl.shareIn(run, name) {
+			run = run[:1]
 		}
+		sharers = sharers[len(run):]
 	}
 }
 
+// sameRun returns the first sharers, as far as they have the very same releases.
+func sameRun(sharers []sharer) []sharer {
+	first := sharers[0]
+	var run []sharer
+	for _, s := range sharers {
+		if s.at.Func != first.at.Func || !slices.EqualFunc(s.releases, first.releases, release.isSame) {
+			break
+		}
+		s.from, s.to = 0, len(s.releases)
+		run = append(run, s)
+	}
+	list := first.at.List()
+	for ancestorIn(list, run[len(run)-1].at) == nil {
+		list = list.Parent.List()
+	}
+	for i := range run {
+		run[i].anchor = ancestorIn(list, run[i].at)
+	}
+	return run
+}
+
+func (r release) isOfObject() bool { return r.opener != nil && r.Resource.Protocol.IsObject() }
+
 // objectsOf returns the last stretch of a list that has only the releases of the function's own objects.
 func objectsOf(releases []release) (from, to int) {
-	isOfObject := func(r release) bool { return r.opener != nil && r.Resource.Protocol.IsObject() }
-	for to = len(releases); to > 0 && !isOfObject(releases[to-1]); {
+	for to = len(releases); to > 0 && !releases[to-1].isOfObject(); {
 		to--
 	}
-	for from = to; from > 0 && isOfObject(releases[from-1]); {
+	for from = to; from > 0 && releases[from-1].isOfObject(); {
 		from--
 	}
 	return from, to
@@ -116,7 +141,7 @@ func commonEnd(a, b []release) (n int) {
 }
 
 // shareIn makes a run share its releases, and reports whether it has.
-func (pl *planner) shareIn(run []sharer) bool {
+func (pl *planner) shareIn(run []sharer, name string) bool {
 	if len(run) < 2 {
 		return false
 	}
@@ -128,18 +153,16 @@ func (pl *planner) shareIn(run []sharer) bool {
 	if saved < minSaved || !pl.canShare(run) {
 		return false
 	}
-	closure := names.fresh("release")
+	closure := names.fresh(name)
 	var edits []Edit
 	for i, lines := range pl.closureFor(run, closure, names.fresh("undo")) {
 		if lines != nil {
 			above := placeOfStep(run, i)
-			indent, start := file.Indent(above.Node.Pos()), file.LineStart(commentAbove(file, above))
-			if previous := above.Sibling(-1); previous != nil && endsLine(file, previous) { // it goes with what is above
-				start = file.Pos(file.Offset(file.LineEnd(previous.Node.End())) + len(lineEnd(file)))
-			}
+			indent, start := file.Indent(above.Node.Pos()), lineAbove(file, above)
+			pl.declaredAt[start] = true
 			edits = append(edits, Edit{file, start, start, indent + strings.Join(lines, "\n"+indent) + "\n", true})
 		}
-		run[i].edits = slices.Clip(edits)
+		run[i].edits = append(run[i].edits, edits...)
 	}
 	call := release{call: closure + "()", names: []ast.Node{ast.NewIdent(closure)}}
 	for _, s := range run {
@@ -148,11 +171,14 @@ func (pl *planner) shareIn(run []sharer) bool {
 	return true
 }
 
-func lineEnd(file *source.File) string {
-	if source.UsesCRLF(file.Text()) {
-		return "\r\n"
+// lineAbove returns where a line above a statement starts that goes with the statement before it.
+func lineAbove(file *source.File, at *flow.Stmt) token.Pos {
+	previous := at.Sibling(-1)
+	if previous == nil || !endsLine(file, previous) {
+		return file.LineStart(commentAbove(file, at))
 	}
-	return "\n"
+	end := file.LineEnd(previous.Node.End())
+	return end + token.Pos(strings.IndexByte(file.Slice(end, at.Node.Pos()), '\n')+1)
 }
 
 func lineCount(steps [][]string) int { return len(slices.Concat(steps...)) }
@@ -206,7 +232,10 @@ func asLiteral(r release, unit string) []string {
 // the sharer before it, and after what opens the new objects and tests that.
 func placeOfStep(run []sharer, i int) *flow.Stmt {
 	anchor := run[i].anchor
-	newest := slices.MaxFunc(added(run, i), func(a, b release) int { return a.opener.Index - b.opener.Index })
+	newest := slices.MaxFunc(added(run, i), func(a, b release) int { return indexOf(a.opener) - indexOf(b.opener) })
+	if !newest.isOfObject() {
+		return anchor
+	}
 	opener := ancestorIn(anchor.Parent, newest.opener.Stmt)
 	if opener == nil || opener.Index < 0 || opener.Index >= anchor.Index {
 		return anchor
@@ -228,7 +257,7 @@ func (pl *planner) canShare(run []sharer) bool {
 			continue
 		}
 		above := placeOfStep(run, i)
-		hasRoom := file.StartsLine(above.Node.Pos()) && file.Indent(above.Node.Pos()) != ""
+		hasRoom := file.StartsLine(above.Node.Pos()) && file.Indent(above.Node.Pos()) != "" && !pl.declaredAt[lineAbove(file, above)]
 		if !hasRoom || !pl.spell.Predeclared(above, "append") || !pl.spell.Predeclared(above, "len") {
 			return false
 		}

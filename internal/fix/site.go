@@ -25,6 +25,7 @@ type site struct {
 	habit       *habit
 	earlier     []*flow.Loc // the errors that a return must not take the place of
 	stale       *ast.Ident  // the variable to give the status to, since the test below reads it
+	spoiled     *flow.Stmt  // which would pass the failed call's output on
 	needsOutput bool        // so that a tolerated failure is one too
 	anyInteger  bool        // the status has other integer types under other tags
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -19,6 +20,7 @@ type Reliance uint8
 const (
 	Passes  Reliance = iota // they are tested, printed, stored, returned or released, and stay the zeros that they are
 	Builds                  // GPU work is given them, or the contents of a buffer are read
+	Spreads                 // a call that may act on them is given a buffer or a pointer, as one that writes a file
 	Crashes                 // they are dereferenced, indexed or divided by
 )
 
@@ -91,6 +93,8 @@ func (x *relianceSearch) judge(out status.Output, op *flow.Op, around []ast.Expr
 	case (harm == indexes || harm == bounds) && !subtracts(around): // zero is in range
 	case harm != "" && !x.isGuarded(op):
 		x.note(Crashes, op)
+	case (out.Nil || out.Buffer) && x.isActedOn(op):
+		x.note(Spreads, op)
 	case x.isGivenToWork(op) && (out.Nil || out.Buffer), out.Buffer && x.readsContents(op, out):
 		x.note(Builds, op)
 	case op.Kind == flow.Read && len(around) == 0 && op.Loc == out.Loc:
@@ -170,6 +174,19 @@ func (x *relianceSearch) isGivenToWork(op *flow.Op) bool {
 	}
 	isRefilled := op.Kind == flow.Address && x.fn.Fills(call, op.Node)
 	return x.fn.Summary(call).Does&catalog.Work != 0 && !isRefilled
+}
+
+// isActedOn reports whether an op is an argument of a call that is there for its effect, and is no GPU call.
+func (x *relianceSearch) isActedOn(op *flow.Op) bool {
+	call, isArgument := op.User.(*ast.CallExpr)
+	if !isArgument || x.fn.Summary(call).Does != 0 || x.p.Builtin(call) != "" || x.p.Prints(call) {
+		return false
+	}
+	if heuristic.Releases(syntax.CalleeName(call)) || x.p.IsCallOf(call, "runtime", "KeepAlive") {
+		return false
+	}
+	givesValue := func(t types.Type) bool { return !syntax.IsError(t) && !syntax.IsInteger(t) }
+	return syntax.IsNode[*ast.ExprStmt](x.fn.Graph.OpOf(call).User) || !slices.ContainsFunc(x.p.Results(call), givesValue)
 }
 
 // readsContents reports whether an op computes with what a buffer holds.

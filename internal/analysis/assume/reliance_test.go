@@ -12,7 +12,7 @@ func reliance(p *infer.Package) []string {
 	for _, c := range p.Calls {
 		if c.Func.Name() == "f" {
 			worst, _ := assume.RelianceOn(p.Package, c)
-			return []string{[...]string{assume.Passes: "passes", assume.Builds: "builds", assume.Crashes: "crashes"}[worst]}
+			return []string{[...]string{assume.Passes: "passes", assume.Builds: "builds", assume.Spreads: "spreads", assume.Crashes: "crashes"}[worst]}
 		}
 	}
 	return nil
@@ -37,6 +37,11 @@ func TestRelianceOnOutputs(t *testing.T) {
 		{pointer + "println(*(*int)(p))", "crashes"},
 		{pointer + "q := p; println(unsafe.Slice((*int)(q), 1))", "crashes"},
 		{field + "println(*(*int)(d.p)) }(d)", "crashes"},
+
+		{pointer + "C.memcpy(p, nil, 8)", "spreads"},
+		{buffer + `_ = os.WriteFile("out", all, 0)`, "spreads"},
+		{pointer + "C.free(p); runtime.KeepAlive(p)", "passes"},
+		{buffer + "println(strconv.AppendInt(all, 1, 10))", "passes"},
 
 		{pointer + "_ = C.hipMemset(p, 0, 8)", "builds"},
 		{buffer + "last = C.hipError_t(all[0])", "builds"},

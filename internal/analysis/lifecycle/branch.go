@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -15,6 +16,11 @@ import (
 // a failure along. What else its author has left out of it is taken to be meant, but not a
 // release or a signal. failed is the statement whose call has failed, and may be nil.
 func (f *Func) TryBranch(e *flow.Edge, failed *flow.Stmt) []Violation {
+	return f.tryBranch(Exit{Failed: failed, branch: e})
+}
+
+func (f *Func) tryBranch(exit Exit) []Violation {
+	e := exit.branch
 	test := e.Stmt
 	if len(test.Ops) == 0 { // a case with a constant
 		test = e.Owner()
@@ -22,7 +28,7 @@ func (f *Func) TryBranch(e *flow.Edge, failed *flow.Stmt) []Violation {
 	if len(test.Ops) == 0 {
 		return nil
 	}
-	exit := Exit{At: test.LastOp(), Failed: failed, EndsProgram: f.IsMain(), Untold: !f.ReturnsError(), branch: e}
+	exit.At, exit.EndsProgram, exit.Untold = test.LastOp(), f.IsMain(), !f.ReturnsError()
 	var found []Violation
 	own := onlyBehind(e)
 	for _, op := range own {
@@ -79,9 +85,20 @@ func (f *Func) followsFailure(test *flow.Stmt) bool {
 // repeats reports whether two ops are alike. Two calls that close something must be written the same.
 func (f *Func) repeats(op, other *flow.Op) bool {
 	if duty := f.allDuties()[other]; duty == owedClose && op.AsCall() != nil {
-		return types.ExprString(op.AsCall()) == types.ExprString(other.AsCall())
+		return types.ExprString(op.AsCall()) == types.ExprString(other.AsCall()) && f.listOf(op) == f.listOf(other)
 	}
 	return f.areAlike(op, other)
+}
+
+// listOf returns the list whose elements the loop right around a call goes over, or nil.
+func (f *Func) listOf(call *flow.Op) *flow.Loc {
+	if call.Stmt.Loop == nil {
+		return nil
+	}
+	if loop, isRange := call.Stmt.Loop.Node.(*ast.RangeStmt); isRange && call.Stmt.List().Node == loop.Body {
+		return f.Graph.LocOf(loop.X)
+	}
+	return nil
 }
 
 // repeatsDeferredDuty reports whether an op signals or puts something back, and a deferred call is sure to do so again.

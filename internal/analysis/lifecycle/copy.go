@@ -64,7 +64,7 @@ func (f *Func) addFinishes(call *flow.Op) {
 func (f *Func) onCopy(h holding, s step) holding {
 	switch {
 	case s.action == starts:
-		return holding{State: InFlight, opener: s.call, doubt: s.event.Doubtful}
+		return holding{State: InFlight, opener: s.call, doubt: s.event.Doubtful, many: h.State&InFlight != 0}
 	case h.State&InFlight == 0:
 	case f.isSureToFinish(s, h.opener):
 		h.change(InFlight, Closed)

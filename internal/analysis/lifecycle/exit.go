@@ -20,6 +20,8 @@ type Exit struct {
 	Failed *flow.Stmt
 	// Test is an if or a switch at At, none of whose branches has been taken. It may be nil.
 	Test *flow.Stmt
+	// Spoiled is a statement that passes the failed call's output on, and so is better skipped. It may be nil.
+	Spoiled *flow.Stmt
 	// Turn is a loop of which only the present turn is left, as by continue. It may be nil.
 	Turn *flow.Stmt
 	// EndsProgram is set if the program ends with the function.
@@ -36,6 +38,8 @@ type Exit struct {
 
 	// branch leads to code of the function's own, by which it is left. See TryBranch.
 	branch *flow.Edge
+	// isHalfDone is set if the call that has failed may have begun a bracket or a copy all the same.
+	isHalfDone bool
 }
 
 // A Closing is a copy of one of the function's calls, or else new code that closes a Resource.

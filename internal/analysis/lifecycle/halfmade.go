@@ -1,11 +1,9 @@
 package lifecycle
 
 import (
-	"go/ast"
 	"go/types"
 	"slices"
 
-	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -28,7 +26,7 @@ func (t *trial) checkHalfMade(r *Resource) {
 		return
 	}
 	holders := t.shownHolders(r, shown)
-	if holders == nil {
+	if holders == nil || t.isMarkedDone(shown[0]) {
 		if callers&abandon != 0 || len(t.inRest(r, closing)) > 0 {
 			t.report(InDoubt, r)
 		}
@@ -64,11 +62,23 @@ func (t *trial) shownIn(r *Resource) (shown []*flow.Loc, isOnlyStored bool) {
 		switch {
 		case m.op.Kind == flow.Write && m.op.Loc != nil:
 			shown = append(shown, m.op.Loc)
+		case t.isOpenedIntoOthers(r) && m.from != r.home && m.from.contains(r.home): // a call of another method
 		case !t.isNote(m):
 			return shown, false
 		}
 	}
 	return shown, true
+}
+
+// isMarkedDone reports whether the function has told others by the exit that a location is ready for use.
+func (t *trial) isMarkedDone(filled *flow.Loc) bool {
+	return slices.ContainsFunc(t.Graph.Ops, func(op *flow.Op) bool {
+		if op.Kind != flow.Write || op.Loc == nil || op.Loc == filled || t.Owns(op.Loc) || !t.mayHaveRun(op) {
+			return false
+		}
+		value := t.p.Info.Types[op.From].Value
+		return value != nil && value.String() == "true" || t.marksDone(op)
+	})
 }
 
 // shownHolders returns where new code can close an object that is in some locations of
@@ -81,7 +91,7 @@ func (t *trial) shownHolders(r *Resource, shown []*flow.Loc) []Holder {
 	case first.Element && first == r.Loc:
 		return t.elementHolders(r)
 	case first != r.Loc && (first.Element || syntax.Is[*types.Slice](first.Type)):
-		if list := t.listFilledBy(t.done(r, escapes)[0].op, r); list != nil {
+		if list := t.listFilledBy(t.storeOfShown(r), r); list != nil {
 			return []Holder{*list}
 		}
 		return nil
@@ -93,10 +103,16 @@ func (t *trial) shownHolders(r *Resource, shown []*flow.Loc) []Holder {
 		return []Holder{{Loc: first, MayBeNil: state != Escaped}}
 	case state == Escaped:
 		return []Holder{{Loc: r.Loc}}
-	case t.Graph.LocOf(t.done(r, escapes)[0].op.From) == r.Loc && types.Identical(first.Type, r.Loc.Type):
+	case t.Graph.LocOf(t.storeOfShown(r).From) == r.Loc && types.Identical(first.Type, r.Loc.Type):
 		return []Holder{{Loc: first, MayBeNil: true}}
 	}
 	return nil
+}
+
+// storeOfShown returns the Write that has put one of the function's own objects in a location of others.
+func (t *trial) storeOfShown(r *Resource) *flow.Op {
+	escaped := t.done(r, escapes)
+	return escaped[slices.IndexFunc(escaped, func(m *move) bool { return m.op.Kind == flow.Write && m.op.Loc != nil })].op
 }
 
 // wasLookedAt reports whether the function reads a location before it opens a resource or puts
@@ -105,11 +121,10 @@ func (t *trial) wasLookedAt(loc *flow.Loc, r *Resource) bool {
 	if r.isPointee && loc == r.Loc {
 		loc = loc.Child("*")
 	}
-	stores := append(t.done(r, escapes), &move{op: t.now.of(r).opener})
-	if t.isOpenedIntoOthers(r) {
-		stores = stores[len(stores)-1:]
+	store := t.now.of(r).opener
+	if !t.isOpenedIntoOthers(r) {
+		store = t.storeOfShown(r)
 	}
-	store := stores[0].op
 	return loc != nil && store != nil && slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Kind == flow.Read && op.Precedes(store) })
 }
 
@@ -125,107 +140,4 @@ func (f *Func) isLeftByFailures(r *Resource) bool {
 	return slices.ContainsFunc(f.Returns(), func(ret *flow.Op) bool {
 		return f.StateAt(ret, r)&(Escaped|Lost) != 0 && f.isFailure(ret)
 	})
-}
-
-// A conduct is a set of things that callers do with an argument if the call fails.
-type conduct uint8
-
-const (
-	cleanUp    conduct = 1 << iota // they close it
-	abandon                        // they close it only after a success, or lose it
-	abandonOld                     // and it has had an object of theirs before the call
-	keep                           // it is not theirs to close, or they are out of sight
-)
-
-// callersOf returns what the function's callers do, after its failure, with a location in one of its parameters.
-func (f *Func) callersOf(loc *flow.Loc) conduct {
-	all, isKnown := f.conducts[loc]
-	if isKnown {
-		return all
-	}
-	inner := placeOf(loc)
-	i, isInParam := f.paramOf(inner)
-	if !isInParam || f.Outer != nil {
-		return keep
-	}
-	if f.calledAt == nil {
-		f.calledAt = append([]*flow.Op{}, f.p.CallsOf(f.Self())...)
-	}
-	if len(f.calledAt) == 0 || f.Self().Object.Exported() && f.p.Types.Name() != "main" {
-		all = keep
-	}
-	for _, call := range f.calledAt {
-		caller := f.p.Of(f.p.FuncAt(call.Stmt))
-		if arg := caller.locOf(f.p.Argument(call.AsCall(), i)); arg != nil {
-			all |= caller.conductAfter(call, arg, inner.path)
-		} else {
-			all |= keep
-		}
-	}
-	f.conducts[loc] = all
-	return all
-}
-
-// conductAfter returns what the function does, if a call fails, with what is at a path in an argument.
-func (f *Func) conductAfter(call *flow.Op, arg *flow.Loc, path string) conduct {
-	target := place{placeOf(arg).root, placeOf(arg).path + path}
-	closers := map[*flow.Op]bool{}
-	for _, m := range f.trace(target, closing).moves {
-		if m.action == closesLater && m.op.Precedes(call) {
-			return cleanUp
-		}
-		if m.action&closing != 0 && m.op != call {
-			closers[m.op] = true
-		}
-	}
-	findsFailure := func(e *flow.Edge) bool {
-		return slices.ContainsFunc(f.outcomeTests(e), func(t status.Test) bool { return f.isResultOf(t.X, call) && !f.findsSuccess(t) })
-	}
-	skipsClose := len(closers) == 0
-	flow.Walk(call, func(op *flow.Op) bool {
-		skipsClose = skipsClose || op.Kind == flow.Return
-		return !skipsClose && !closers[op]
-	}, func(e *flow.Edge) bool { return e.Cond == nil || findsFailure(e) || !findsFailure(otherEdge(e)) })
-	switch {
-	case !skipsClose && syntax.IsNode[*ast.ExprStmt](call.User):
-		return abandon // it drops the error, and is about to get a return of its own
-	case !skipsClose:
-		return cleanUp
-	case len(closers) == 0 && !f.isOwnObject(arg):
-		return keep
-	case slices.ContainsFunc(f.resources, func(r *Resource) bool { return r.mayBeIn(target) && f.StateAt(call, r)&Open != 0 }):
-		return abandon | abandonOld
-	}
-	return abandon
-}
-
-// isResultOf reports whether e is a call, or a variable that is given one of its results.
-func (f *Func) isResultOf(e ast.Expr, call *flow.Op) bool {
-	loc := f.Graph.LocOf(e)
-	return e == call.Node || loc != nil && slices.ContainsFunc(call.Stmt.Ops, func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc == loc })
-}
-
-// isOwnObject reports whether what a location is or refers to is lost when the function returns.
-func (f *Func) isOwnObject(loc *flow.Loc) bool {
-	_, isParam := f.paramOf(placeOf(loc))
-	return !isParam && f.hasMade(loc.Root())
-}
-
-// conductOnConsumed returns what the function's callers do, after its failure, with the parameters that a call closes.
-func (f *Func) conductOnConsumed(call *flow.Op) (all conduct) {
-	for _, m := range f.closesByCall[call] {
-		if _, isParam := f.paramOf(m.from); isParam && m.from.path == "" && m.event.Protocol.IsObject() {
-			all |= f.callersOf(m.from.root)
-		}
-	}
-	return all
-}
-
-// checkConsumed reports a parameter that is closed by the exit, or after it, if a caller closes that after a failure too.
-func (t *trial) checkConsumed() {
-	for _, m := range t.closeMoves {
-		if t.mayHaveRun(m.op) && t.conductOnConsumed(m.call)&cleanUp != 0 {
-			t.report(ClosedTwice, nil).At = m.op
-		}
-	}
 }

@@ -76,47 +76,41 @@ func (t *trial) elementHolders(r *Resource) []Holder {
 	if r.Loc.Name != anyElement || list.Element || syntax.Is[*types.Map](list.Type) {
 		return nil
 	}
-	if t.startsEmpty(list, r) {
-		return []Holder{{Loc: list, IsList: true, MayBeNil: true}}
-	}
-	// for i := range all { alloc(&all[i]) }
 	opener := t.now.of(r).opener
-	if opener == nil || opener.Stmt.Loop == nil {
-		return nil
-	}
-	loop, isRange := opener.Stmt.Loop.Node.(*ast.RangeStmt)
-	if !isRange || t.Graph.LocOf(loop.X) != list || !fillsEach(t.p.Typed, loop, opener, r.Loc) {
-		return nil
-	}
-	switch {
-	case !syntax.Contains(loop, t.exit.At.Stmt.Node):
-		return []Holder{{Loc: list, IsList: true, MayBeNil: true}}
-	case t.exit.Failed == opener.Stmt:
+	switch loop := t.fillingLoop(opener, r.Loc); {
+	case loop != nil && t.exit.Failed == opener.Stmt:
 		return []Holder{{Loc: list, IsList: true, Below: t.p.Var(loop.Key)}}
+	case loop != nil && !syntax.Contains(loop, t.exit.At.Stmt.Node):
+		// An element is nil if its failure has been let go, and a wrapper may crash on that.
+		return []Holder{{Loc: list, IsList: true, MayBeNil: r.Wrapped || opener.Stmt.Loop.InBranch}}
+	case t.startsEmpty(list, r):
+		return []Holder{{Loc: list, IsList: true, MayBeNil: true}}
 	}
 	return nil
 }
 
-// fillsEach reports whether a call opens the element at the index of a loop, on each of its turns.
-func fillsEach(t syntax.Typed, loop *ast.RangeStmt, opener *flow.Op, element *flow.Loc) bool {
-	if opener.Stmt.List().Node != loop.Body || t.Var(loop.Key) == nil {
-		return false
+// fillingLoop returns the loop over a list in which a call opens the element at its index, on each turn. It
+// returns nil if there is none, or no call.
+//
+//	for i := range all { alloc(&all[i]) }
+func (f *Func) fillingLoop(opener *flow.Op, element *flow.Loc) *ast.RangeStmt {
+	if opener == nil || f.listOf(opener) != element.Parent {
+		return nil
 	}
+	loop := opener.Stmt.Loop.Node.(*ast.RangeStmt)
+	isAtIndex := false
 	for n := range ast.Preorder(loop.Body) {
 		if syntax.IsNode[*ast.BranchStmt](n) {
-			return false
+			return nil
+		}
+		if at, isIndex := n.(*ast.IndexExpr); isIndex && syntax.Contains(opener.Stmt.Node, at) && types.ExprString(at.X) == element.Parent.String() {
+			isAtIndex = f.p.Var(at.Index) != nil && f.p.Var(at.Index) == f.p.Var(loop.Key)
 		}
 	}
-	return slices.ContainsFunc(opener.Stmt.Ops, func(op *flow.Op) bool {
-		if op.Loc != element {
-			return false
-		}
-		at, isIndex := ast.Unparen(op.Node.(ast.Expr)).(*ast.IndexExpr)
-		if target := t.Addressed(op.Node.(ast.Expr)); target != nil {
-			at, isIndex = target.(*ast.IndexExpr)
-		}
-		return isIndex && t.Var(at.Index) == t.Var(loop.Key)
-	})
+	if !isAtIndex {
+		return nil
+	}
+	return loop
 }
 
 // listHolders is holdersOf for a resource that each turn of a loop opens, and puts in a list.

@@ -56,7 +56,8 @@ func (t *trial) inRest(r *Resource, actions action) []*move {
 // checkDevice reports a device that the rest would have put back.
 func (t *trial) checkDevice(r *Resource) {
 	restorers := slices.DeleteFunc(slices.Clone(t.rest.ops), func(op *flow.Op) bool {
-		return !t.takes(op, r, restores) || op == t.now.of(r).opener
+		choosesDefault := r.Protocol == catalog.CurrentDevice && t.takes(op, r, closes) && !t.works(op) && !t.EndsGPUBracket(op)
+		return !t.takes(op, r, restores) && !choosesDefault || op == t.now.of(r).opener
 	})
 	if len(restorers) == 0 {
 		return

@@ -36,7 +36,7 @@ func TestExitAndLists(t *testing.T) {
 	table{
 		{`var all []ptr; for range n { p := fresh(); all = append(all, p) }; /*here*/ run(); freeAll(all)`, "p left open in all[...]"},
 		{`var all []ptr; for range n { p := fresh(); /*here*/ run(); all = append(all, p) }; freeAll(all)`, "p left open in p in all[...]"},
-		{`all := make([]ptr, n); for i := range all { /*here*/ alloc(&all[i]) }; freeAll(all)`, "all[...] left open in all[...] or nil"},
+		{`all := make([]ptr, n); for i := range all { /*here*/ alloc(&all[i]) }; freeAll(all)`, "all[...] left open in all[...] below i"},
 		{`for i := range d.all { /*here*/ alloc(&d.all[i]) }`, "d.all[...] left open in d.all[...] below i clearing d.all[...]"},
 
 		{`all := d.all; for range n { p := fresh(); all = append(all, p) }; /*here*/ run(); freeAll(all)`, "p in doubt"},

@@ -17,10 +17,15 @@ func (t *trial) checkSkipped(op *flow.Op) {
 		t.report(SkipsDuty, nil).At = op
 		return
 	}
-	switch t.duties[op] {
+	duty := t.duties[op]
+	if onlyPassesOn := duty != owedClose && duty != owedIfOpen && !t.IsForOthers(op); op.Stmt == t.exit.Spoiled && onlyPassesOn && op.Kind == flow.Call {
+		return
+	}
+	switch duty {
 	case noDuty:
 	case owedOnSuccess:
-		if t.exit.Turn == nil && !t.isSkippedByFailures(op) && !t.followsBareFailure() {
+		isSkippedElsewhere := t.isSkippedByFailures(op) || t.followsBareFailure()
+		if t.exit.Turn == nil && !isSkippedElsewhere && !t.marksDone(op) {
 			t.report(SkipsDuty, nil).At = op
 		}
 	case owedUnknown:
@@ -93,6 +98,18 @@ func (t *trial) followsBareFailure() bool {
 		}
 	}
 	return false
+}
+
+// marksDone reports whether a Write tells the next call of the function that its work has been done:
+//
+//	if d.ready { return nil }
+//	...
+//	d.ready = true
+func (f *Func) marksDone(write *flow.Op) bool {
+	return write.Kind == flow.Write && write.Loc != nil && !f.Owns(write.Loc) && slices.ContainsFunc(write.Loc.Ops, func(op *flow.Op) bool {
+		test, isTest := op.Stmt.Node.(*ast.IfStmt)
+		return isTest && op.Precedes(write) && f.p.Leaves(test.Body.List)
+	})
 }
 
 // hasNoDuties reports whether a statement is a simple one, all of which a failure can do without.

@@ -40,7 +40,7 @@ type holding struct {
 	// that the state does not show.
 	doubt bool
 
-	many    bool // it is in a list of others, which has earlier ones too
+	many    bool // earlier ones may be there too: in a list of others, or in flight
 	depth   int8 // how many times a bracket may be open
 	exposed bool // it is a state of the thread, and the goroutine has been free to move since it was opened
 }

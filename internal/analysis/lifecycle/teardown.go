@@ -21,7 +21,7 @@ func (f *Func) TeardownOf(fields []*flow.Loc) *types.Func {
 		}
 		paths = append(paths, placeOf(field).path)
 	}
-	for _, call := range f.calledAt {
+	for _, call := range f.Calls() {
 		for _, m := range f.p.Of(f.p.FuncAt(call.Stmt)).closeMoves {
 			callee := f.p.Callee(m.call.AsCall())
 			if callee == nil || f.p.FuncOf(callee) == nil {

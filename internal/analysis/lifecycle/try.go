@@ -87,6 +87,9 @@ func (f *Func) statesOnLeaving(exit Exit, r *rest) states {
 		succeeded := s
 		s = f.afterFailure(s, op)
 		for _, step := range f.steps[op] {
+			if exit.isHalfDone && step.action&(opens|starts) != 0 && !step.Protocol.IsObject() {
+				s = s.with(step.Resource, succeeded.of(step.Resource))
+			}
 			if step.action != opens || !step.event.LeftOnFailure {
 				continue
 			}
@@ -132,7 +135,7 @@ func (t *trial) close(c Closing) {
 		t.checkWait(c.Call)
 	}
 	for _, s := range t.steps[c.Call] {
-		if s.action&(finishes|restores) != 0 {
+		if s.action&(finishes|restores) != 0 || s.action == closes && s.Protocol == catalog.CurrentDevice && !t.EndsGPUBracket(c.Call) {
 			t.now = t.take(t.now, s)
 		}
 	}
@@ -215,10 +218,11 @@ func (t *trial) checkCopies(isFreed func(copied *Resource) bool, isNewlyFreed bo
 	}
 }
 
-// checkDeferredCopies is checkCopies for the deferred calls.
+// checkDeferredCopies is checkCopies for the deferred calls, and for a caller, who may free what it has given.
 func (t *trial) checkDeferredCopies() {
 	t.checkCopies(func(copied *Resource) bool {
-		return slices.ContainsFunc(t.closeMoves, func(m *move) bool {
+		_, isGiven := t.paramOf(copied.home)
+		return isGiven && copied.home.path == "" && !t.exit.EndsProgram || slices.ContainsFunc(t.closeMoves, func(m *move) bool {
 			return m.action == closesLater && t.freesMemoryOf(m, copied) && m.op.Precedes(t.exit.At)
 		})
 	}, false)

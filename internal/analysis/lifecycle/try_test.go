@@ -224,7 +224,8 @@ func TestExitAndDeferredCalls(t *testing.T) {
 func TestExitAndCopies(t *testing.T) {
 	const host = `p = C.malloc(4); `
 	table{
-		{`upload(given, s); /*here*/ run(); wait(s)`, ""},
+		{`upload(given, s); /*here*/ run(); wait(s)`, "given closed in flight without wait(s)"}, // the caller may free it
+		{`upload(given, s); /*here*/ run()`, ""},
 		{host + `defer C.free(p); upload(p, s); /*here*/ run(); wait(s)`, "p closed in flight without wait(s)"},
 		{host + `defer C.free(p); upload(p, s); /*here*/ run(); /*first*/ wait(s)`, ""},
 		{host + `defer C.free(p); upload(p, s); /*here*/ run(); wait(s2)`, "p closed in flight"},
@@ -276,7 +277,7 @@ func TestExitSkipsACloseOfWhatWasGiven(t *testing.T) {
 		{`/*here*/ run(); consume(given)`, ""},
 		{`/*here*/ run(); free(d.buf); alloc(&d.buf)`, ""},
 		{`func finish(s stream) { run(); end(s) }; func f(s stream) { /*here*/ run(); finish(s) }`, "skips finish(s)"},
-		{`func f(s stream) (g C.hipGraph_t) { /*here*/ run(); C.hipStreamEndCapture(s, &g); return g }`, "skips hipStreamEndCapture(s, &g)"},
+		{`func f(s stream) (g C.hipGraph_t) { /*here*/ run(); C.hipStreamEndCapture(s, &g); return g }`, "skips close hipStreamEndCapture(s, &g)"},
 		{`func finish(s stream) { run(); end(s) }; func f(s stream) { /*here*/ run(); begin(s); finish(s) }`, ""},
 		{`func finish(s stream) { run(); end(s) }; func f(s stream) { begin(s); /*here*/ run(); finish(s) }`, "skips finish(s); s left open"},
 		{`func finish(s stream) { run(); end(s); close(ch) }; func f(s stream) { /*here*/ run(); begin(s); finish(s) }`, "skips finish(s)"},

@@ -62,13 +62,14 @@ func (p *Package) CallsIn(at *flow.Stmt) []*Call { return p.byStmt[at] }
 // IsPlainDrop reports whether the call's status is lost whatever the flow of its function is.
 func (c *Call) IsPlainDrop() bool { return c.Use <= Blank && !c.Derived && !c.At.InBranch }
 
-// CallsOf returns the calls of a function in the package.
+// CallsOf returns the calls of a function in the package. It is for use once the summaries are complete.
 func (p *Package) CallsOf(callee *resolve.Callee) []*flow.Op {
 	var calls []*flow.Op
-	for _, fn := range p.Funcs {
-		if fn.Outer != nil || !slices.Contains(fn.decl.Callee.DependsOn(), callee) {
+	for _, d := range p.Decls {
+		if !slices.Contains(d.Callee.DependsOn(), callee) {
 			continue
 		}
+		fn := p.Follow(d.Callee)
 		for _, op := range fn.graph.Ops {
 			if op.Kind != flow.RunDefer && fn.callees[op.Index] == callee {
 				calls = append(calls, op)
@@ -293,8 +294,10 @@ func (c *Call) SetName(made *ast.CallExpr) {
 			c.Label = field.Sel.Name + "." + method.Sel.Name
 		}
 	}
-	if api := c.apiNamedLike(syntax.CalleeName(made)); api != nil {
-		c.Label = api.Name
+	if name := syntax.CalleeName(made); c.isAPIName(name) { // cl.CLFinish
+		c.Label = name
+	} else if c.Family() != nil && c.isAPIName(c.Family().Helper+name) { // vk.QueueSubmit
+		c.Label = c.Family().Helper + name
 	}
 	if callee := c.Func.Callee(made); callee.IsSymbol() {
 		if c.Label = callee.API.Name; !strings.HasSuffix(c.Name, c.Label) {
@@ -303,16 +306,14 @@ func (c *Call) SetName(made *ast.CallExpr) {
 	}
 }
 
-// apiNamedLike returns the function of the call's family that a binding has named a wrapper after, as in vk.QueueSubmit, or nil.
-func (c *Call) apiNamedLike(wrapper string) *catalog.Func {
-	if c.Family() == nil {
-		return nil
+// isAPIName reports whether a name is that of the function of the call's family which it wraps, but for the case of its prefix.
+func (c *Call) isAPIName(name string) bool {
+	f := c.Family()
+	if f == nil || len(name) < len(f.Helper) || !strings.EqualFold(name[:len(f.Helper)], f.Helper) {
+		return false
 	}
-	api := catalog.LookupFunc(c.Family().Helper + wrapper)
-	if api == nil || api.Family != c.Family() || c.Roles&^catalog.NamesCode != api.Role {
-		return nil
-	}
-	return api
+	api := catalog.LookupFunc(f.Helper + name[len(f.Helper):])
+	return api != nil && api.Family == f && c.Roles&^catalog.NamesCode == api.Role
 }
 
 // goesOutInstead reports whether a call drops a status that it also writes to a variable.

@@ -26,6 +26,8 @@ type Helper struct {
 	// OnlyFailures is set if it makes an error of success too, and so needs a test in
 	// front of it. Only a function that is told the name of the call counts as such.
 	OnlyFailures bool
+	// HasEffects is set if it may also log what its caller is about to return.
+	HasEffects bool
 }
 
 // Helper says whether a function is a check helper.
@@ -36,8 +38,9 @@ func (p *Package) Helper(fn *types.Func) Helper {
 	}
 	callee := p.CalleeOf(fn)
 	proof := p.SummaryOf(callee).Proof
-	if p.SummaryOf(callee).Effects {
-		return Helper{} // it may log what its caller is about to return
+	hasEffects := p.SummaryOf(callee).Effects
+	if hasEffects && (callee.Decl == nil || fn.Signature().Results().Len() == 0) {
+		return Helper{}
 	}
 	family := catalog.ByID(proof.FamilyID)
 	if callee != nil && callee.Decl != nil {
@@ -58,7 +61,7 @@ func (p *Package) Helper(fn *types.Func) Helper {
 	if proof.OnSuccess != Accepts && !onlyFailures || proof.OnFailure(family) != onFailure {
 		return Helper{}
 	}
-	return Helper{family.ID, param, takesWords(fn.Signature()), stops, onlyFailures}
+	return Helper{family.ID, param, takesWords(fn.Signature()), stops, onlyFailures, hasEffects}
 }
 
 // helperFamily returns the family of a helper's parameter: by its type, by what the package
@@ -131,7 +134,9 @@ func takesWords(sig *types.Signature) bool {
 func (p *Package) Export(obj types.Object) Summary {
 	s := *p.SummaryOf(p.CalleeOf(obj))
 	if fn, ok := obj.(*types.Func); ok {
-		s.Proof.FamilyID = p.Helper(fn).FamilyID
+		if h := p.Helper(fn); !h.HasEffects {
+			s.Proof.FamilyID = h.FamilyID
+		}
 	}
 	return s
 }

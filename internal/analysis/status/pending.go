@@ -65,6 +65,9 @@ func (f *Func) mayHoldFailure(loc *flow.Loc, at *flow.Op) bool {
 func (f *Func) isReadAfter(loc *flow.Loc, from *flow.Op) bool {
 	isResult, isRead := loc.Var != nil && loc.Var.Kind() == types.ResultVar && loc.Home == f.Flow, false
 	flow.Walk(from, func(op *flow.Op) bool {
+		if op.Loc == loc && f.isMeantForCallAbove(op) {
+			return false
+		}
 		ret, isReturn := op.Node.(*ast.ReturnStmt)
 		isRead = isRead || op.Kind == flow.Read && op.Loc == loc && f.mayLeadToResult(op) || isResult && isReturn && len(ret.Results) == 0
 		isSetAnew := op.Kind != flow.Read && op.Loc != nil && loc.Within(op.Loc)
@@ -82,4 +85,16 @@ func (f *Func) mayLeadToResult(read *flow.Op) bool {
 		return slices.ContainsFunc(read.Stmt.Ops, func(op *flow.Op) bool { return op.Kind == flow.Write && slices.Contains(f.errorLocs(), op.Loc) })
 	}
 	return true
+}
+
+// isMeantForCallAbove reports whether an op is in the test of a far-off variable, right below a dropped status.
+func (f *Func) isMeantForCallAbove(read *flow.Op) bool {
+	if !syntax.IsNode[*ast.IfStmt](read.Stmt.Node) || read.Loc.Root().Var.Kind() != types.LocalVar {
+		return false
+	}
+	isDropped := func(c *Call) bool { return c.Use == Dropped }
+	isNearWrite := func(op *flow.Op) bool {
+		return op.Kind == flow.Write && syntax.Contains(read.Stmt.Parent.Node, op.Node)
+	}
+	return slices.ContainsFunc(f.p.CallsIn(read.Stmt.Sibling(-1)), isDropped) && !slices.ContainsFunc(read.Loc.Ops, isNearWrite)
 }

@@ -34,6 +34,7 @@ func TestPendingErrors(t *testing.T) {
 		{`func f() error { err := other(); run(); println(err); return nil }`, ""},
 		{`func f() error { err := other(); run(); text := err.Error(); println(text); return nil }`, ""},
 		{`func f() error { run(); err := other(); return err }`, ""},
+		{`func f() error { err := other(); run(); if flag { work(); if err != nil { return err } }; return nil }`, ""},
 		{`func f() error { run(); return io.EOF }`, ""},
 		{`func f(n int) int { run(); return n }`, ""},
 		{`func f(ok bool) error { err := work(); run(); if ok { return err }; err = work(); return err }`, ""}, // it has a finding of its own

@@ -118,7 +118,7 @@ func TestHelpers(t *testing.T) {
 		{`func f(st C.hipError_t) error { if st != 0 && flag { return errBusy }; return nil }`, ""},
 		{`func f(st C.VkResult) error { if int(st) > 0 { return fault{int(st)} }; return nil }`, ""},
 		{`func f(st C.hipError_t) error { must(st); return nil }`, ""},
-		{`func f(st C.hipError_t) error { return logged(st) }`, ""},
+		{`func f(st C.hipError_t) error { return logged(st) }`, "hip st; has effects"},
 		{`func f(st C.hipError_t) error { if st != 0 { return message{"in hipMalloc: failed"} }; return nil }`, ""},
 	}.check(t, func(s subject) []string { return helperText(s.p.Helper(s.object().(*types.Func))) })
 
@@ -138,6 +138,7 @@ func helperText(h status.Helper) facts {
 	all := facts{h.FamilyID + " " + h.Param.Name()}
 	all.add(h.Stops, "stops")
 	all.add(h.Spread, "takes three results")
+	all.add(h.HasEffects, "has effects")
 	return all
 }
 

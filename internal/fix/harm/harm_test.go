@@ -24,7 +24,7 @@ const (
 	// fullRun is how many functions it takes to have findings of all rules.
 	fullRun = 150
 	// batchSize is how many functions share a program.
-	batchSize = 250
+	batchSize = 75
 	// One in faultlessEvery functions is faultless.
 	faultlessEvery = 10
 )

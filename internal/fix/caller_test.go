@@ -1,0 +1,92 @@
+package fix_test
+
+import "testing"
+
+// A function that has never failed starts to only if its callers can cope with that.
+func TestCallersOfNewFailures(t *testing.T) {
+	const (
+		frame = `
+			func step() error { work(); return nil }
+			func outer() error { return step() }
+			func f(mu *sync.Mutex, d *buffer) error { ROW; return nil }`
+		steps = "if err := step(); err != nil { return err }"
+	)
+	in(frame).decides(t, []row{
+		{steps, "return err"},
+		{"mu.Lock(); defer mu.Unlock(); " + steps, "return err"},
+		{"p := alloc(); " + steps + "; free(p)", "return err"}, // rule leak mends that
+		{"mu.Lock(); err := step(); mu.Unlock(); if err != nil { return err }", "return err"},
+
+		{"mu.Lock(); " + steps + "; mu.Unlock(); use(nil)", logs},
+		{steps + "; free(d.p)", logs},
+		{"mu.Lock(); if err := outer(); err != nil { return err }; mu.Unlock(); use(nil)", logs},
+	})
+	in("").decides(t, []row{
+		{"func step() error { TRY; work(); return nil }; func f(d *buffer) error { " + steps + "; free(d.p); return nil }", "return err"},
+		{"func step() error { must(C.hipCtxPushCurrent(nil)); work(); return nil }; " +
+			"func f() error { " + steps + "; must(C.hipCtxPopCurrent(nil)); return nil }", logs},
+	})
+	in("func get() (func(), error) { work(); return func() {}, nil }; func f() error { done, err := get(); ROW }").decides(t, []row{
+		{"if err != nil { return err }; defer done(); return nil", "return nil, err"},
+		{"if done != nil { done() }; return err", "return nil, err"},
+		{"defer done(); return err", logs},
+	})
+}
+
+// An error that a deferred call overwrites would get to nobody.
+func TestOverwrittenResult(t *testing.T) {
+	in("func f(c io.Closer) (err error) { defer func() { ROW }(); work(); return nil }").decides(t, []row{
+		{"err = c.Close()", logs},
+		{"err = errors.Join(err, c.Close())", "return err"},
+		{"if err == nil { err = c.Close() }", "return err"},
+	})
+}
+
+// What tells the next call that the work is done must not outlast the work.
+func TestLazyInitialization(t *testing.T) {
+	withCaller(abandons+"free(d.p)").decides(t, []row{
+		{"if d.busy { return nil }; d.p = alloc(); work(); d.busy = true", freeP + "return err"},
+		{"if d.busy { return nil }; d.p = alloc(); d.busy = true; work()", logs},
+		{"d.p = alloc(); d.busy = true; work()", logs},
+		{"d.p = alloc(); d.n = 1; work()", freeP + "return err"},
+	})
+}
+
+// An exit waits for the copies that have been started, and puts back the device and what it has borrowed.
+func TestWhatIsUnderWay(t *testing.T) {
+	const (
+		copies = "C.hipMemcpyHtoDAsync(nil, h, 8, nil)"
+		waits  = "; _ = C.hipDeviceSynchronize()"
+	)
+	in("func f(h unsafe.Pointer, d *buffer, n int) error { ROW; return nil }").decides(t, []row{
+		{"must(" + copies + "); work()" + waits, "C.hipDeviceSynchronize(); return err"},
+		{"must(" + copies + "); " + copies + waits, "C.hipDeviceSynchronize(); return err"},
+		{"for range n { " + copies + " }" + waits, "C.hipDeviceSynchronize(); return err"},
+		{copies + waits, "return err"},
+		{"must(" + copies + "); work()", "return err"},
+
+		{"must(C.hipSetDevice(1)); work(); _ = C.hipSetDevice(0)", "C.hipSetDevice(0); return err"},
+		{"work(); _ = C.hipSetDevice(0)", "return err"},
+
+		{"b := newBuffer(); defer b.Close(); p := b.all[0]; b.all = b.all[1:]; work(); b.all = append(b.all, p)", keeps},
+		{"b := newBuffer(); defer b.Close(); work(); b.all = append(b.all, h)", "return err"},
+	})
+}
+
+// A retry, and a fallback in another function, stay in charge.
+func TestFallbacksElsewhere(t *testing.T) {
+	const (
+		local = "func f() error { var p unsafe.Pointer; C.hipMalloc(&p, 8); g(p); free(p); return nil }; func g(p unsafe.Pointer) { if p == nil { "
+		field = "func (d *buffer) f() error { C.hipMalloc(&d.q, 8); return nil }; func (d *buffer) g() error { if d.q == nil { "
+	)
+	in("").decides(t, []row{
+		{"func f() error { var p unsafe.Pointer; for n := 8; p == nil && n > 0; n /= 2 { C.hipMalloc(&p, 8) }; free(p); return nil }", logs},
+		{local + "println() } }", logs},
+		{field + "println() }; return nil }", logs},
+
+		{local + "return } }", "return err"},
+		{local + "panic(1) } }", "return err"},
+		{field + `return errors.New("closed") }; return nil }`, "return err"},
+		{field + "d.q = alloc() }; return nil }", "return err"},
+	})
+}

@@ -1,0 +1,91 @@
+package fix
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/flow"
+)
+
+// This file finds the function through which code sends its GPU errors on their way to the
+// caller, who may count on what it makes of them:
+//
+//	if err != nil { return mapErr(err) }
+
+// mapped returns an error as the code around the site would return it.
+func (s *site) mapped(err string) string {
+	mappers, returnsAsItIs := s.mappersIn(s.Func)
+	if len(mappers) == 0 && !returnsAsItIs {
+		mappers = s.mappersOfFile()
+	}
+	for _, fn := range mappers {
+		if name := s.spell.Object(s.At, fn); name != "" && !s.leadsHere(fn) && err != "" {
+			return name + "(" + err + ")"
+		}
+	}
+	return err
+}
+
+// mappersOfFile returns the mappers that more of the file's functions use than return a GPU error without one.
+func (s *site) mappersOfFile() []*types.Func {
+	all, isKnown := s.mappers[s.file]
+	if isKnown {
+		return all
+	}
+	users, without := map[*types.Func]int{}, 0
+	for _, fn := range s.Funcs {
+		if fn.File != s.file {
+			continue
+		}
+		mappers, returnsAsItIs := s.mappersIn(fn)
+		if len(mappers) == 0 && returnsAsItIs {
+			without++
+		}
+		for _, mapper := range mappers {
+			if users[mapper]++; users[mapper] == 1 {
+				all = append(all, mapper)
+			}
+		}
+	}
+	s.mappers[s.file] = slices.DeleteFunc(all, func(fn *types.Func) bool { return users[fn] <= without })
+	return s.mappers[s.file]
+}
+
+// mappersIn returns the mappers that a function gives GPU errors to, and whether it returns one as it is.
+func (pl *planner) mappersIn(fn *status.Func) (mappers []*types.Func, returnsAsItIs bool) {
+	isGPUError := func(e ast.Expr) bool { return syntax.IsError(pl.TypeOf(e)) && fn.Value(e).Kind == status.Error }
+	for op := range fn.Ops() {
+		switch n := op.Node.(type) {
+		case *ast.CallExpr:
+			mapper, _ := pl.Object(n.Fun).(*types.Func)
+			if len(n.Args) == 1 && isGPUError(n.Args[0]) && pl.isMapper(mapper) && !slices.Contains(mappers, mapper) {
+				mappers = append(mappers, mapper)
+			}
+		case *ast.ReturnStmt:
+			if len(n.Results) > 0 {
+				last := n.Results[len(n.Results)-1]
+				returnsAsItIs = returnsAsItIs || fn.Graph.LocOf(last) != nil && isGPUError(last) && !pl.isMapped(fn, last)
+			}
+		}
+	}
+	return mappers, returnsAsItIs
+}
+
+// isMapped reports whether a variable is given what a function makes of another error.
+func (pl *planner) isMapped(fn *status.Func, variable ast.Expr) bool {
+	return slices.ContainsFunc(fn.Graph.LocOf(variable).Ops, func(op *flow.Op) bool {
+		call, isCall := op.From.(*ast.CallExpr)
+		return isCall && len(call.Args) == 1 && syntax.IsError(pl.TypeOf(call.Args[0]))
+	})
+}
+
+// isMapper reports whether a function, which may be nil, is a func(error) error that never makes nil of a failure.
+func (pl *planner) isMapper(fn *types.Func) bool {
+	if fn == nil || fn.Signature().Recv() != nil || !takesOnly(fn, syntax.ErrorType) || fn.Signature().Results().Len() != 1 {
+		return false
+	}
+	return syntax.IsError(syntax.LastResult(fn.Signature())) && pl.SummaryOf(pl.CalleeOf(fn)).Proof.OnFailure(nil) == status.Rejects
+}
