@@ -43,17 +43,17 @@ func neverFails(fn *status.Func) bool {
 // maxDepth is how many callers that only pass an error on are followed.
 const maxDepth = 3
 
-// callersCope reports whether the package's calls of a function are safe if it fails.
-func (pl *planner) callersCope(fn *status.Func, depth int) bool {
+// callersCope reports whether the package's calls of a function are safe if it gives the site's error.
+func (s *site) callersCope(fn *status.Func, depth int) bool {
 	if fn.Outer != nil || depth == 0 {
 		return true
 	}
-	return all(pl.Lifecycle.Of(fn).Calls(), func(call *flow.Op) bool {
-		caller := pl.Lifecycle.Of(pl.FuncAt(call.Stmt))
+	return all(s.Lifecycle.Of(fn).Calls(), func(call *flow.Op) bool {
+		caller := s.Lifecycle.Of(s.FuncAt(call.Stmt))
 		if syntax.IsNode[*ast.ReturnStmt](call.User) && len(caller.Returns()) == 1 {
-			return pl.callersCope(caller.Func, depth-1)
+			return s.callersCope(caller.Func, depth-1)
 		}
-		return call.Kind != flow.Call || len(caller.TryFailure(call)) == 0 && !crashesOnResult(caller, call)
+		return call.Kind != flow.Call || len(caller.TryFailure(call, s.Lifecycle.Of(s.Func))) == 0 && !crashesOnResult(caller, call)
 	})
 }
 

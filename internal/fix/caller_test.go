@@ -26,6 +26,10 @@ func TestCallersOfNewFailures(t *testing.T) {
 		{"func step() error { must(C.hipCtxPushCurrent(nil)); work(); return nil }; " +
 			"func f() error { " + steps + "; must(C.hipCtxPopCurrent(nil)); return nil }", logs},
 	})
+	withCaller(abandons+"d.tearDown()").decides(t, []row{
+		{"d.p = alloc(); work()", freeP + "return err"},
+		{"p = alloc(); work(); free(p)", logs},
+	})
 	in("func get() (func(), error) { work(); return func() {}, nil }; func f() error { done, err := get(); ROW }").decides(t, []row{
 		{"if err != nil { return err }; defer done(); return nil", "return nil, err"},
 		{"if done != nil { done() }; return err", "return nil, err"},

@@ -31,9 +31,9 @@ func (f *Func) AfterFailureOf(call *flow.Op) func(*flow.Edge) bool {
 	}
 }
 
-// TryFailure returns the violations that the function has if one of its calls fails, which never has. It leaves
-// out the objects that others see to: the callee's own exits, or the fix of rule leak at the same return.
-func (f *Func) TryFailure(call *flow.Op) []Violation {
+// TryFailure returns the violations that the function has if a call passes on the error of a function that has never
+// failed. It leaves out the objects that others see to: that function's exits, or the fix of rule leak at the same return.
+func (f *Func) TryFailure(call *flow.Op, failing *Func) []Violation {
 	var found []Violation
 	flow.Walk(call, func(*flow.Op) bool { return true }, func(e *flow.Edge) bool {
 		isItsBranch := f.findsFailureOf(call, e)
@@ -45,14 +45,26 @@ func (f *Func) TryFailure(call *flow.Op) []Violation {
 	if len(found) == 0 {
 		return nil
 	}
-	leaks := f.Violations(LeftOpen)
+	leaks, seesToOperands := f.Violations(LeftOpen), failing.changesHands()
 	return slices.DeleteFunc(found, func(v Violation) bool {
 		if v.Resource == nil {
-			return f.closesOperandOf(v.At, call)
+			return seesToOperands && f.closesOperandOf(v.At, call)
 		}
 		isReported := slices.ContainsFunc(leaks, func(leak Violation) bool { return leak.Resource == v.Resource && call.Precedes(leak.At) })
-		return v.Resource.Protocol.IsObject() && (isReported || f.isInOperandOf(call, v.Resource.home))
+		return v.Resource.Protocol.IsObject() && (isReported || seesToOperands && f.isInOperandOf(call, v.Resource.home))
 	})
+}
+
+// changesHands reports whether the function gives its caller an object, or takes a whole parameter from it.
+func (f *Func) changesHands() bool {
+	gives := func(r *Resource) bool {
+		return r.Protocol.IsObject() && (f.isOpenedIntoOthers(r) || len(r.movesOf(escapes|returns)) > 0)
+	}
+	takes := func(m *move) bool {
+		_, isParam := f.paramOf(m.from)
+		return isParam && m.from.path == "" && m.event.Protocol.IsObject()
+	}
+	return slices.ContainsFunc(f.resources, gives) || slices.ContainsFunc(f.closeMoves, takes)
 }
 
 // closesOperandOf reports whether an op closes only objects that are in the arguments or the results of a call.
