@@ -6,6 +6,24 @@ import (
 	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
 )
 
+// A call of which nothing is known may be skipped if it concerns only what the function makes after the exit.
+func TestCallsOnLaterValues(t *testing.T) {
+	const declarations = `
+		var count int
+		type info struct{ n C.size_t; id uintptr }
+		func (i *info) fill(C.size_t) { count++ }
+		func destroy(uintptr) { count++ }
+		func f(given *info, old uintptr, ok bool) error { var n C.size_t; ROW; return nil }`
+	const query = "C.hipMemGetInfo(&n, nil); "
+	in(declarations).decides(t, []row{
+		{"var own info; " + query + "own.fill(n)", "return err"},
+		{"work(); var id uintptr; own := &info{id: id}; if ok { destroy(own.id); return io.EOF }; destroy(own.id)", "return err"},
+
+		{query + "given.fill(n)", keeps},
+		{"work(); own := &info{id: old}; if ok { destroy(own.id); return io.EOF }; destroy(own.id)", keeps},
+	})
+}
+
 // A new return may skip only work on the failed call's results.
 func TestSkippedCalls(t *testing.T) {
 	const declarations = `

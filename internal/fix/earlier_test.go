@@ -18,6 +18,8 @@ func TestEarlierErrors(t *testing.T) {
 		{"work(); return j.err", "if err := work(); err != nil { return errors.Join(j.err, err) }"},
 		{"err := parse(); work(); notify(); return err", "if gpuErr := work(); gpuErr != nil { err = errors.Join(err, gpuErr) }"},
 		{"var all []error; work(); return errors.Join(all...)", "if err := work(); err != nil { all = append(all, err) }"},
+		{"err := parse(); { err := 1; work() }; if err != nil { return err }; return nil",
+			"var gpuErr error; { err := 1; gpuErr = work() }; if err != nil { return err }; return gpuErr"},
 		{"work(); notify(); err := parse(); return err",
 			"gpuErr := work(); notify(); err := parse(); if gpuErr != nil { return errors.Join(err, gpuErr) }"},
 	})

@@ -142,6 +142,7 @@ func TestMappers(t *testing.T) {
 		{"func f() error { TRY; " + maps + "work(); " + end, "return mapErr(err)"},
 		{"func g() error { " + maps + end + "func f() error { work(); " + end, "return mapErr(err)"},
 		{"func g() error { " + maps + end + "func f() error { if err := forgive(work()); err != nil { return err }; work(); " + end, "return mapErr(err)"},
+		{"func g(err error) error { if err == io.EOF { return nil }; return mapErr(err) }; func f() error { work(); return g(work()) }", "return mapErr(err)"},
 
 		{"func g() error { " + maps + end + "func f() error { TRY; work(); " + end, "return err"},
 		{"func g() error { " + maps + end + "func h() error { TRY; " + end + "func f() error { work(); " + end, "return err"},

@@ -63,9 +63,12 @@ func (s *site) planKeeping() *keeping {
 	}
 	s.earlier = s.PendingErrors()
 	key := keeperKey{s.Func.Flow, s.ownKeeper(k.ends)}
-	canAddOne := len(s.earlier) == 0 && len(k.ends) > 0 && s.spell.Predeclared(s.outermost(), "error")
-	if key.own == nil && (!canAddOne || !all(k.ends, s.canKeepAt)) {
-		return nil
+	if key.own == nil {
+		canDeclare := len(k.ends) > 0 && s.spell.Predeclared(s.outermost(), "error")
+		if !canDeclare || !all(k.ends, s.canKeepAt) || slices.ContainsFunc(k.ends, s.mayGiveEarlier) {
+			return nil
+		}
+		s.earlier = nil // they leave by returns of their own, above the ends
 	}
 	if s.keepers[key] == nil {
 		s.keepers[key] = &keeper{keeperKey: key}
@@ -73,6 +76,15 @@ func (s *site) planKeeping() *keeping {
 	k.keeper = s.keepers[key]
 	k.sites = append(k.sites, s)
 	return k
+}
+
+// mayGiveEarlier reports whether an end may return an error that is pending at the site, or one made from that.
+func (s *site) mayGiveEarlier(e end) bool {
+	readsError := func(op *flow.Op) bool {
+		return op.Kind == flow.Read && (syntax.IsError(op.Loc.Type) || slices.Contains(s.earlier, op.Loc))
+	}
+	isBare := len(e.Node.(*ast.ReturnStmt).Results) == 0
+	return len(s.earlier) > 0 && (isBare || slices.ContainsFunc(e.Stmt.Ops, readsError))
 }
 
 func all[T any](list []T, holds func(T) bool) bool {

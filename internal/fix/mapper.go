@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -22,7 +23,7 @@ func (s *site) mapped(err string) string {
 		mappers = s.mappersOfFile()
 	}
 	for _, fn := range mappers {
-		if name := s.spell.Object(s.At, fn); name != "" && !s.leadsHere(fn) && err != "" {
+		if name := s.spell.Object(s.At, fn); name != "" && !s.leadsHere(fn) {
 			return name + "(" + err + ")"
 		}
 	}
@@ -60,8 +61,10 @@ func (pl *planner) mappersIn(fn *status.Func) (mappers []*types.Func, returnsAsI
 	for op := range fn.Ops() {
 		switch n := op.Node.(type) {
 		case *ast.CallExpr:
-			mapper, _ := pl.Object(n.Fun).(*types.Func)
-			if len(n.Args) == 1 && isGPUError(n.Args[0]) && pl.isMapper(mapper) && !slices.Contains(mappers, mapper) {
+			if len(n.Args) != 1 || !isGPUError(n.Args[0]) {
+				continue
+			}
+			if mapper := pl.mapperBehind(n); mapper != nil && !slices.Contains(mappers, mapper) {
 				mappers = append(mappers, mapper)
 			}
 		case *ast.ReturnStmt:
@@ -72,6 +75,20 @@ func (pl *planner) mappersIn(fn *status.Func) (mappers []*types.Func, returnsAsI
 		}
 	}
 	return mappers, returnsAsItIs
+}
+
+// mapperBehind returns the mapper that a call is of. A function that lets some errors pass is none, but may use one for the rest.
+func (pl *planner) mapperBehind(call *ast.CallExpr) *types.Func {
+	callee := pl.Callee(call)
+	if callee == nil || !syntax.IsError(pl.TypeOf(call)) {
+		return nil
+	}
+	for _, c := range append([]*resolve.Callee{callee}, callee.DependsOn()...) {
+		if fn, _ := c.Object.(*types.Func); pl.isMapper(fn) {
+			return fn
+		}
+	}
+	return nil
 }
 
 // isMapped reports whether a variable is given what a function makes of another error.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
@@ -189,10 +190,18 @@ func (f *Func) dutyOfCall(op *flow.Op, closesPlace, usesResult bool) duty {
 		return noDuty
 	case f.isThereForItsValues(op):
 		return owedOnSuccess
-	case op.Kind == flow.Call && !f.mayCloseElsewhere(op) && !f.isGivenAcquired(op) && !f.isMadeEitherWay(op):
-		return owedUnknown
+	case op.Kind != flow.Call || f.mayCloseElsewhere(op) || f.isGivenAcquired(op) || f.isMadeEitherWay(op):
+		return owed
+	case usesResult && f.isOnOwnReceiver(op): // list[i].fill(answer)
+		return noDuty
 	}
-	return owed
+	return owedUnknown
+}
+
+// isOnOwnReceiver reports whether a call is of a method of something that the function has made.
+func (f *Func) isOnOwnReceiver(call *flow.Op) bool {
+	receiver := f.locOf(f.p.Argument(call.AsCall(), param.Receiver))
+	return receiver != nil && f.Owns(receiver) && f.isOwnObject(receiver)
 }
 
 // isPartOfWork reports whether a call that is there for its values only serves a GPU call or a

@@ -131,11 +131,26 @@ func (f *Func) isBareFailure(at *flow.Stmt) bool {
 	return ret != nil && ret.Kind == flow.Return && f.isFailure(ret)
 }
 
-// isGivenLaterValue reports whether the last argument of a call, but for constants, is a variable that the rest declares.
+// isGivenLaterValue reports whether the last argument of a call, but for constants, is something that the rest makes.
 func (t *trial) isGivenLaterValue(call *flow.Op) bool {
 	for _, arg := range slices.Backward(call.AsCall().Args) {
 		if loc := t.Graph.LocOf(arg); loc != nil {
-			return loc.IsLocal() && loc.Ops[0].Declares() && t.originOf(placeOf(loc)).root == loc && t.exit.At.Precedes(loc.Ops[0])
+			return t.isDeclaredLater(loc.Root()) && !t.mayBeCopyOfEarlier(placeOf(loc))
+		}
+	}
+	return false
+}
+
+func (t *trial) isDeclaredLater(variable *flow.Loc) bool {
+	return variable.IsLocal() && slices.ContainsFunc(variable.Ops, func(op *flow.Op) bool { return op.Declares() && t.exit.At.Precedes(op) })
+}
+
+// mayBeCopyOfEarlier reports whether a place may get its value from a variable that is there at the exit.
+func (t *trial) mayBeCopyOfEarlier(p place) bool {
+	for variable := range t.moves {
+		isEarlier := variable != nil && variable.Var != nil && !t.isDeclaredLater(variable)
+		if isEarlier && t.traceParts(place{root: variable}).mayBeIn(p) {
+			return true
 		}
 	}
 	return false
