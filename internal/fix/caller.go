@@ -69,9 +69,11 @@ func crashesOnResult(f *lifecycle.Func, call *flow.Op) (crashes bool) {
 		unset := assume.Unset{Output: status.Output{Loc: store.Loc, Nil: true}, Func: f.Func}
 		flow.Walk(call.Stmt.LastOp(), func(op *flow.Op) bool {
 			isOnIt := op.Loc != nil && op.Loc.Within(store.Loc)
-			crashes = crashes || isOnIt && op.Guard == nil && unset.Harm(op, assume.Around(op)) != "" && !syntax.Is[*types.Struct](store.Loc.Type)
+			needsIt := isOnIt && op.Guard == nil && unset.Harm(op, assume.Around(op)) != ""
+			crashes = crashes || needsIt && !syntax.Is[*types.Struct](store.Loc.Type)
 			isChecked := op.Kind == flow.Call && f.Summary(op.AsCall()).Checks != 0
-			return !crashes && !isChecked && (!isOnIt || op.Kind == flow.Read && !syntax.IsNode[*ast.IfStmt](op.Stmt.Node))
+			isSetOrTested := isOnIt && (op.Kind != flow.Read || syntax.IsNode[*ast.IfStmt](op.Stmt.Node))
+			return !crashes && !isChecked && !isSetOrTested
 		}, f.AfterFailureOf(call))
 	}
 	return crashes

@@ -18,7 +18,8 @@ import (
 func (s *site) sparesEarlier() bool {
 	s.earlier = s.PendingErrors()
 	return !slices.ContainsFunc(s.earlier, func(loc *flow.Loc) bool {
-		return !syntax.IsError(loc.Type) || !loc.IsLocal() && !s.isReadAbove(loc) || !s.isNameOf(s.At, loc)
+		mayBeBehindNil := !loc.IsLocal() && !s.isReadAbove(loc)
+		return !syntax.IsError(loc.Type) || mayBeBehindNil || !s.isNameOf(s.At, loc)
 	})
 }
 

@@ -51,7 +51,8 @@ func (s *site) findHabit() *habit {
 			continue
 		}
 		call := syntax.CallOf(at.Node)
-		if !mayStop && !s.onlyReports(call) && (!s.Stops(call) || !s.Exits(call)) {
+		endsProcess := s.Stops(call) && s.Exits(call)
+		if !mayStop && !s.onlyReports(call) && !endsProcess {
 			continue
 		}
 		if found := s.habitAround(call); found != nil {
@@ -78,7 +79,8 @@ func (s *site) checkingStatements() []*flow.Stmt {
 		if call == nil || len(at.Ops) == 0 {
 			continue
 		}
-		if s.isCheck(call) || s.Stops(call) && at.InBranch && slices.ContainsFunc(s.Func.TestsInto(at.Parent), isOnGPUFailure) {
+		stopsOnFailure := s.Stops(call) && at.InBranch && slices.ContainsFunc(s.Func.TestsInto(at.Parent), isOnGPUFailure)
+		if s.isCheck(call) || stopsOnFailure {
 			all = append(all, at)
 		}
 	}
@@ -138,7 +140,9 @@ func (s *site) habitAround(call *ast.CallExpr) *habit {
 		outer = outer.over(w)
 		value, t := s.Func.Value(inner), s.TypeOf(inner)
 		isOfSameFamily := value.Kind == status.Error || value.FamilyID == s.FamilyID && !s.anyInteger
-		if value.State&status.Untested != 0 && (syntax.IsError(t) && found == nil || isOfSameFamily && s.Type != nil && types.Identical(t, s.Type)) {
+		takesAnyError := syntax.IsError(t) && found == nil
+		takesSiteType := isOfSameFamily && s.Type != nil && types.Identical(t, s.Type)
+		if value.State&status.Untested != 0 && (takesAnyError || takesSiteType) {
 			found = &habit{around: outer, takes: t}
 		}
 		if call, _ = inner.(*ast.CallExpr); call != nil && s.Func.Summary(call).Gives() && !s.convertsOnly(call) {

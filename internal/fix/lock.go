@@ -75,7 +75,9 @@ func (pl *planner) mayUseUpThreads(l *rule.Lock) bool {
 	if l.Go != nil {
 		start, body = l.Go, pl.FuncOf(pl.FuncValue(l.Go.AsCall().Fun))
 	}
-	if start == nil || start.Stmt.Loop == nil || body == nil || pl.isFewTurns(start.Stmt.Loop) && start.Stmt.Loop.Loop == nil {
+	isInLoop := start != nil && start.Stmt.Loop != nil
+	areMany := isInLoop && (start.Stmt.Loop.Loop != nil || !pl.isFewTurns(start.Stmt.Loop))
+	if !areMany || body == nil {
 		return false
 	}
 	waits := false

@@ -39,7 +39,8 @@
 //
 // It corrects the operator, puts in the right variable where the types agree, or
 // tests the status before it is returned. A swallowed failure gets no fix, since
-// only its author knows whether it was meant.
+// only its author knows whether it was meant. Nor does a test whose branch would then
+// skip a release or release twice, or a return that would hand out an object with the failure.
 package badcheck
 
 import _ "embed"

@@ -24,7 +24,7 @@
 // # What the fix changes
 //
 // It logs the error, and never panics or returns early. Under `defer` and `go`,
-// an argument that may change is first copied to a new variable.
+// a variable that may change is first copied to a new one.
 package cleanup
 
 import _ "embed"

@@ -25,7 +25,8 @@
 // # What the fix changes
 //
 // It corrects the number or the name where only one of them can be wrong, and
-// where that makes no duplicate.
+// where that makes no duplicate. A number is left if a branch that tests it would then
+// skip a release or release twice.
 package errtable
 
 import _ "embed"

@@ -31,8 +31,9 @@
 // # What the fix changes
 //
 // It adds the releases above the return, the last acquired first, written as the
-// function writes them elsewhere. There is no fix for a list, for a resource that only
-// some paths hold, or for a return that still uses it.
+// function writes them elsewhere. A list gets a loop, and what only some paths hold a
+// test for nil. There is no fix if the return still uses the resource, or a copy in
+// flight may and cannot be waited for.
 package leak
 
 import _ "embed"

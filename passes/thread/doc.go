@@ -34,7 +34,8 @@
 // # What the fix changes
 //
 // It adds the lock at the start of the goroutine. One that relies on its parent's device
-// gets no fix, since it must also set the device and test that.
+// gets no fix, since it must also set the device and test that. Nor does one of any
+// number that wait for each other, since each would then need a thread of its own.
 package thread
 
 import _ "embed"

@@ -36,7 +36,8 @@
 //
 // It returns the error, fails the test, panics or logs, as suits the place. If a
 // test of an old status stands right below, it only assigns the call to that
-// variable. A new return first releases what the function holds.
+// variable. A new return first releases what the function holds. Where the code below
+// needs the call's output and the function cannot be left, there is no fix.
 package unchecked
 
 import _ "embed"

@@ -27,7 +27,8 @@
 //
 // # What the fix changes
 //
-// It puts in the code that was meant, where exactly one can be.
+// It puts in the code that was meant, where exactly one can be. There is no fix if the
+// branch that would then be taken skips a release or releases twice.
 package wrongconst
 
 import _ "embed"

@@ -51,7 +51,8 @@ func (f *Func) TryFailure(call *flow.Op, failing *Func) []Violation {
 			return seesToOperands && f.closesOperandOf(v.At, call)
 		}
 		isReported := slices.ContainsFunc(leaks, func(leak Violation) bool { return leak.Resource == v.Resource && call.Precedes(leak.At) })
-		return v.Resource.Protocol.IsObject() && (isReported || seesToOperands && f.isInOperandOf(call, v.Resource.home))
+		isCalleesBusiness := seesToOperands && f.isInOperandOf(call, v.Resource.home)
+		return v.Resource.Protocol.IsObject() && (isReported || isCalleesBusiness)
 	})
 }
 
@@ -147,7 +148,8 @@ func (f *Func) conductAfter(call *flow.Op, arg *flow.Loc, path string) conduct {
 // isResultOf reports whether e is a call, or a variable that is given one of its results.
 func (f *Func) isResultOf(e ast.Expr, call *flow.Op) bool {
 	loc := f.Graph.LocOf(e)
-	return e == call.Node || loc != nil && slices.ContainsFunc(call.Stmt.Ops, func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc == loc })
+	storesInIt := func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc == loc }
+	return e == call.Node || loc != nil && slices.ContainsFunc(call.Stmt.Ops, storesInIt)
 }
 
 // isOwnObject reports whether what a location is or refers to is lost when the function returns.

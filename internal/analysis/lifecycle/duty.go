@@ -300,7 +300,8 @@ type ByProduct struct {
 // ByProductOf returns the by-product of a call, if it has one that the function sees to.
 func (f *Func) ByProductOf(call *flow.Op) (b ByProduct, found bool) {
 	opened := f.OpenedBy(call)
-	if call.Kind != flow.Call || len(opened) != 1 || opened[0].Loc == nil || !f.isSeenTo(opened[0]) || !f.EndsGPUBracket(call) {
+	handsOutOne := len(opened) == 1 && opened[0].Loc != nil && f.isSeenTo(opened[0])
+	if call.Kind != flow.Call || !handsOutOne || !f.EndsGPUBracket(call) {
 		return b, false
 	}
 	e, _ := f.summaryOfCall(call).find(catalog.Open, opened[0].Protocol)

@@ -40,7 +40,8 @@ func (t *trial) checkHalfMade(r *Resource) {
 // nothing but the function's failures takes out again.
 func (t *trial) isInListOfOthers(r *Resource) bool {
 	shown, isOnlyStored := t.shownIn(r)
-	if len(shown) != 1 || !isOnlyStored || t.exit.Untold || !shown[0].Element && !syntax.Is[*types.Slice](shown[0].Type) {
+	isInOneList := len(shown) == 1 && (shown[0].Element || syntax.Is[*types.Slice](shown[0].Type))
+	if !isInOneList || !isOnlyStored || t.exit.Untold {
 		return false
 	}
 	isOnSuccess := func(m *move) bool { return !t.AlreadyFailing(m.op, true) }
@@ -52,7 +53,8 @@ func (t *trial) isInListOfOthers(r *Resource) bool {
 // shownIn returns the locations of others that an object has been put in by the exit, and
 // whether that is the only way in which it has escaped.
 func (t *trial) shownIn(r *Resource) (shown []*flow.Loc, isOnlyStored bool) {
-	if r.Loc == nil || r.isArgument || len(r.movesOf(closesLater)) > 0 && t.forgone[r] == nil {
+	isClosedByDefer := len(r.movesOf(closesLater)) > 0 && t.forgone[r] == nil
+	if r.Loc == nil || r.isArgument || isClosedByDefer {
 		return nil, false
 	}
 	if t.isOpenedIntoOthers(r) {
@@ -73,7 +75,8 @@ func (t *trial) shownIn(r *Resource) (shown []*flow.Loc, isOnlyStored bool) {
 // isMarkedDone reports whether the function has told others by the exit that a location is ready for use.
 func (t *trial) isMarkedDone(filled *flow.Loc) bool {
 	return slices.ContainsFunc(t.Graph.Ops, func(op *flow.Op) bool {
-		if op.Kind != flow.Write || op.Loc == nil || op.Loc == filled || t.Owns(op.Loc) || !t.mayHaveRun(op) {
+		writesToOthers := op.Kind == flow.Write && op.Loc != nil && !t.Owns(op.Loc)
+		if !writesToOthers || op.Loc == filled || !t.mayHaveRun(op) {
 			return false
 		}
 		value := t.p.Info.Types[op.From].Value

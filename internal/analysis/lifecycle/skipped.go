@@ -18,7 +18,8 @@ func (t *trial) checkSkipped(op *flow.Op) {
 		return
 	}
 	duty := t.duties[op]
-	if onlyPassesOn := duty != owedClose && duty != owedIfOpen && !t.IsForOthers(op); op.Stmt == t.exit.Spoiled && onlyPassesOn && op.Kind == flow.Call {
+	onlyPassesOn := duty != owedClose && duty != owedIfOpen && !t.IsForOthers(op)
+	if isSpoiledCall := op.Kind == flow.Call && op.Stmt == t.exit.Spoiled; isSpoiledCall && onlyPassesOn {
 		return
 	}
 	switch duty {
@@ -40,7 +41,8 @@ func (t *trial) checkSkipped(op *flow.Op) {
 			t.report(SkipsDuty, nil).At = op
 		}
 	case owed:
-		if op.AsCall() != nil && op.Kind != flow.Go && !t.IsForOthers(op) && t.mayCloseElsewhere(op) && t.isGivenLaterValue(op) {
+		isPlainCall := op.AsCall() != nil && op.Kind != flow.Go && !t.IsForOthers(op)
+		if isPlainCall && t.mayCloseElsewhere(op) && t.isGivenLaterValue(op) {
 			return
 		}
 		// No goroutine waits in a program that has ended.

@@ -135,7 +135,8 @@ func (t *trial) close(c Closing) {
 		t.checkWait(c.Call)
 	}
 	for _, s := range t.steps[c.Call] {
-		if s.action&(finishes|restores) != 0 || s.action == closes && s.Protocol == catalog.CurrentDevice && !t.EndsGPUBracket(c.Call) {
+		choosesDefault := s.action == closes && s.Protocol == catalog.CurrentDevice && !t.EndsGPUBracket(c.Call)
+		if s.action&(finishes|restores) != 0 || choosesDefault {
 			t.now = t.take(t.now, s)
 		}
 	}
@@ -164,7 +165,8 @@ func (t *trial) checkLocks(c Closing) {
 	for _, r := range t.resources {
 		h := t.now.of(r)
 		isHeld := r.Protocol.Kind == catalog.HostBracket && r.Loc != nil && h.opener != nil && h.State&(Open|Deferred) != 0
-		if !isHeld || c.Call != nil && c.Call.Block.Func == t.Flow && !t.StateAt(c.Call, r).IsOnly(absent) {
+		isHeldAtOriginal := c.Call != nil && c.Call.Block.Func == t.Flow && !t.StateAt(c.Call, r).IsOnly(absent)
+		if !isHeld || isHeldAtOriginal {
 			continue
 		}
 		var name types.Object = r.Loc.Var
@@ -222,7 +224,8 @@ func (t *trial) checkCopies(isFreed func(copied *Resource) bool, isNewlyFreed bo
 func (t *trial) checkDeferredCopies() {
 	t.checkCopies(func(copied *Resource) bool {
 		_, isGiven := t.paramOf(copied.home)
-		return isGiven && copied.home.path == "" && !t.exit.EndsProgram || slices.ContainsFunc(t.closeMoves, func(m *move) bool {
+		callerMayFree := isGiven && copied.home.path == "" && !t.exit.EndsProgram
+		return callerMayFree || slices.ContainsFunc(t.closeMoves, func(m *move) bool {
 			return m.action == closesLater && t.freesMemoryOf(m, copied) && m.op.Precedes(t.exit.At)
 		})
 	}, false)

@@ -69,7 +69,9 @@ func (f *Func) isReadAfter(loc *flow.Loc, from *flow.Op) bool {
 			return false
 		}
 		ret, isReturn := op.Node.(*ast.ReturnStmt)
-		isRead = isRead || op.Kind == flow.Read && op.Loc == loc && f.mayLeadToResult(op) || isResult && isReturn && len(ret.Results) == 0
+		isUsed := op.Kind == flow.Read && op.Loc == loc && f.mayLeadToResult(op)
+		isReturnedBare := isResult && isReturn && len(ret.Results) == 0
+		isRead = isRead || isUsed || isReturnedBare
 		isSetAnew := op.Kind != flow.Read && op.Loc != nil && loc.Within(op.Loc)
 		return !isRead && !isSetAnew && op.Kind != flow.Return
 	}, nil)
