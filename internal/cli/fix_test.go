@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -157,6 +158,16 @@ func TestNoFixThatBreaksAnotherConfiguration(t *testing.T) {
 	if Get(t, dir, "a.go") != files["a.go"] {
 		t.Error("the fix was applied")
 	}
+}
+
+func TestImportJoinsGroupBelowComment(t *testing.T) {
+	const group = "import (\n\t// \"errors\"\n\t\"fmt\"\n%s\t\"strconv\"\n)\n"
+	dir := Write(t, map[string]string{
+		"gpu.go": cgo("a", "import \"errors\"\n\nfunc wait() error {\n\tif C.clFinish(nil) != C.CL_SUCCESS {\n\t\treturn errors.New(\"failed\")\n\t}\n\treturn nil\n}"),
+		"a.go":   "package a\n\n" + fmt.Sprintf(group, "") + "\nfunc f() {\n\twait()\n\tfmt.Print(strconv.Itoa(1))\n}\n",
+	})
+	expect(t, Run(t, dir, "-fix"), 0)
+	has(t, dir, "a.go", fmt.Sprintf(group, "\t\"log\"\n"))
 }
 
 func TestHelperCommand(t *testing.T) {

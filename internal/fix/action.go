@@ -36,6 +36,11 @@ var titles = [...]string{
 // choose returns what suits a call, the best first.
 func (s *site) choose() []action {
 	actions := s.suitPlace()
+	if givesError := actions[0] == returns || actions[0] == keeps; givesError && s.asksInVain() {
+		s.withhold("the call's answer is dropped too, so it may be one that fails and does not matter")
+		s.leaveKeeper()
+		return nil
+	}
 	onlyReports := actions[0] == imitates && s.habit.goesOn && !s.file.IsTest()
 	if goesOn := actions[0] == logs || actions[0] == keeps || onlyReports; goesOn && !s.isLater() {
 		return s.protectOutputs(actions)
@@ -47,7 +52,7 @@ func (s *site) choose() []action {
 func (s *site) suitPlace() []action {
 	fn := s.Func
 	teardown := fn.ReturnsError() && status.IsTeardown(s.SummaryOf(fn.Self()).Does)
-	isExpectedToFail := s.mayBeNormal() || s.asksInVain() || s.inTolerantLoop() || s.isNoticed(s.Call)
+	isExpectedToFail := s.mayBeNormal() || s.inTolerantLoop() || s.isNoticed(s.Call)
 	if s.hasNoCaller() || isExpectedToFail || s.Releases() && !teardown {
 		return []action{logs}
 	}
@@ -119,7 +124,7 @@ func (s *site) standsAlone() bool {
 	return s.Kind == status.Error && (isOverwrittenByNextTurn || dropsResults) || s.managesDevice()
 }
 
-// asksInVain reports whether the call is a query whose answer is dropped too. Its failure has never mattered.
+// asksInVain reports whether the call is a query whose answer is dropped too.
 func (s *site) asksInVain() bool {
 	return s.OnlyQueries() && s.Use == status.Dropped && s.Kind == status.Error && len(s.Results(s.Expr)) > 1
 }

@@ -12,7 +12,6 @@ func TestPlaces(t *testing.T) {
 		{"// f is documented.\nfunc f() error { work(); return nil }", "return err"},
 		{"func f() { g := func() error { work(); return nil }; println(g() == nil) }", "return err"},
 
-		{"func ask() (int, error) { return 0, check(C.hipDriverGetVersion(nil)) }; func f() error { ask(); return nil }", logs},
 		{"func f() { work() }", logs},
 		{"func f() error { defer work(); return nil }", logs},
 		{"func f() error { go work(); return nil }", logs},
@@ -25,6 +24,17 @@ func TestPlaces(t *testing.T) {
 		{"func f() { p := alloc(); C.hipInit(0); free(p) }", "logs or free(p); panic(err)"},
 		{"func f() { work(); notify() }", logs},
 		{"func f() error { work(); return nil }", "return err"},
+	})
+}
+
+// A query whose answer is dropped too may have failed all along, in a program that works.
+func TestQueriesInVain(t *testing.T) {
+	in(`func size() (int, error) { var n C.size_t; err := check(C.hipMemGetInfo(&n, nil)); return int(n), err }
+		func fill() (int, error) { return 1, work() }
+		ROW`).decides(t, []row{
+		{"func f() error { size(); return nil }", "withheld: the call's answer is dropped too, so it may be one that fails and does not matter"},
+		{"func f() { size() }", logs},
+		{"func f() error { fill(); return nil }", "return err"},
 	})
 }
 

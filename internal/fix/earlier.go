@@ -16,7 +16,9 @@ import (
 
 // sparesEarlier reports whether a return at the site can be written so that no earlier error is lost.
 func (s *site) sparesEarlier() bool {
-	s.earlier = s.PendingErrors()
+	s.earlier = slices.DeleteFunc(s.PendingErrors(), func(loc *flow.Loc) bool {
+		return !s.isNameOf(s.At, loc) && s.YieldsToOtherFailures(loc)
+	})
 	return !slices.ContainsFunc(s.earlier, func(loc *flow.Loc) bool {
 		mayBeBehindNil := !loc.IsLocal() && !s.isReadAbove(loc)
 		return !syntax.IsError(loc.Type) || mayBeBehindNil || !s.isNameOf(s.At, loc)

@@ -28,10 +28,13 @@ func TestEarlierErrors(t *testing.T) {
 		{"err := parse(); println(err); work(); err = nil; return err", "return err"},
 		{"err := parse(); work(); println(err); return nil", "return err"},
 		{"var err error; work(); return err", "return err"},
+		{`err := parse(); if ok { return errors.New("x") }; { err := 1; work() }; return err`, "return err"}, // it gives way already
 
 		{"work(); return other.err", logs}, // other may be nil here
 		{"st := C.hipInit(0); work(); return check(st)", logs},
 		{"err := parse(); { err := 1; work() }; return err", logs},
+		{`if ok { return errors.New("x") }; err := parse(); { err := 1; work() }; return err`, logs},
+		{`err := parse(); if ok { return errors.Join(io.EOF, err) }; { err := 1; work() }; return err`, logs},
 		{"err := parse(); work(); notify(); if ok { return nil }; return err", logs},
 		{"err := parse(); work(); if err != nil { return err }; notify(); return err", "return errors.Join(err, gpuErr)"},
 	})

@@ -78,6 +78,17 @@ func (s *site) planKeeping() *keeping {
 	return k
 }
 
+// leaveKeeper takes back what planKeeping has planned, if anything.
+func (s *site) leaveKeeper() {
+	if s.keeping == nil {
+		return
+	}
+	s.keeping.sites = slices.DeleteFunc(s.keeping.sites, func(other *site) bool { return other == s })
+	if len(s.keeping.sites) == 0 {
+		delete(s.keepers, s.keeping.keeperKey)
+	}
+}
+
 // mayGiveEarlier reports whether an end may return an error that is pending at the site, or one made from that.
 func (s *site) mayGiveEarlier(e end) bool {
 	readsError := func(op *flow.Op) bool {

@@ -31,12 +31,8 @@ func (s *site) protectOutputs(goingOn []action) []action {
 	if reliance != assume.Crashes && (s.mayBeNormal() || s.isNoticed(s.Call)) {
 		return goingOn
 	}
-	if s.needsOutput = true; goingOn[0] == keeps {
-		s.keeping.sites = slices.DeleteFunc(s.keeping.sites, func(other *site) bool { return other == s })
-		if len(s.keeping.sites) == 0 {
-			delete(s.keepers, s.keeping.keeperKey)
-		}
-	}
+	s.needsOutput = true
+	s.leaveKeeper()
 	if s.inTolerantLoop() && s.planSkip(s.At.Loop) {
 		return []action{leaves}
 	}

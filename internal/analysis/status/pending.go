@@ -25,6 +25,22 @@ func (c *Call) PendingErrors() []*flow.Loc {
 	return all
 }
 
+// YieldsToOtherFailures reports whether the function already returns another error in the place of
+// one that is pending at the call, before it has looked at that.
+func (c *Call) YieldsToOtherFailures(pending *flow.Loc) bool {
+	f, value := c.Func, c.Func.ValueAt(c.Op, pending)
+	return slices.ContainsFunc(f.Returns(), func(ret *flow.Op) bool {
+		isSince := func(store *flow.Op) bool {
+			return store.Kind == flow.Write && store.Precedes(c.Op) && !store.Precedes(ret)
+		}
+		isLookedAt := func(read *flow.Op) bool {
+			return read.Kind == flow.Read && read.Precedes(ret) && f.ValueAt(read, pending) == value
+		}
+		isPendingThere := f.ValueAt(ret, pending) == value && !slices.ContainsFunc(pending.Ops, isSince)
+		return isPendingThere && f.Fails(ret.Stmt) && !slices.ContainsFunc(pending.Ops, isLookedAt)
+	})
+}
+
 // errorLocs returns the variables and fields that may hold a failure at some time. Globals are taken for sentinels.
 func (f *Func) errorLocs() []*flow.Loc {
 	if f.withErrors == nil {

@@ -104,13 +104,13 @@ func firstRun(host *source.File) (run []*ast.ImportSpec, pos token.Pos) {
 			break
 		}
 		pos = decl.End()
-		line := host.Line(decl.Pos())
 		if len(decl.Specs) == 0 || host.Line(decl.Specs[len(decl.Specs)-1].End()) == host.Line(decl.End()) ||
 			strings.Contains(host.Source(decl), `"C"`) {
 			continue
 		}
-		for _, spec := range decl.Specs {
-			if line++; host.Line(spec.Pos()) != line {
+		first := max(host.Line(decl.Specs[0].Pos()), host.Line(decl.Lparen)+1) // comments may stand above it
+		for i, spec := range decl.Specs {
+			if host.Line(spec.Pos()) != first+i {
 				break
 			}
 			run = append(run, spec.(*ast.ImportSpec))
