@@ -45,7 +45,7 @@ const maxDepth = 3
 
 // callersCope reports whether the package's calls of a function are safe if it gives the site's error.
 func (s *site) callersCope(fn *status.Func, depth int) bool {
-	if fn.Outer != nil || depth == 0 {
+	if depth == 0 {
 		return true
 	}
 	return all(s.Lifecycle.Of(fn).Calls(), func(call *flow.Op) bool {

@@ -54,6 +54,12 @@ func TestLazyInitialization(t *testing.T) {
 		{"d.p = alloc(); d.busy = true; work()", logs},
 		{"d.p = alloc(); d.n = 1; work()", freeP + "return err"},
 	})
+	withCaller("defer d.tearDown(); "+abandons+"println()").decides(t, []row{
+		{"if d.busy { return nil }; d.p = alloc(); work(); d.busy = true", freeP + "return err"},
+	})
+	withCaller("defer d.tearDown(); for range 3 { if err := d.setUp(1, true); err == nil { break } }").decides(t, []row{
+		{"d.p = alloc(); work()", freeP + "return err"},
+	})
 }
 
 // An exit waits for the copies that have been started, and puts back the device and what it has borrowed.
@@ -92,5 +98,30 @@ func TestFallbacksElsewhere(t *testing.T) {
 		{local + "panic(1) } }", "return err"},
 		{field + `return errors.New("closed") }; return nil }`, "return err"},
 		{field + "d.q = alloc() }; return nil }", "return err"},
+	})
+}
+
+// A caller may reach the function through an interface or a parameter, or call it for each of many.
+func TestIndirectCallers(t *testing.T) {
+	const (
+		dense = "type layer interface{ run() error }; type dense struct{}; func (dense) run() error { work(); return nil }; "
+		given = "func f(mu *sync.Mutex) error { return g(mu, func() error { work(); return nil }) }; "
+		calls = "if err := run(); err != nil { return err }; "
+	)
+	in("").decides(t, []row{
+		{dense + "func g(mu *sync.Mutex, l layer) error { mu.Lock(); defer mu.Unlock(); return l.run() }", "return err"},
+		{given + "func g(mu *sync.Mutex, run func() error) error { mu.Lock(); defer mu.Unlock(); " + calls + "return nil }", "return err"},
+
+		{dense + "func g(mu *sync.Mutex, l layer) error { mu.Lock(); if err := l.run(); err != nil { return err }; mu.Unlock(); return nil }", logs},
+		{given + "func g(mu *sync.Mutex, run func() error) error { mu.Lock(); " + calls + "mu.Unlock(); return nil }", logs},
+	})
+	in("func (d *buffer) finish() error { work(); free(d.p); return nil }; func f(all []*buffer) (err error) { ROW; return err }").decides(t, []row{
+		{"for _, d := range all { err = errors.Join(err, d.finish()) }", "free(d.p); return err"},
+		{"for _, d := range all { if err := d.finish(); err != nil { return err } }", logs},
+	})
+	in(`func (d *buffer) add() error { p := alloc(); d.all = append(d.all, p); work(); return nil }
+		func f(given *buffer, n int) (*buffer, error) { d := &buffer{}; for range n { ROW }; return d, nil }`).decides(t, []row{
+		{"if err := given.add(); err != nil { return nil, err }", "return err"},
+		{"if err := d.add(); err != nil { return nil, err }", logs},
 	})
 }

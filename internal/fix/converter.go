@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"go/ast"
 	"go/types"
 	"strconv"
 
@@ -34,7 +35,40 @@ func (s *site) ownConverter(sub subject) (converter, bool) {
 			return c, true
 		}
 	}
-	return s.ownHelper(sub, false)
+	if c, ok := s.ownHelper(sub, false); ok {
+		return c, true
+	}
+	return s.ownConversion(sub)
+}
+
+// ownConversion returns the conversion by which the site's function makes errors of such codes, as in "return Result(st)".
+func (s *site) ownConversion(sub subject) (converter, bool) {
+	for _, call := range s.conversionsToErrors() {
+		from := call.Args[0]
+		isOfSameKind := sub.typ != nil && types.Identical(s.TypeOf(from), sub.typ) && s.Func.Value(from).FamilyID == s.FamilyID
+		if isOfSameKind && !sub.spread && s.isWrittenAlike(call.Fun) {
+			return converter{wrapper: wrapper{s.file.Source(call.Fun) + "(", ")"}, needsTest: true}, true
+		}
+	}
+	return converter{}, false
+}
+
+// conversionsToErrors returns the conversions of a code that the site's function returns as its error.
+func (s *site) conversionsToErrors() []*ast.CallExpr {
+	found, isKnown := s.conversions[s.Func.Flow]
+	if isKnown || !s.Func.ReturnsError() {
+		return found
+	}
+	for _, ret := range s.Func.Returns() {
+		for _, e := range ret.Node.(*ast.ReturnStmt).Results {
+			call, isCall := e.(*ast.CallExpr)
+			if isCall && s.Converted(call) != nil && syntax.IsInteger(s.TypeOf(call)) && syntax.ImplementsError(s.TypeOf(call)) {
+				found = append(found, call)
+			}
+		}
+	}
+	s.conversions[s.Func.Flow] = found
+	return found
 }
 
 // converter is like ownConverter, and falls back on the generated helper.

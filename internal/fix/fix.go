@@ -12,6 +12,7 @@ package fix
 
 import (
 	"cmp"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -89,12 +90,13 @@ type planner struct {
 	byProducts map[*lifecycle.Resource]string // the names of their new variables
 	declaredAt map[token.Pos]bool             // the places of the closures that exits share
 
-	sites    []*site
-	sitesIn  map[*flow.Graph]int
-	mappers  map[*source.File][]*types.Func
-	mayFail  map[*flow.Func]bool // see reachesCaller
-	loggers  []*logger
-	checkers map[*flow.Func][]*flow.Stmt
+	sites       []*site
+	sitesIn     map[*flow.Graph]int
+	mappers     map[*source.File][]*types.Func
+	mayFail     map[*flow.Func]bool // see reachesCaller
+	loggers     []*logger
+	checkers    map[*flow.Func][]*flow.Stmt
+	conversions map[*flow.Func][]*ast.CallExpr
 }
 
 // Plan returns the remedy of each finding.
@@ -103,7 +105,7 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 		Package: p, Options: options, spell: spell.New(p), names: map[*flow.Graph]*names{},
 		keepers: map[keeperKey]*keeper{}, loops: map[*flow.Stmt]bool{}, sitesIn: map[*flow.Graph]int{},
 		mayFail: map[*flow.Func]bool{}, mappers: map[*source.File][]*types.Func{}, byProducts: map[*lifecycle.Resource]string{}, declaredAt: map[token.Pos]bool{},
-		checkers: map[*flow.Func][]*flow.Stmt{}, helpers: helpers{hosts: map[*source.File]bool{}},
+		checkers: map[*flow.Func][]*flow.Stmt{}, conversions: map[*flow.Func][]*ast.CallExpr{}, helpers: helpers{hosts: map[*source.File]bool{}},
 	}
 	// Exits are planned first and written later, since they may come to share their code.
 	plan, writers := make([]Remedy, len(findings)), make([]func() Remedy, len(findings))

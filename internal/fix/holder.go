@@ -107,7 +107,7 @@ func (pl *planner) loopOver(at *flow.Stmt, holder lifecycle.Holder, r *lifecycle
 		return "for " + index + " := range " + filled, operand{list + "[" + index + "]", r.Loc.Type}
 	}
 	name := pl.unusedName(at, "made", taken)
-	return "for _, " + name + " := range " + filled, operand{name, r.Loc.Type}
+	return "for _, " + name + " := range " + filled, operand{name + holder.Field, r.Loc.Type}
 }
 
 // unusedName returns a name that hides nothing at a statement, and is in none of some nodes.

@@ -175,3 +175,12 @@ func TestHelpersWithEffects(t *testing.T) {
 		{"func f() error { C.hipInit(0); return nil }", `if err := hipCheck(C.hipInit(0), "hipInit"); err != nil { return err }`},
 	})
 }
+
+// A function that converts its codes to an error type needs no helper.
+func TestConversions(t *testing.T) {
+	const converts = "if st := C.hipInit(0); st != 0 { return result(st) }; "
+	table{Case: facttest.Case{Source: `type result int32; func (result) Error() string { return "" }; func f() error { ROW; return nil }`}, noHelpers: true}.rewrites(t, []row{
+		{converts + "C.hipDeviceSynchronize()", "if st := C.hipDeviceSynchronize(); st != 0 { return result(st) }"},
+		{converts + "C.clFinish(nil)", `if err := clCheck(C.clFinish(nil), "clFinish"); err != nil { return err }`},
+	})
+}

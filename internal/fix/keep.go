@@ -7,6 +7,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/heuristic"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/flow"
@@ -252,5 +253,6 @@ func (s *site) hasEffect(op *flow.Op) bool {
 	if op.Kind != flow.Call {
 		return op.Kind == flow.Communicate
 	}
-	return s.Func.Summary(op.AsCall()).Does != 0 || s.Lifecycle.SideEffectOfCall(op.AsCall()) != lifecycle.Inert
+	mayBeStub := heuristic.Releases(syntax.CalleeName(op.AsCall())) // of one that releases under other tags
+	return mayBeStub || s.Func.Summary(op.AsCall()).Does != 0 || s.Lifecycle.SideEffectOfCall(op.AsCall()) != lifecycle.Inert
 }

@@ -44,7 +44,7 @@ func (pl *planner) planPlug(leak *rule.Leak) *plug {
 	}
 	x := pl.mendExit(f, lifecycle.Exit{At: ret}, ret.Stmt, all)
 	if !x.safe {
-		return &plug{withheld: "a copy in flight may still use what would be released, or the release takes a lock that is held"}
+		return &plug{withheld: "the release is not safe here: a copy may be in flight, a lock held, or the object unfinished"}
 	}
 	return &plug{exit: x, f: f, ret: ret.Stmt}
 }

@@ -30,7 +30,7 @@ func TestLeaks(t *testing.T) {
 			"C.hipStreamSynchronize(s); C.hipHostFree(p)"},
 
 		{"must(C.hipHostMalloc(&p, 8, 0)); must(C.hipMemcpyAsync(q, p, 8, 0, s)); TRY; C.hipHostFree(p)",
-			"withheld: a copy in flight may still use what would be released, or the release takes a lock that is held"},
+			"withheld: the release is not safe here: a copy may be in flight, a lock held, or the object unfinished"},
 		{"if ok { p = alloc() }; TRY; free(p)", "if p != nil { free(p) }"},
 		{"var all []unsafe.Pointer; for range n { p := alloc(); all = append(all, p) }; TRY; d.all = all", "for _, made := range all { free(made) }"},
 		{"p = alloc(); if work() != nil { return describe(p) }; free(p)", stillUses},

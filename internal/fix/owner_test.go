@@ -1,6 +1,11 @@
 package fix_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
+)
 
 // withCaller is a frame whose rows are the body of a method, which run calls as the word CALL says.
 func withCaller(call string) table {
@@ -224,5 +229,63 @@ func TestReleasesThatLock(t *testing.T) {
 		{"l := newLocked(); mu.Lock(); mu.Unlock(); work(); return l, nil", "l.Drop(); return nil, err"},
 		{"mu.Lock(); defer mu.Unlock(); b := newBuffer(); work(); b.Close(); return nil, nil", "b.Close(); return nil, err"},
 		{"mu.Lock(); defer mu.Unlock(); l := newLocked(); work(); return l, nil", logs},
+	})
+}
+
+// A type's Close is written for a finished object.
+func TestHalfBuilt(t *testing.T) {
+	const (
+		frame = `
+			type engine struct { p unsafe.Pointer; child *buffer; done chan bool }
+			func (e *engine) alloc() error { return check(C.hipMalloc(&e.p, 8)) }
+			func (e *engine) setChild() { e.child = &buffer{} }
+			func (e *engine) Close() { BODY; free(e.p) }
+			func f(given *buffer) (*engine, error) { ROW; return e, nil }`
+		fails  = "if err := e.alloc(); err != nil { return nil, err }; if err := work(); err != nil { return nil, err }"
+		closes = "e.Close()"
+		cannot = "withheld: the release is not safe here: a copy may be in flight, a lock held, or the object unfinished"
+	)
+	with := func(body string) table {
+		return table{Case: facttest.Case{Source: strings.Replace(frame, "BODY", body, 1)}, rules: []string{"leak"}}
+	}
+	with("e.child.Close()").rewrites(t, []row{
+		{"e := &engine{child: &buffer{}}; " + fails, closes},
+		{"e := new(engine); e.child = &buffer{}; " + fails, closes},
+
+		{"e := &engine{}; " + fails + "; e.child = &buffer{}", cannot},
+		{"e := &engine{}; " + fails + "; e.setChild()", cannot},
+		{"e := &engine{child: given}; " + fails, cannot},
+		{"e := &engine{nil, given, nil}; " + fails, cannot},
+	})
+	with("if e.child != nil { e.child.Close() }").rewrites(t, []row{{"e := &engine{}; " + fails + "; e.child = &buffer{}", closes}})
+	with("println(e.child.n)").rewrites(t, []row{{"e := &engine{child: given}; " + fails, closes}})
+	with("<-e.done").rewrites(t, []row{{"e := &engine{done: make(chan bool)}; " + fails + "; go func() { close(e.done) }()", cannot}})
+}
+
+// A new release must not take a lock that a caller holds.
+func TestLockOfCaller(t *testing.T) {
+	in(`var mu sync.Mutex
+		type locked struct{ p unsafe.Pointer }
+		func newLocked() *locked { return &locked{p: alloc()} }
+		func (l *locked) Free() { mu.Lock(); defer mu.Unlock(); free(l.p) }
+		func zeros() (*locked, error) { l := newLocked(); work(); return l, nil }
+		func between() (*locked, error) { return zeros() }
+		func f() (*locked, error) { ROW }`).decides(t, []row{
+		{"return zeros()", "l.Free(); return nil, err"},
+		{"mu.Lock(); mu.Unlock(); return zeros()", "l.Free(); return nil, err"},
+
+		{"mu.Lock(); defer mu.Unlock(); return zeros()", logs},
+		{"mu.Lock(); defer mu.Unlock(); return between()", logs},
+	})
+}
+
+func TestSwappedAndListed(t *testing.T) {
+	in("func f(n int) ([]*buffer, error) { var all []*buffer; ROW; return all, nil }").decides(t, []row{
+		{"for range n { b := &buffer{}; C.hipMalloc(&b.p, 8); all = append(all, b) }", "for _, made := range all { free(made.p) }; return nil, err"},
+		{"for range n { b := &buffer{}; b.p = alloc(); work(); all = append(all, b) }", "free(b.p); for _, made := range all { free(made.p) }; return nil, err"},
+		{"for range n { b := &buffer{}; all = append(all, b); b.p = alloc() }; work()", logs},
+
+		{"a, b := alloc(), alloc(); free(a); work(); free(b)", "free(b); return nil, err"},
+		{"a, b := alloc(), alloc(); a, b = b, a; free(a); work(); free(b)", keeps},
 	})
 }

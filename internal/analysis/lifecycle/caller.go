@@ -5,11 +5,10 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
-	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
-// This file asks what the package's calls of a function do if it fails.
+// This file asks whether the package's calls of a function are safe if it fails.
 
 // Calls returns the package's calls of the function.
 func (f *Func) Calls() []*flow.Op {
@@ -39,6 +38,9 @@ func (f *Func) TryFailure(call *flow.Op, failing *Func) []Violation {
 		isItsBranch := f.findsFailureOf(call, e)
 		if isItsBranch {
 			found = append(found, f.tryBranch(Exit{Failed: call.Stmt, branch: e, isHalfDone: true})...)
+			if f.dropsOtherTurns(call, e, failing) {
+				found = append(found, Violation{Kind: InDoubt, At: call.Stmt.LastOp()})
+			}
 		}
 		return e.Cond == nil || !isItsBranch && !f.findsFailureOf(call, otherEdge(e))
 	})
@@ -54,6 +56,26 @@ func (f *Func) TryFailure(call *flow.Op, failing *Func) []Violation {
 		isCalleesBusiness := seesToOperands && f.isInOperandOf(call, v.Resource.home)
 		return v.Resource.Protocol.IsObject() && (isReported || isCalleesBusiness)
 	})
+}
+
+// dropsOtherTurns reports whether a branch leaves the loop around a call with no release, though
+// each turn of that releases something, or adds an object to a struct that is then lost.
+func (f *Func) dropsOtherTurns(call *flow.Op, branch *flow.Edge, callee *Func) bool {
+	ops := onlyBehind(branch)
+	cleansUp := slices.ContainsFunc(f.closeMoves, func(m *move) bool { return m.action == closesLater || slices.Contains(ops, m.op) })
+	leaves := slices.ContainsFunc(ops, func(op *flow.Op) bool { return op.Kind == flow.Return })
+	if call.Stmt.Loop == nil || cleansUp || !leaves {
+		return false
+	}
+	closesGiven := func(m *move) bool {
+		_, isGiven := callee.paramOf(m.from)
+		return isGiven && m.event.Protocol.IsObject() && !callee.isReplaced(m.from)
+	}
+	addsToReceiver := func(op *flow.Op) bool {
+		isOnReceiver := op.Kind == flow.Write && op.Loc != nil && op.Loc.Root().Var == callee.Sig.Recv()
+		return isOnReceiver && slices.ContainsFunc(callee.steps[op], func(s step) bool { return s.action == escapes })
+	}
+	return slices.ContainsFunc(callee.closeMoves, closesGiven) || f.isOnOwnReceiver(call) && slices.ContainsFunc(callee.Graph.Ops, addsToReceiver)
 }
 
 // changesHands reports whether the function gives its caller an object, or takes a whole parameter from it.
@@ -79,100 +101,9 @@ func (f *Func) isInOperandOf(call *flow.Op, p place) bool {
 	return slices.ContainsFunc(call.Stmt.Ops, func(op *flow.Op) bool { return op.Loc != nil && f.traceParts(placeOf(op.Loc)).mayBeIn(p) })
 }
 
-// A conduct is a set of things that callers do with an argument if the call fails.
-type conduct uint8
-
-const (
-	cleanUp    conduct = 1 << iota // they close it
-	abandon                        // they close it only after a success, or lose it
-	abandonOld                     // and it has had an object of theirs before the call
-	keep                           // it is not theirs to close, or they are out of sight
-)
-
-// callersOf returns what the function's callers do, after its failure, with a location in one of its parameters.
-func (f *Func) callersOf(loc *flow.Loc) conduct {
-	all, isKnown := f.conducts[loc]
-	if isKnown {
-		return all
-	}
-	inner := placeOf(loc)
-	i, isInParam := f.paramOf(inner)
-	if !isInParam || f.Outer != nil {
-		return keep
-	}
-	if len(f.Calls()) == 0 || f.Self().Object.Exported() && f.p.Types.Name() != "main" {
-		all = keep
-	}
-	for _, call := range f.Calls() {
-		caller := f.p.Of(f.p.FuncAt(call.Stmt))
-		if arg := caller.locOf(f.p.Argument(call.AsCall(), i)); arg != nil {
-			all |= caller.conductAfter(call, arg, inner.path)
-		} else {
-			all |= keep
-		}
-	}
-	f.conducts[loc] = all
-	return all
-}
-
-// conductAfter returns what the function does, if a call fails, with what is at a path in an argument.
-func (f *Func) conductAfter(call *flow.Op, arg *flow.Loc, path string) conduct {
-	target := place{placeOf(arg).root, placeOf(arg).path + path}
-	closers := map[*flow.Op]bool{}
-	for _, m := range f.trace(target, closing).moves {
-		if m.action == closesLater && m.op.Precedes(call) {
-			return cleanUp
-		}
-		if m.action&closing != 0 && m.op != call {
-			closers[m.op] = true
-		}
-	}
-	skipsClose := len(closers) == 0
-	flow.Walk(call, func(op *flow.Op) bool {
-		skipsClose = skipsClose || op.Kind == flow.Return
-		return !skipsClose && !closers[op]
-	}, f.AfterFailureOf(call))
-	switch {
-	case !skipsClose && syntax.IsNode[*ast.ExprStmt](call.User):
-		return abandon // it drops the error, and is about to get a return of its own
-	case !skipsClose:
-		return cleanUp
-	case len(closers) == 0 && !f.isOwnObject(arg):
-		return keep
-	case slices.ContainsFunc(f.resources, func(r *Resource) bool { return r.mayBeIn(target) && f.StateAt(call, r)&Open != 0 }):
-		return abandon | abandonOld
-	}
-	return abandon
-}
-
 // isResultOf reports whether e is a call, or a variable that is given one of its results.
 func (f *Func) isResultOf(e ast.Expr, call *flow.Op) bool {
 	loc := f.Graph.LocOf(e)
 	storesInIt := func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc == loc }
 	return e == call.Node || loc != nil && slices.ContainsFunc(call.Stmt.Ops, storesInIt)
-}
-
-// isOwnObject reports whether what a location is or refers to is lost when the function returns.
-func (f *Func) isOwnObject(loc *flow.Loc) bool {
-	_, isParam := f.paramOf(placeOf(loc))
-	return !isParam && f.hasMade(loc.Root())
-}
-
-// conductOnConsumed returns what the function's callers do, after its failure, with the parameters that a call closes.
-func (f *Func) conductOnConsumed(call *flow.Op) (all conduct) {
-	for _, m := range f.closesByCall[call] {
-		if _, isParam := f.paramOf(m.from); isParam && m.from.path == "" && m.event.Protocol.IsObject() {
-			all |= f.callersOf(m.from.root)
-		}
-	}
-	return all
-}
-
-// checkConsumed reports a parameter that is closed by the exit, or after it, if a caller closes that after a failure too.
-func (t *trial) checkConsumed() {
-	for _, m := range t.closeMoves {
-		if t.mayHaveRun(m.op) && t.conductOnConsumed(m.call)&cleanUp != 0 {
-			t.report(ClosedTwice, nil).At = m.op
-		}
-	}
 }

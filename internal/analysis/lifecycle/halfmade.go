@@ -22,6 +22,9 @@ func (t *trial) checkHalfMade(r *Resource) {
 		return
 	}
 	callers := t.callersOf(shown[0])
+	if slices.ContainsFunc(t.rest.ops, t.marksDone) && !t.wasLookedAt(shown[0], r) {
+		callers |= abandon // the next call would open another in its place
+	}
 	if callers == cleanUp || callers&abandon == 0 && t.isLeftByFailures(r) {
 		return
 	}

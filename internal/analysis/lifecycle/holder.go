@@ -17,6 +17,8 @@ type Holder struct {
 	Loc      *flow.Loc
 	IsList   bool // they are its elements
 	MayBeNil bool // and is then not to be closed
+	// Field leads from an element to its object, as ".p" does. It is "" if the element is the object.
+	Field string
 	// Below is the index of a loop that has filled in the elements before it. It may be nil.
 	Below *types.Var
 }
@@ -116,7 +118,7 @@ func (f *Func) fillingLoop(opener *flow.Op, element *flow.Loc) *ast.RangeStmt {
 // listHolders is holdersOf for a resource that each turn of a loop opens, and puts in a list.
 func (t *trial) listHolders(r *Resource) []Holder {
 	puts, opener := r.movesOf(copies), t.now.of(r).opener
-	puts = slices.DeleteFunc(puts, func(m *move) bool { return m.from != r.home })
+	puts = slices.DeleteFunc(puts, func(m *move) bool { return !m.from.contains(r.home) })
 	if len(puts) != 1 || opener == nil {
 		return nil
 	}
@@ -148,11 +150,21 @@ func (t *trial) listFilledBy(put *flow.Op, r *Resource) *Holder {
 		list = list.Parent
 	}
 	slice, isSlice := syntax.Under[*types.Slice](list.Type)
-	holdsThem := isSlice && !list.Element && t.Graph.LocOf(stored) == r.Loc && types.Identical(slice.Elem(), r.Loc.Type)
-	if !holdsThem || !t.startsEmpty(list, r) {
+	element := t.Graph.LocOf(stored)
+	if !isSlice || list.Element || element == nil || !types.Identical(slice.Elem(), element.Type) || !t.startsEmpty(list, r) {
 		return nil
 	}
-	return &Holder{Loc: list, IsList: true, MayBeNil: put.Loc != list || !t.startsWithNoElements(list)}
+	holder := &Holder{Loc: list, IsList: true, MayBeNil: put.Loc != list || !t.startsWithNoElements(list)}
+	if element == r.Loc {
+		return holder
+	}
+	// b := &buffer{}; alloc(&b.p); all = append(all, b)
+	isInField := r.Loc.Parent == element && !r.Loc.Element && t.Owns(r.Loc)
+	if opener := t.now.of(r).opener; !isInField || holder.MayBeNil || opener == nil || !opener.Precedes(put) {
+		return nil
+	}
+	holder.Field = "." + r.Loc.Name
+	return holder
 }
 
 // startsEmpty reports whether a location holds nothing but zeros, and the objects of a resource.

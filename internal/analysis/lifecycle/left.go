@@ -17,7 +17,7 @@ func (t *trial) checkLeft(r *Resource) {
 	state := t.now.of(r).State
 	switch {
 	case t.swept[r]:
-	case t.hasClosedOneOfMany(r) && len(t.inRest(r, closing|escapes|returns)) > 0:
+	case t.hasClosedOneOfMany(r) && len(t.inRest(r, closing|escapes|returns)) > 0, t.mayHaveClosedAnother(r):
 		t.report(InDoubt, r)
 	case r.Protocol.IsObject() && !t.exit.EndsProgram && t.isInListOfOthers(r):
 		t.checkHalfMade(r)
@@ -41,6 +41,16 @@ func (t *trial) checkLeft(r *Resource) {
 // The state then tells nothing of the others.
 func (t *trial) hasClosedOneOfMany(r *Resource) bool {
 	return slices.ContainsFunc(t.done(r, closes), func(m *move) bool { return m.from.inList() && m.op.Stmt.Loop == nil && m.call == m.op })
+}
+
+// mayHaveClosedAnother reports whether an object seems closed only because it has shared a variable with another:
+//
+//	a, b = b, a; free(a); work(); free(b)
+func (t *trial) mayHaveClosedAnother(r *Resource) bool {
+	isShared := func(m *move) bool { return m.from.path == "" && len(t.closedByMove(m)) > 1 }
+	closesAgain := func(m *move) bool { return t.StateAt(m.op, r) == Closed && t.exit.At.Precedes(m.op) }
+	return r.Protocol.IsObject() && t.now.of(r).State == Closed &&
+		slices.ContainsFunc(t.done(r, closes), isShared) && slices.ContainsFunc(t.inRest(r, closing|escapes|returns), closesAgain)
 }
 
 // takes reports whether an op takes a step on a resource with one of some actions.

@@ -69,7 +69,7 @@ func (f *Func) isLeftOpen(ret *flow.Op, r *Resource, h holding) bool {
 	isSweptLater := slices.ContainsFunc(f.Exit.Ops, func(op *flow.Op) bool {
 		return op.Kind == flow.RunDefer && f.sweeps(f.Graph.OpOf(op.Node), h.opener, r)
 	})
-	mayBeSeenTo := isSweptLater || f.comesWithCloser(h.opener, r) || f.isCaptured(r, ret)
+	mayBeSeenTo := isSweptLater || f.comesWithCloser(h.opener, r) || f.isCaptured(r, ret) || f.isWatched(r, ret)
 	return !mayBeSeenTo && f.hasPathToFailure(h.opener, ret, r)
 }
 
@@ -183,4 +183,15 @@ func (f *Func) isCaptured(r *Resource, ret *flow.Op) bool {
 		}
 	}
 	return false
+}
+
+// isWatched reports whether other code has been given the address of a resource's variable before a
+// return, and may look into that later.
+func (f *Func) isWatched(r *Resource, ret *flow.Op) bool {
+	return r.Loc != nil && slices.ContainsFunc(r.Loc.Ops, func(address *flow.Op) bool {
+		mayKeep := func(op *flow.Op) bool {
+			return op.Kind == flow.Defer || f.takes(op, r, escapes) && !f.takes(op, r, opens)
+		}
+		return address.Kind == flow.Address && address.Precedes(ret) && slices.ContainsFunc(address.Stmt.Ops, mayKeep)
+	})
 }

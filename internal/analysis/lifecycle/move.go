@@ -42,6 +42,8 @@ type move struct {
 	result int      // that is returned
 	call   *flow.Op // that closes; it may be in a literal that op calls or defers
 	event  Event    // by which it closes
+
+	isByAddress bool // the call is given the address of the place
 }
 
 // maxHolders bounds the places that one resource is followed to.
@@ -209,7 +211,7 @@ func (f *Func) addCloses(op *flow.Op) {
 		arg := f.argument(op, e.Operand)
 		switch loc := f.locOf(arg); {
 		case loc != nil:
-			m.from = placeOf(loc)
+			m.from, m.isByAddress = placeOf(loc), f.p.Addressed(arg) != nil
 			f.addMove(m)
 		case e.Protocol.IsObject():
 			m.event.Wrapped = true

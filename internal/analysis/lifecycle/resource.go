@@ -204,7 +204,7 @@ func (r *Resource) isLookedUpLater(m *move) bool {
 	isInLiteral := m.call != m.op
 	isInside := func(holder place) bool { return holder != m.from && m.from.contains(holder) }
 	isBehindPointer := m.from.root != nil && syntax.Is[*types.Pointer](m.from.root.Type) && slices.ContainsFunc(r.holders, isInside)
-	return isInLiteral || isBehindPointer || r.Protocol.IsBracket()
+	return isInLiteral || m.isByAddress || isBehindPointer || r.Protocol.IsBracket()
 }
 
 // awaitsAllTurns reports whether a move is a deferred close of an outer list that a loop puts the resource in.

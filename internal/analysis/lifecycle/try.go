@@ -121,7 +121,7 @@ func (t *trial) report(kind Kind, r *Resource) *Violation {
 
 // close does one of the things that the exit does first.
 func (t *trial) close(c Closing) {
-	t.checkLocks(c)
+	t.checkCloser(c)
 	if c.Sweeps {
 		t.swept[c.Resource] = true
 		t.now = t.now.with(c.Resource, holding{State: Open})
@@ -149,32 +149,6 @@ func (t *trial) close(c Closing) {
 		// What has escaped and is closed in several steps, or was given, has no state to go by.
 		if isOurs := r == c.Resource || t.now.of(r).State&Open != 0; isOurs && t.now.of(r).State != Closed {
 			t.closeResource(r)
-		}
-	}
-}
-
-// checkLocks reports a closing that may take a mutex which is still held.
-func (t *trial) checkLocks(c Closing) {
-	callee := c.By
-	if c.Call != nil {
-		callee = t.Callee(c.Call.AsCall())
-	}
-	if callee == nil || callee.Decl == nil {
-		return
-	}
-	for _, r := range t.resources {
-		h := t.now.of(r)
-		isHeld := r.Protocol.Kind == catalog.HostBracket && r.Loc != nil && h.opener != nil && h.State&(Open|Deferred) != 0
-		isHeldAtOriginal := c.Call != nil && c.Call.Block.Func == t.Flow && !t.StateAt(c.Call, r).IsOnly(absent)
-		if !isHeld || isHeldAtOriginal {
-			continue
-		}
-		var name types.Object = r.Loc.Var
-		if r.Loc.IsLocal() || r.Loc.Var == nil { // it embeds the mutex
-			name = t.Callee(h.opener.AsCall()).Object
-		}
-		if t.p.MayName(callee, name) {
-			t.report(InDoubt, r)
 		}
 	}
 }

@@ -149,6 +149,9 @@ func TestNotLeftOpen(t *testing.T) {
 			C.hipMallocFromPoolAsync(&p, 4, pool, s); try work(); free(p)`, ""},
 		{`func g() (ptr, func()) { p := fresh(); return p, func() { free(p) } }
 			func f() error { p, undo := g(); if work() != nil { undo(); return errBusy }; free(p); return nil }`, ""},
+		{`func drop(p *ptr) { if *p != nil { free(*p) } }; func f() error { var p ptr; defer drop(&p); try alloc(&p); try work(); return nil }`, ""},
+		{`func drop(p *ptr) { hook(*p) }; func f() error { var p ptr; defer drop(&p); p = fresh(); try work(); free(p); p = nil; return nil }`, ""},
+		{`var at *ptr; func note(p *ptr) { at = p }; func f() error { var p ptr; note(&p); p = fresh(); try work(); free(p); return nil }`, ""},
 		{`defer func() { hook(p) }(); p = fresh(); try work(); free(p)`, ""},
 		{`hook = func(ptr) { free(p); p = nil }; p = fresh(); try work(); free(p)`, ""},
 	}.check(t, violations(lifecycle.LeftOpen))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/resolve"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
@@ -62,21 +63,42 @@ func (p *Package) CallsIn(at *flow.Stmt) []*Call { return p.byStmt[at] }
 // IsPlainDrop reports whether the call's status is lost whatever the flow of its function is.
 func (c *Call) IsPlainDrop() bool { return c.Use <= Blank && !c.Derived && !c.At.InBranch }
 
-// CallsOf returns the calls of a function in the package. It is for use once the summaries are complete.
+// CallsOf returns the package's calls that may be of a function: by its name, through a variable
+// or an interface, or of a parameter that it is given for. It is for use once the summaries are complete.
 func (p *Package) CallsOf(callee *resolve.Callee) []*flow.Op {
+	mayBeIt := func(c *resolve.Callee) bool { return c == callee || c != nil && slices.Contains(c.Targets, callee) }
 	var calls []*flow.Op
 	for _, d := range p.Decls {
-		if !slices.Contains(d.Callee.DependsOn(), callee) {
+		if d != callee.Decl && !slices.ContainsFunc(d.Callee.DependsOn(), mayBeIt) {
 			continue
 		}
 		fn := p.Follow(d.Callee)
 		for _, op := range fn.graph.Ops {
-			if op.Kind != flow.RunDefer && fn.callees[op.Index] == callee {
+			if op.Kind == flow.RunDefer || op.AsCall() == nil {
+				continue
+			}
+			if mayBeIt(fn.callees[op.Index]) {
 				calls = append(calls, op)
+			}
+			for i, arg := range p.Arguments(op.AsCall()) {
+				if syntax.Is[*types.Signature](p.TypeOf(arg)) && p.FuncValue(arg) == callee {
+					calls = append(calls, p.callsOfParam(fn.callees[op.Index], i)...)
+				}
 			}
 		}
 	}
 	return calls
+}
+
+// callsOfParam returns the calls that a callee, which may be nil, makes of one of its parameters.
+func (p *Package) callsOfParam(c *resolve.Callee, i param.Index) []*flow.Op {
+	if c == nil || c.Decl == nil || c != c.Decl.Callee {
+		return nil
+	}
+	fn, v := p.Follow(c), syntax.Param(c.Signature(), i)
+	return slices.DeleteFunc(slices.Clone(fn.graph.Ops), func(op *flow.Op) bool {
+		return op.Kind != flow.Call || v == nil || p.Var(op.AsCall().Fun) != v
+	})
 }
 
 // AlreadyFailing reports whether the call is on a path that has failed.
