@@ -47,6 +47,9 @@ func (f *Func) tryBranch(exit Exit) []Violation {
 		if v.Kind == Unnoticed {
 			return slices.ContainsFunc(own, func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc != nil && op.Loc.Var == v.Witness })
 		}
+		if v.Kind == Dangles {
+			return slices.ContainsFunc(own, func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc == v.Stale[0] })
+		}
 		if v.Resource == nil {
 			isOfNextTurn := v.At.Precedes(exit.At)
 			return isOfNextTurn || !f.isMissed(v.At, e.Owner(), own)
@@ -120,6 +123,12 @@ func (f *Func) closesBeforeDeferred(call *flow.Op) bool {
 	}
 	t := &trial{Func: f, exit: Exit{At: call}}
 	mayRun := func(m *move) bool { return m.op.Precedes(call) && t.runDeferred(m).closes }
+	if len(f.ClosedBy(call)) == 0 { // the function has not seen it opened
+		return slices.ContainsFunc(f.closeMoves, func(later *move) bool {
+			isSame := func(m *move) bool { return m.event.Protocol.IsObject() && f.traceParts(later.from).mayBeIn(m.from) }
+			return later.action == closesLater && slices.ContainsFunc(f.closesByCall[call], isSame) && mayRun(later)
+		})
+	}
 	return slices.ContainsFunc(f.ClosedBy(call), func(r *Resource) bool {
 		return !r.Protocol.Idempotent && f.StateAt(call, r)&(Deferred|Lost) != 0 && slices.ContainsFunc(r.movesOf(closesLater), mayRun)
 	})
@@ -154,10 +163,11 @@ func onlyBehind(e *flow.Edge) []*flow.Op {
 	return ops
 }
 
-// endsTurn reports whether one of some blocks leads to the next turn of a loop.
+// endsTurn reports whether one of some blocks leads to the next turn of a loop that is around them.
 func endsTurn(blocks map[*flow.Block]bool) bool {
+	leadsOut := func(e *flow.Edge) bool { return e.IsBack() && !blocks[e.To] }
 	for block := range blocks {
-		if slices.ContainsFunc(block.Succs, (*flow.Edge).IsBack) {
+		if slices.ContainsFunc(block.Succs, leadsOut) {
 			return true
 		}
 	}

@@ -68,7 +68,7 @@ func (t *trial) checkDangling() {
 		isSurelyClosed := m.op.Stmt.Loop == nil && !m.event.Wrapped && syntax.Contains(m.op.Stmt.List().Node, t.exit.At.Node)
 		switch {
 		case i < 0 || slices.Contains(t.exit.Clears, field):
-		case field != nil && isSurelyClosed && !t.exit.Untold && t.exit.branch == nil:
+		case field != nil && isSurelyClosed && !t.exit.Untold, field != nil && t.exit.branch != nil:
 			t.report(Dangles, nil).Stale = []*flow.Loc{field}
 		default:
 			t.report(SkipsDuty, nil).At = skipped[i]

@@ -143,7 +143,8 @@ func (t *trial) close(c Closing) {
 	var closed []*Resource
 	for _, m := range t.closesByCall[c.Call] {
 		t.checkCopies(func(copied *Resource) bool { return t.freesMemoryOf(m, copied) }, !t.rest.has[m.op])
-		closed = append(closed, t.closedByMove(m)...)
+		isElsewhere := func(r *Resource) bool { return t.exit.branch != nil && !t.isInOperand(m, r, m.op, t.before[m.op]) }
+		closed = append(closed, slices.DeleteFunc(t.closedByMove(m), isElsewhere)...)
 	}
 	for _, r := range closed {
 		// What has escaped and is closed in several steps, or was given, has no state to go by.

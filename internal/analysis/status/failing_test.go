@@ -70,6 +70,8 @@ func TestPathsThatWillFail(t *testing.T) {
 		{`func f() error { if flag { println(); return errBusy }; println(); return nil }`, "failing; normal"},
 		{`func f() error { println(); if flag { return errBusy }; return nil }`, "normal"},
 		{`func f() error { println(); return other() }`, "normal"},
+		{`func f() error { err := other(); if e := work(); e != nil { err = e }; println(); return err }`, "normal"},
+		{`func f() error { if flag { err := errBusy; if e := work(); e != nil { err = e }; println(); return err }; return nil }`, "failing"},
 		{`if flag { println(); panic(0) }`, "failing"},
 		{`if flag { println(); C.exit(1) }`, "failing"},
 		{`if flag { println(); C.exit(0) }`, "normal"},

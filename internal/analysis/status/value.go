@@ -231,6 +231,8 @@ func (v Value) join(w Value) Value {
 	// that is nil.
 	if w.carries() || !v.carries() || !w.Other {
 		v.State |= w.State
+	} else if v.State == Failed && w.State&(Untested|Inspected) != 0 {
+		v.State |= Inspected // the whole is no longer sure to be a failure
 	}
 	v.State |= w.State & Success
 	if v.code != w.code {

@@ -13,6 +13,9 @@ func functionShapes() []statement {
 	}
 }
 
+// unknownDuty is a call that must be made on every way out, though its body does not show why.
+const unknownDuty = "w.note()"
+
 // outermost declares the sample's function. It may owe a signal on every way out.
 func (g *generator) outermost(results, fail string, write func() (lastLine string)) {
 	g.declare(g.entry+"(w *world) "+results, fail, func() {
@@ -21,7 +24,7 @@ func (g *generator) outermost(results, fail string, write func() (lastLine strin
 			return
 		}
 		var last string
-		g.until(g.pick("w.wg.Done()", "close(w.done)", "w.note()"), func() { last = write() })
+		g.until(g.pick("w.wg.Done()", "close(w.done)", unknownDuty), func() { last = write() })
 		g.put(last)
 	})
 }

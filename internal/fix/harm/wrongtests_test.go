@@ -27,8 +27,10 @@ func (g *generator) leaveUntried(condition, err string) {
 	case len(g.deferred) > 0 && g.oneIn(2):
 		undo = append(undo, g.deferred[len(g.deferred)-1])
 	case len(undo) > 0 && g.oneIn(2):
-		skipped := g.IntN(len(undo))
-		undo = slices.Delete(undo, skipped, skipped+1)
+		// If the only branch lacks a call whose effect is unknown, nothing shows that a failure owes it.
+		if skipped := g.IntN(len(undo)); undo[skipped] != unknownDuty {
+			undo = slices.Delete(undo, skipped, skipped+1)
+		}
 	}
 	g.put("if " + condition + " {")
 	g.leaveAfter(undo, err)
