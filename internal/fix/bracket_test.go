@@ -136,3 +136,12 @@ func TestByProducts(t *testing.T) {
 		{ends + "; work()", "free(p); return err"},
 	})
 }
+
+// Memory is freed after the end of a capture, also where the function's only release of it stands above that.
+func TestOlderObjectsOutlastCapture(t *testing.T) {
+	in("func f(wg *sync.WaitGroup, s C.hipStream_t) (unsafe.Pointer, error) { ROW }").decides(t, []row{{
+		"p := alloc(); if s == nil { free(p); wg.Done(); return nil, io.EOF }; must(C.hipStreamBeginCapture(s, 0)); work(); " +
+			"_ = C.hipStreamEndCapture(s, nil); wg.Done(); return p, nil",
+		"C.hipStreamEndCapture(s, nil); free(p); wg.Done(); return nil, err",
+	}})
+}

@@ -21,7 +21,7 @@ func inOrder(all []release) []release {
 		}
 		return cmp.Or(cmp.Compare(a.phase(unlocks), b.phase(unlocks)), byOpening, byClosing)
 	})
-	return distinct(waitsFirst(contextsAfterBrackets(all)))
+	return distinct(waitsFirst(afterBrackets(all)))
 }
 
 func (r release) isUnlock() bool {
@@ -60,22 +60,31 @@ func waitsFirst(all []release) []release {
 	return slices.Concat(first, waits, others)
 }
 
-// contextsAfterBrackets moves the release of a context behind the last end of a bracket.
-// To destroy a context pops it, so a pop after that would take the caller's.
-func contextsAfterBrackets(all []release) []release {
+// afterBrackets moves some releases behind the last end of a bracket. To destroy a context pops it, so a
+// pop after that would take the caller's. And to free older memory inside a capture fails.
+func afterBrackets(all []release) []release {
 	end := len(all)
 	for end > 0 && !all[end-1].endsBracket {
 		end--
 	}
-	var contexts, others []release
+	var moved, others []release
 	for _, r := range all[:end] {
-		if r.Resource != nil && r.Resource.Protocol.FreesChildren {
-			contexts = append(contexts, r)
+		isContext := r.Resource != nil && r.Resource.Protocol.FreesChildren
+		if isContext || r.outlasts(all[end-1]) {
+			moved = append(moved, r)
 		} else {
 			others = append(others, r)
 		}
 	}
-	return slices.Concat(others, contexts, all[end:])
+	return slices.Concat(others, moved, all[end:])
+}
+
+// outlasts reports whether a release is of an object that is older than a bracket, and that the function does not close inside that.
+func (r release) outlasts(end release) bool {
+	if !r.isOfObject() || end.opener == nil || !r.opener.Precedes(end.opener) {
+		return false
+	}
+	return r.Call == nil || !end.opener.Precedes(r.Call) || !r.Call.Precedes(end.Call)
 }
 
 // indexOf returns the place of an op in the order of the flow. op may be nil.

@@ -7,7 +7,8 @@ import (
 
 // This file judges the length of the fixes.
 
-// A function may grow by linesPerFinding for each finding, and by linesPerFunction.
+// A function may grow by linesPerFinding for each finding, by linesPerFunction, and by one
+// release for each of its allocations, which even a single new return needs.
 const (
 	linesPerFinding  = 6
 	linesPerFunction = 12
@@ -54,7 +55,8 @@ func judgeGrowth(s sample, before, after string, findings []int) (harm, bool) {
 			}
 		}
 		growth := (fixed[name].last - fixed[name].first) - (old.last - old.first)
-		if growth > count*linesPerFinding+linesPerFunction {
+		allocations := strings.Count(strings.Join(strings.Split(before, "\n")[old.first-1:old.last], "\n"), "hipMalloc(")
+		if growth > count*linesPerFinding+linesPerFunction+allocations {
 			return harm{"grows too much", fmt.Sprintf("%s has %d more lines for %d findings", name, growth, count)}, true
 		}
 	}
