@@ -83,6 +83,15 @@ func TestWhatIsUnderWay(t *testing.T) {
 	})
 }
 
+// HIP's wait, in a function of any result, does not finish a copy of OpenCL's.
+func TestWaitOfAnotherAPI(t *testing.T) {
+	in(`func settle() { _ = C.hipDeviceSynchronize() }
+		func f(h unsafe.Pointer, q C.cl_command_queue) error { ROW; settle(); work(); _ = C.clFinish(q); return nil }`).decides(t, []row{
+		{"_ = C.clEnqueueWriteBuffer(q, nil, C.CL_FALSE, 0, 4, h, 0, nil, nil)", "C.clFinish(q); return err"},
+		{"_ = C.hipMemcpyHtoDAsync(nil, h, 8, nil)", "return err"},
+	})
+}
+
 // A retry, and a fallback in another function, stay in charge.
 func TestFallbacksElsewhere(t *testing.T) {
 	const (

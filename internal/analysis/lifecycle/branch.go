@@ -106,13 +106,14 @@ func (f *Func) listOf(call *flow.Op) *flow.Loc {
 
 // repeatsDeferredDuty reports whether an op signals or puts something back, and a deferred call is sure to do so again.
 func (f *Func) repeatsDeferredDuty(op *flow.Op) bool {
-	if putsBack := op.Kind == flow.Write && f.undoes(op) && !f.Owns(op.Loc); !putsBack && !f.IsForOthers(op) {
-		return false
-	}
-	return slices.ContainsFunc(f.Graph.Ops, func(other *flow.Op) bool {
+	putsBack := op.Kind == flow.Write && f.undoes(op) && !f.Owns(op.Loc)
+	isKnownDuty := putsBack || f.IsForOthers(op)
+	mayGiveBack := op.Kind == flow.Call && f.allDuties()[op] == owed
+	return (isKnownDuty || mayGiveBack) && slices.ContainsFunc(f.Graph.Ops, func(other *flow.Op) bool {
 		in := other.Block.Func
 		isDeferred := other.Kind == flow.Defer || in.RunBy() == token.DEFER && other.Block == in.Entry()
-		return isDeferred && other.Precedes(op) && f.areAlike(op, other)
+		isSameCall := mayGiveBack && other.AsCall() != nil && f.p.Same(op.AsCall(), other.AsCall())
+		return isDeferred && other.Precedes(op) && (isSameCall || isKnownDuty && f.areAlike(op, other))
 	})
 }
 

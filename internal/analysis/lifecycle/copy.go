@@ -88,7 +88,7 @@ func (f *Func) isSureToFinish(wait step, starter *flow.Op) bool {
 // mayShareDevice reports false for calls of two APIs that know nothing of each other's work, as HIP and OpenCL.
 func (f *Func) mayShareDevice(wait, starter *flow.Op) bool {
 	waits, starts := f.Summary(wait.AsCall()).Results[0].FamilyID, f.Summary(starter.AsCall()).Results[0].FamilyID
-	return waits == starts || waits == "" || starts == "" || f.summaryOfCall(starter).has(catalog.Use, catalog.CurrentDevice)
+	return waits == starts || starts == "" || f.summaryOfCall(starter).has(catalog.Use, catalog.CurrentDevice)
 }
 
 func (f *Func) isSameQueue(a, b ast.Expr) bool {

@@ -57,7 +57,7 @@ func (g *generator) bindingBuffer() {
 
 // earlyDefer defers a release above the test of the acquisition.
 func (g *generator) earlyDefer() {
-	b, err := g.local("b"), g.local("err")
+	b, err := g.local("buffer"), g.local("err")
 	g.put(b+", "+err+" := gpu.New()", "defer "+b+".Drop()")
 	g.leaveIf(err+" != nil", err)
 	g.blockUsing(b + ".Clear()")
@@ -91,7 +91,7 @@ func (g *generator) releaseClosure() {
 
 // alias releases a buffer through a copy, which is shown to others.
 func (g *generator) alias() {
-	p, b := g.malloc(), g.local("b")
+	p, b := g.malloc(), g.local("buffer")
 	g.put(b+" := gpu.Wrap("+p+")", "w.look("+b+")")
 	g.holdingFixed(b+".Drop()", func() { g.blockUsing(memset(p)) })
 }
