@@ -277,6 +277,16 @@ func (c *Const) Is(value int64) bool {
 	return c.Value == value || c.IsCode && slices.ContainsFunc(c.Family.Named(value), func(other *Const) bool { return other.Name == c.Name })
 }
 
+// UsesCurrentDevice reports whether some of the family's functions work on the thread's current device.
+func (f *Family) UsesCurrentDevice() bool {
+	for _, fn := range f.Funcs() {
+		if slices.ContainsFunc(fn.Events, func(e Event) bool { return e.Is(Use, CurrentDevice) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Has reports whether the family's statuses can be the codes of another, or of itself.
 func (f *Family) Has(other *Family) bool { return f == other || f.passes == other }
 

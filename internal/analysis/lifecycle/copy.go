@@ -85,10 +85,10 @@ func (f *Func) isSureToFinish(wait step, starter *flow.Op) bool {
 	})
 }
 
-// mayShareDevice reports false for calls of two APIs that know nothing of each other's work, as HIP and OpenCL.
+// mayShareDevice reports whether a wait for the current device covers a call's copy. It does not for OpenCL, which has no such device.
 func (f *Func) mayShareDevice(wait, starter *flow.Op) bool {
-	waits, starts := f.Summary(wait.AsCall()).Results[0].FamilyID, f.Summary(starter.AsCall()).Results[0].FamilyID
-	return waits == starts || starts == "" || f.summaryOfCall(starter).has(catalog.Use, catalog.CurrentDevice)
+	waits, starts := f.Summary(wait.AsCall()).Results[0].Family(), f.Summary(starter.AsCall()).Results[0].Family()
+	return waits == starts || starts == nil || starts.UsesCurrentDevice()
 }
 
 func (f *Func) isSameQueue(a, b ast.Expr) bool {
