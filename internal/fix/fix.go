@@ -20,6 +20,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/fix/spell"
@@ -90,8 +91,11 @@ type planner struct {
 	byProducts map[*lifecycle.Resource]string // the names of their new variables
 	declaredAt map[token.Pos]bool             // the places of the closures that exits share
 
-	sites       []*site
-	sitesIn     map[*flow.Graph]int
+	sites   []*site
+	sitesIn map[*flow.Graph]int
+
+	// These are filled in on demand.
+	mappings    map[*status.Func]*mapping
 	mappers     map[*source.File][]*types.Func
 	mayFail     map[*flow.Func]bool // see reachesCaller
 	loggers     []*logger
@@ -104,7 +108,8 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 	pl := &planner{
 		Package: p, Options: options, spell: spell.New(p), names: map[*flow.Graph]*names{},
 		keepers: map[keeperKey]*keeper{}, loops: map[*flow.Stmt]bool{}, sitesIn: map[*flow.Graph]int{},
-		mayFail: map[*flow.Func]bool{}, mappers: map[*source.File][]*types.Func{}, byProducts: map[*lifecycle.Resource]string{}, declaredAt: map[token.Pos]bool{},
+		mayFail: map[*flow.Func]bool{}, mappers: map[*source.File][]*types.Func{}, mappings: map[*status.Func]*mapping{},
+		byProducts: map[*lifecycle.Resource]string{}, declaredAt: map[token.Pos]bool{},
 		checkers: map[*flow.Func][]*flow.Stmt{}, conversions: map[*flow.Func][]*ast.CallExpr{}, helpers: helpers{hosts: map[*source.File]bool{}},
 	}
 	// Exits are planned first and written later, since they may come to share their code.

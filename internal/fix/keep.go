@@ -127,7 +127,7 @@ func (s *site) keeperName() string {
 	switch {
 	case len(k.sites) > 1 || s.At.Loop != nil:
 		base = "firstErr"
-	case !s.namesOf(s.Func.Graph).taken["err"] && s.Func.Top() == s.Func.Flow && s.isOnlySite():
+	case !s.namesOf(s.Func.Graph).isTaken("err") && s.Func.Top() == s.Func.Flow && s.isOnlySite():
 		base = "err"
 	case s.Roles&^catalog.NamesCode == catalog.Wait:
 		base = "waitErr"

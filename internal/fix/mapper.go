@@ -18,8 +18,9 @@ import (
 
 // mapped returns an error as the code around the site would return it.
 func (s *site) mapped(err string) string {
-	mappers, returnsAsItIs := s.mappersIn(s.Func)
-	if len(mappers) == 0 && !returnsAsItIs {
+	own := s.mappingOf(s.Func)
+	mappers := own.mappers
+	if len(mappers) == 0 && !own.returnsAsItIs {
 		mappers = s.mappersOfFile()
 	}
 	for _, fn := range mappers {
@@ -41,11 +42,11 @@ func (s *site) mappersOfFile() []*types.Func {
 		if fn.File != s.file {
 			continue
 		}
-		mappers, returnsAsItIs := s.mappersIn(fn)
-		if len(mappers) == 0 && returnsAsItIs {
+		m := s.mappingOf(fn)
+		if len(m.mappers) == 0 && m.returnsAsItIs {
 			without++
 		}
-		for _, mapper := range mappers {
+		for _, mapper := range m.mappers {
 			if users[mapper]++; users[mapper] == 1 {
 				all = append(all, mapper)
 			}
@@ -55,8 +56,19 @@ func (s *site) mappersOfFile() []*types.Func {
 	return s.mappers[s.file]
 }
 
-// mappersIn returns the mappers that a function gives GPU errors to, and whether it returns one as it is.
-func (pl *planner) mappersIn(fn *status.Func) (mappers []*types.Func, returnsAsItIs bool) {
+// A mapping is what a function does with the GPU errors that it returns.
+type mapping struct {
+	mappers       []*types.Func // that it gives them to
+	returnsAsItIs bool          // at least one of them
+}
+
+func (pl *planner) mappingOf(fn *status.Func) *mapping {
+	m := pl.mappings[fn]
+	if m != nil {
+		return m
+	}
+	m = &mapping{}
+	pl.mappings[fn] = m
 	isGPUError := func(e ast.Expr) bool { return syntax.IsError(pl.TypeOf(e)) && fn.Value(e).Kind == status.Error }
 	for op := range fn.Ops() {
 		switch n := op.Node.(type) {
@@ -64,17 +76,18 @@ func (pl *planner) mappersIn(fn *status.Func) (mappers []*types.Func, returnsAsI
 			if len(n.Args) != 1 || !isGPUError(n.Args[0]) {
 				continue
 			}
-			if mapper := pl.mapperBehind(n); mapper != nil && !slices.Contains(mappers, mapper) {
-				mappers = append(mappers, mapper)
+			if mapper := pl.mapperBehind(n); mapper != nil && !slices.Contains(m.mappers, mapper) {
+				m.mappers = append(m.mappers, mapper)
 			}
 		case *ast.ReturnStmt:
 			if len(n.Results) > 0 {
 				last := n.Results[len(n.Results)-1]
-				returnsAsItIs = returnsAsItIs || fn.Graph.LocOf(last) != nil && isGPUError(last) && !pl.isMapped(fn, last)
+				isVariable := fn.Graph.LocOf(last) != nil && isGPUError(last)
+				m.returnsAsItIs = m.returnsAsItIs || isVariable && !pl.isMapped(fn, last)
 			}
 		}
 	}
-	return mappers, returnsAsItIs
+	return m
 }
 
 // mapperBehind returns the mapper that a call is of. A function that lets some errors pass is none, but may use one for the rest.

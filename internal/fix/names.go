@@ -12,6 +12,7 @@ import (
 // names hands out the new variables of one declaration.
 type names struct {
 	taken   map[string]bool
+	outer   *types.Scope // of its file; other fixes may bring in any name that is seen from there
 	counter map[string]int
 	hasGoto bool
 }
@@ -21,6 +22,7 @@ func (pl *planner) namesOf(g *flow.Graph) *names {
 		return n
 	}
 	n := &names{taken: map[string]bool{}, counter: map[string]int{}}
+	n.outer = pl.Info.Scopes[pl.FileAt(g.Funcs[0].Node.Pos()).Syntax]
 	pl.names[g] = n
 	fields := map[*ast.Ident]bool{}
 	for node := range ast.Preorder(g.Funcs[0].Node) {
@@ -33,14 +35,12 @@ func (pl *planner) namesOf(g *flow.Graph) *names {
 			n.hasGoto = n.hasGoto || node.Tok == token.GOTO
 		}
 	}
-	// Other fixes may bring these in.
-	for _, name := range append(pl.Types.Scope().Names(), types.Universe.Names()...) {
-		n.taken[name] = true
-	}
-	for _, name := range pl.Info.Scopes[pl.FileAt(g.Funcs[0].Node.Pos()).Syntax].Names() {
-		n.taken[name] = true
-	}
 	return n
+}
+
+func (n *names) isTaken(name string) bool {
+	_, obj := n.outer.LookupParent(name, token.NoPos)
+	return n.taken[name] || obj != nil
 }
 
 // fresh returns a name that the declaration does not use.
@@ -50,7 +50,7 @@ func (n *names) fresh(base string) string {
 		if n.counter[base]++; n.counter[base] > 1 {
 			name += strconv.Itoa(n.counter[base])
 		}
-		if !n.taken[name] {
+		if !n.isTaken(name) {
 			n.taken[name] = true
 			return name
 		}

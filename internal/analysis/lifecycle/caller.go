@@ -33,6 +33,9 @@ func (f *Func) AfterFailureOf(call *flow.Op) func(*flow.Edge) bool {
 // TryFailure returns the violations that the function has if a call passes on the error of a function that has never
 // failed. It leaves out the objects that others see to: that function's exits, or the fix of rule leak at the same return.
 func (f *Func) TryFailure(call *flow.Op, failing *Func) []Violation {
+	if len(f.allDuties()) == 0 && len(f.resources) == 0 && call.Stmt.Loop == nil {
+		return nil
+	}
 	var found []Violation
 	flow.Walk(call, func(*flow.Op) bool { return true }, func(e *flow.Edge) bool {
 		isItsBranch := f.findsFailureOf(call, e)

@@ -68,10 +68,7 @@ func (c *Call) IsPlainDrop() bool { return c.Use <= Blank && !c.Derived && !c.At
 func (p *Package) CallsOf(callee *resolve.Callee) []*flow.Op {
 	mayBeIt := func(c *resolve.Callee) bool { return c == callee || c != nil && slices.Contains(c.Targets, callee) }
 	var calls []*flow.Op
-	for _, d := range p.Decls {
-		if d != callee.Decl && !slices.ContainsFunc(d.Callee.DependsOn(), mayBeIt) {
-			continue
-		}
+	for _, d := range p.usersOf(callee) {
 		fn := p.Follow(d.Callee)
 		for _, op := range fn.graph.Ops {
 			if op.Kind == flow.RunDefer || op.AsCall() == nil {
@@ -88,6 +85,24 @@ func (p *Package) CallsOf(callee *resolve.Callee) []*flow.Op {
 		}
 	}
 	return calls
+}
+
+// usersOf returns the declarations that have a callee in them, name it, or name something that may stand for it.
+func (p *Package) usersOf(callee *resolve.Callee) []*resolve.Decl {
+	if p.users != nil {
+		return p.users[callee]
+	}
+	p.users = map[*resolve.Callee][]*resolve.Decl{}
+	for _, d := range p.Decls {
+		for _, named := range slices.Concat(d.Literals, d.Callee.DependsOn()) {
+			for _, c := range append([]*resolve.Callee{named}, named.Targets...) {
+				if users := p.users[c]; len(users) == 0 || users[len(users)-1] != d {
+					p.users[c] = append(users, d)
+				}
+			}
+		}
+	}
+	return p.users[callee]
 }
 
 // callsOfParam returns the calls that a callee, which may be nil, makes of one of its parameters.

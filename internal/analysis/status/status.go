@@ -46,6 +46,7 @@ type Package struct {
 	followed  map[*resolve.Callee]param.Set
 	passed    map[*types.Var]Value // what the package passes for each parameter
 	byStmt    map[*flow.Stmt][]*Call
+	users     map[*resolve.Callee][]*resolve.Decl // see usersOf
 }
 
 // A Scope is the declaration at an offset of a file or, with the offset 0, the file's C code.

@@ -107,9 +107,10 @@ func UsesCRLF(text []byte) bool {
 // its header says so.
 func (f *File) IsGenerated() bool {
 	end := f.Syntax.FileEnd
-	for _, decl := range slices.Backward(f.Syntax.Decls) {
+	for _, decl := range f.Syntax.Decls {
 		if group, ok := decl.(*ast.GenDecl); !ok || group.Tok != token.IMPORT {
 			end = decl.Pos()
+			break
 		}
 	}
 	return slices.ContainsFunc(f.Syntax.Comments, func(group *ast.CommentGroup) bool {
