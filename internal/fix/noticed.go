@@ -119,12 +119,12 @@ func (pl *planner) hasFallbackElsewhere(c *status.Call, output *flow.Loc) bool {
 	}
 	return slices.ContainsFunc(output.Ops, func(read *flow.Op) bool {
 		call, isArgument := read.User.(*ast.CallExpr)
-		if !isArgument || read.Kind != flow.Read || !c.Op.Precedes(read) {
+		if !isArgument || read.Kind != flow.Read {
 			return false
 		}
-		callee, i := pl.Callee(call), slices.Index(call.Args, read.Node.(ast.Expr))
+		callee, i := c.Func.Callee(call), slices.Index(call.Args, read.Node.(ast.Expr))
 		isDeclaredHere := callee != nil && callee.Decl != nil && callee.Object != nil
-		return isDeclaredHere && i >= 0 && pl.fallsBackOn(callee, syntax.Param(callee.Signature(), param.Index(i)))
+		return isDeclaredHere && i >= 0 && c.Op.Precedes(read) && pl.fallsBackOn(callee, syntax.Param(callee.Signature(), param.Index(i)))
 	})
 }
 

@@ -18,8 +18,8 @@ func (t *trial) checkSkipped(op *flow.Op) {
 		return
 	}
 	duty := t.duties[op]
-	onlyPassesOn := duty != owedClose && duty != owedIfOpen && !t.IsForOthers(op)
-	if isSpoiledCall := op.Kind == flow.Call && op.Stmt == t.exit.Spoiled; isSpoiledCall && onlyPassesOn {
+	isSpoiledCall, closes := op.Kind == flow.Call && op.Stmt == t.exit.Spoiled, duty == owedClose || duty == owedIfOpen
+	if isSpoiledCall && !closes && !t.IsForOthers(op) {
 		return
 	}
 	switch duty {
@@ -91,7 +91,7 @@ func (t *trial) leadsToBareFailure() bool {
 //	fill(&list[0])
 func (t *trial) followsBareFailure() bool {
 	mayBegin := func(op *flow.Op) bool {
-		return op.Kind == flow.Call && (t.p.SideEffectOfCall(op.AsCall()) != Inert || len(t.steps[op]) > 0)
+		return op.Kind == flow.Call && (len(t.steps[op]) > 0 || !t.isInert(op))
 	}
 	for at := t.exit.At.Stmt.Sibling(-1); at != nil && !slices.ContainsFunc(at.Ops, mayBegin); at = at.Sibling(-1) {
 		if !t.hasNoDuties(at) {
@@ -100,6 +100,11 @@ func (t *trial) followsBareFailure() bool {
 		}
 	}
 	return false
+}
+
+func (f *Func) isInert(call *flow.Op) bool {
+	callee := f.Callee(call.AsCall())
+	return callee != nil && callee.API != nil || f.p.SideEffectOfCall(call.AsCall()) == Inert
 }
 
 // marksDone reports whether a Write tells the next call of the function that its work has been done:
