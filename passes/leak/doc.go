@@ -32,8 +32,8 @@
 //
 // It adds the releases above the return, the last acquired first, written as the
 // function writes them elsewhere. A list gets a loop, and what only some paths hold a
-// test for nil. There is no fix if the return still uses the resource, or a copy in
-// flight may and cannot be waited for.
+// test for nil. There is no fix if the return still uses the resource, or the release
+// is not safe there: under a copy in flight or a lock, or on a half-built struct.
 package leak
 
 import _ "embed"

@@ -23,6 +23,10 @@ func TestValuesOfExpressions(t *testing.T) {
 		{`n, err := count(); println(n, err)`, "unknown; untested hip error of count"},
 		{`println(run() | run())`, "untested hip code (inexact) of run, merged"},
 
+		// An unrelated error on another path leaves a failure in doubt, unless it is known to be nil.
+		{`err := other(); if e := work(); e != nil { err = e }; println(err)`, "inspected|failed hip error of work, or other, merged"},
+		{`err := other(); if err != nil { return }; if e := work(); e != nil { err = e }; println(err)`, "success|failed hip error of work, or other, merged"},
+
 		// Constants.
 		{`println(0, C.hipSuccess, error(nil))`, "success; success; success"},
 		{`println(2, C.hipErrorOutOfMemory)`, "failed = 2; failed = 2"},
