@@ -26,6 +26,10 @@ func TestCallersOfNewFailures(t *testing.T) {
 		{"func step() error { must(C.hipCtxPushCurrent(nil)); work(); return nil }; " +
 			"func f() error { " + steps + "; must(C.hipCtxPopCurrent(nil)); return nil }", logs},
 	})
+	withCaller(abandons+"free(given.p)").decides(t, []row{{"d.p = alloc(); work()", logs}})
+	in("func fatal(err error) { if err != nil { panic(err) } }; func get() (func(), error) { work(); return func() {}, nil }; ROW").decides(t, []row{
+		{"func f() { done, err := get(); fatal(err); done() }", "return nil, err"},
+	})
 	withCaller(abandons+"d.tearDown()").decides(t, []row{
 		{"d.p = alloc(); work()", freeP + "return err"},
 		{"p = alloc(); work(); free(p)", logs},
@@ -33,6 +37,7 @@ func TestCallersOfNewFailures(t *testing.T) {
 	in("func get() (func(), error) { work(); return func() {}, nil }; func f() error { done, err := get(); ROW }").decides(t, []row{
 		{"if err != nil { return err }; defer done(); return nil", "return nil, err"},
 		{"if done != nil { done() }; return err", "return nil, err"},
+		{"if err != nil { panic(err) }; done(); return nil", "return nil, err"},
 		{"defer done(); return err", logs},
 	})
 }
@@ -107,6 +112,7 @@ func TestFallbacksElsewhere(t *testing.T) {
 		{local + "panic(1) } }", "return err"},
 		{field + `return errors.New("closed") }; return nil }`, "return err"},
 		{field + "d.q = alloc() }; return nil }", "return err"},
+		{field + "println(); return io.EOF }; return nil }", "return err"},
 	})
 }
 
@@ -127,6 +133,9 @@ func TestIndirectCallers(t *testing.T) {
 	in("func (d *buffer) finish() error { work(); free(d.p); return nil }; func f(all []*buffer) (err error) { ROW; return err }").decides(t, []row{
 		{"for _, d := range all { err = errors.Join(err, d.finish()) }", "free(d.p); return err"},
 		{"for _, d := range all { if err := d.finish(); err != nil { return err } }", logs},
+	})
+	in("func (d *buffer) renew() error { free(d.p); d.p = alloc(); work(); return nil }; func f(all []*buffer) error { ROW; return nil }").decides(t, []row{
+		{"for _, d := range all { if err := d.renew(); err != nil { return err } }", "return err"},
 	})
 	in(`func (d *buffer) add() error { p := alloc(); d.all = append(d.all, p); work(); return nil }
 		func f(given *buffer, n int) (*buffer, error) { d := &buffer{}; for range n { ROW }; return d, nil }`).decides(t, []row{

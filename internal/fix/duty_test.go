@@ -260,3 +260,21 @@ func TestCodeThatLearnsOfTheFailure(t *testing.T) {
 		{"C.hipMemset(p, 0, 8); use(q)", "return err"},
 	})
 }
+
+// A failure of the function's own, just above, shows that a call of unknown effect need not be made.
+func TestFailureJustAbove(t *testing.T) {
+	const own = "if n == 0 { return io.EOF }; "
+	in("func size() int { notify(); return len(C.GoString(C.hipGetErrorName(0))) }; "+inBody).decides(t, []row{
+		{own + "n = len(d.all); work(); notify()", "return err"},
+		{own + "n = size(); work(); notify()", keeps},
+	})
+}
+
+// A deferred release goes by the flag as the exit leaves it.
+func TestDeferredFlags(t *testing.T) {
+	const guarded = "p := alloc(); done := false; defer func() { if !done { free(p) } }(); "
+	in("func f(d *buffer, n int) error { ROW; return nil }").decides(t, []row{
+		{guarded + "work(); done = true; d.p = p", "return err"},
+		{guarded + "done = true; work(); d.p = p", "free(p); return err"},
+	})
+}

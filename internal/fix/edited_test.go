@@ -46,6 +46,7 @@ func TestRevivedBranches(t *testing.T) {
 		{"IF return failure(st) }; wg.Done()", none},
 		{"IF return failure(st) }; c <- 1", none},
 		{"d.n++; IF return failure(st) }; d.n--", none},
+		{"free(d.p); IF d.q = nil; return failure(st) }; d.p = alloc()", none},
 		{"var get func() int; var put func(int); i := get(); defer func() { put(i) }(); IF put(i); return failure(st) }", none},
 		{"for range n { IF for range n { notify() }; return failure(st) } }; wg.Done()", none},
 		{"p = alloc(); for range n { q := alloc(); IF free(p); return failure(st) }; free(p); p = q }; free(p)", none},

@@ -15,6 +15,8 @@ func TestHabits(t *testing.T) {
 		func mustBe(st C.hipError_t, n int) { if st != C.hipSuccess { panic(n) } }
 		func (e failure) Err() error { return check(C.hipError_t(e)) }
 		func code() failure { return failure(C.hipInit(0)) }
+		func describe(st C.hipError_t) error { if st != 0 { return errors.New(C.GoString(C.hipGetErrorName(st))) }; return nil }
+		func retry(st C.hipError_t) error { if st != 0 { return work() }; return nil }
 		func both() (int, error) { return 0, work() }
 		func tell(st C.hipError_t) { if st != C.hipSuccess { println(st) } }
 		func count(st C.hipError_t) { if st != C.hipSuccess { notify() } }
@@ -28,6 +30,8 @@ func TestHabits(t *testing.T) {
 		{"err := work(); ifPanic(err); C.hipInit(0)", "if err := check(C.hipInit(0)); err != nil { ifPanic(err) }"},
 		{"ifPanic(code().Err()); println(); code()", "ifPanic(code().Err())"},
 		{`mustFor(C.hipInit(0), "init"); C.hipDeviceSynchronize()`, `mustFor(C.hipDeviceSynchronize(), "hipDeviceSynchronize")`},
+		{"ifPanic(describe(C.hipInit(0))); C.hipDeviceSynchronize()", "ifPanic(describe(C.hipDeviceSynchronize()))"},
+		{"ifPanic(retry(C.hipInit(0))); C.hipDeviceSynchronize()", "if err := check(C.hipDeviceSynchronize()); err != nil { ifPanic(err) }"},
 		{chain + "println(); must(C.hipInit(0)); C.hipDeviceSynchronize()", "must(C.hipDeviceSynchronize())"},
 		{"if err := work(); err != nil { panic(err) }; work()", "if err := work(); err != nil { panic(err) }"},
 		{"if err := work(); err != nil { panic(err) }; C.hipInit(0)", "must(C.hipInit(0))"},
@@ -70,6 +74,10 @@ func TestLoggers(t *testing.T) {
 		type sink struct{}
 		func (sink) Info(string, ...any) {}
 		func (sink) Error(error, string, ...any) {}
+		type sugary struct{}
+		func (sugary) Info(string) {}
+		func (sugary) Sugar() {}
+		var sweet sugary
 		type server struct{ log *leveled }
 		var (out leveled; simple plain; logr sink; optional *leveled)
 		func current() *slog.Logger { return nil }
@@ -96,6 +104,8 @@ func TestLoggers(t *testing.T) {
 
 		{`func f() { work() }`, withLog},
 		{`func f() { fmt.Printf("a"); work() }`, withLog},
+		{`func f(all []leveled) { all[0].Infof("a"); work() }`, withLog},
+		{`func f() { sweet.Info("a"); work() }`, withLog},
 		{`func g() { out.Infof("a") }; func f() { log.Print("a"); work() }`, withLog},
 		{`func f() { debugf("a"); work() }`, withLog},
 		{`func g() { errorf("a") }; func f() { work() }`, withLog},

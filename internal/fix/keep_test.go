@@ -120,3 +120,31 @@ func TestTeardown(t *testing.T) {
 		{"use(d.p); C.hipFree(d.p)", logs},
 	})
 }
+
+// An error must not be returned with a handle that the caller would then not release, even if no protocol knows that.
+func TestUnseenHandles(t *testing.T) {
+	const frame = `
+		type handle uint64
+		func fill[T any](out *T) error { return check(C.hipMemcpy(unsafe.Pointer(out), nil, 8, 0)) }
+		ROW`
+	returning := func(t string) string {
+		return "func f() (" + t + ", error) { var v " + t + "; _ = fill(&v); work(); notify(); return v, nil }"
+	}
+	in(frame).decides(t, []row{
+		{returning("int"), keeps},
+		{returning("uint64"), keeps},
+		{returning("C.size_t"), keeps},
+
+		{returning("handle"), logs},
+		{returning("uintptr"), logs},
+		{returning("unsafe.Pointer"), logs},
+	})
+}
+
+// A function that keeps its first error gets no errors.Join.
+func TestOwnFirstError(t *testing.T) {
+	in("func f(parse func() error) error { first := parse(); ROW; notify(); return first }").rewrites(t, []row{
+		{"if err := parse(); err != nil && first == nil { first = err }; work()", "if err := work(); err != nil && first == nil { first = err }"},
+		{"if first == nil { println() }; work()", "if err := work(); err != nil { first = errors.Join(first, err) }"},
+	})
+}

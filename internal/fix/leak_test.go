@@ -70,3 +70,11 @@ func TestOrderOfLeaks(t *testing.T) {
 		{"defer free(a); free(b)", "defer free(a); free(c); free(b)"},
 	}, func(o outcome) string { return oneLine(branch.FindStringSubmatch(o.after)[1]) })
 }
+
+// In a loop, the release leaves out the object whose own call has failed.
+func TestLeaksInLoops(t *testing.T) {
+	table{Case: facttest.Case{Source: inBody}, rules: []string{"leak"}}.rewrites(t, []row{{
+		"all := make([]unsafe.Pointer, n); for i := range all { if st := C.hipMalloc(&all[i], 8); st != 0 { return failure(st) } }; d.all = all",
+		"for _, made := range all[:i] { free(made) }",
+	}})
+}

@@ -279,11 +279,29 @@ func TestLockOfCaller(t *testing.T) {
 	})
 }
 
+// A lock may be embedded in what its holder has.
+func TestEmbeddedLock(t *testing.T) {
+	in(`type guarded struct{ sync.Mutex }
+		func (g *guarded) drop(p unsafe.Pointer) { g.Lock(); defer g.Unlock(); free(p) }
+		func f(g *guarded) error { p := alloc(); ROW; g.drop(p); return nil }`).decides(t, []row{
+		{"work()", "g.drop(p); return err"},
+		{"g.Lock(); work(); g.Unlock()", "g.Unlock(); g.drop(p); return err"},
+	})
+	in(`type guarded struct{ sync.Mutex }
+		func (g *guarded) make() unsafe.Pointer { return alloc() }
+		func (g *guarded) drop(p unsafe.Pointer) { g.Lock(); defer g.Unlock(); free(p) }
+		func f(g *guarded) (unsafe.Pointer, error) { p := g.make(); ROW; return p, nil }`).decides(t, []row{
+		{"work()", "g.drop(p); return nil, err"},
+		{"g.Lock(); defer g.Unlock(); work()", logs},
+	})
+}
+
 func TestSwappedAndListed(t *testing.T) {
 	in("func f(n int) ([]*buffer, error) { var all []*buffer; ROW; return all, nil }").decides(t, []row{
 		{"for range n { b := &buffer{}; C.hipMalloc(&b.p, 8); all = append(all, b) }", "for _, made := range all { free(made.p) }; return nil, err"},
 		{"for range n { b := &buffer{}; b.p = alloc(); work(); all = append(all, b) }", "free(b.p); for _, made := range all { free(made.p) }; return nil, err"},
 		{"for range n { b := &buffer{}; all = append(all, b); b.p = alloc() }; work()", logs},
+		{"all = make([]*buffer, n); for i := range all { b := &buffer{}; b.p = alloc(); work(); all[i] = b }", logs},
 
 		{"a, b := alloc(), alloc(); free(a); work(); free(b)", "free(b); return nil, err"},
 		{"a, b := alloc(), alloc(); a, b = b, a; free(a); work(); free(b)", keeps},

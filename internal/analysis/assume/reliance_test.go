@@ -27,6 +27,10 @@ func TestRelianceOnOutputs(t *testing.T) {
 	)
 	table{
 		{number + "println(8 / n)", "crashes"},
+		{number + "println(8 / (2 * n))", "crashes"},
+		{number + "println(8 / (2 + n))", "passes"},
+		{number + "m := max(n, 1); println(8 / m)", "passes"},
+		{number + "m := n; for { n = m; m = n }", "passes"},
 		{number + "m := int(n); println(8 % m)", "crashes"},
 		{number + "println(all[n-1])", "crashes"},
 		{number + "println(all[:n-1])", "crashes"},
