@@ -145,3 +145,24 @@ func TestOlderObjectsOutlastCapture(t *testing.T) {
 		"C.hipStreamEndCapture(s, nil); free(p); wg.Done(); return nil, err",
 	}})
 }
+
+// To put back what was current before a push, or before a callee's own choice, does not undo the function's choice.
+func TestDeviceBeneathAnother(t *testing.T) {
+	const (
+		choose = "var old C.int; must(C.hipGetDevice(&old)); must(C.hipSetDevice(n)); "
+		inner  = "var mine C.int; must(C.hipGetDevice(&mine)); must(C.hipSetDevice(n + 1)); "
+		visit  = "must(C.hipCtxPushCurrent(c)); must(C.hipCtxPopCurrent(nil)); "
+	)
+	in(`func elsewhere() { var old C.int; must(C.hipGetDevice(&old)); must(C.hipSetDevice(2)); use(nil); must(C.hipSetDevice(old)) }
+		func f(n C.int, c C.hipCtx_t) error { ROW; return nil }`).decides(t, []row{
+		{choose + visit + "work(); _ = C.hipSetDevice(old)", "C.hipSetDevice(old); return err"},
+		{choose + "elsewhere(); work(); _ = C.hipSetDevice(old)", "C.hipSetDevice(old); return err"},
+		{choose + inner + "_ = C.hipSetDevice(mine); work(); _ = C.hipSetDevice(old)", "C.hipSetDevice(old); return err"},
+		{choose + inner + "work(); _ = C.hipSetDevice(mine); _ = C.hipSetDevice(old)", keeps},
+		{"must(C.hipSetDevice(n)); " + visit + "work(); _ = C.hipSetDevice(0)", "C.hipSetDevice(0); return err"},
+
+		{choose + "_ = C.hipSetDevice(old); " + visit + "work(); must(C.hipSetDevice(n)); _ = C.hipSetDevice(old)", "return err"},
+		{choose + "defer func() { _ = C.hipSetDevice(old) }(); " + visit + "work()", "return err"},
+		{visit + "work(); " + choose + "_ = C.hipSetDevice(old)", "return err"},
+	})
+}

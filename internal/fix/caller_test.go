@@ -95,6 +95,10 @@ func TestWaitOfAnotherAPI(t *testing.T) {
 		{"_ = C.clEnqueueWriteBuffer(q, nil, C.CL_FALSE, 0, 4, h, 0, nil, nil)", "C.clFinish(q); return err"},
 		{"_ = C.hipMemcpyHtoDAsync(nil, h, 8, nil)", "return err"},
 	})
+	in(`func settle(q C.cl_command_queue) C.cl_int { _ = C.hipDeviceSynchronize(); return C.clFlush(q) }
+		func f(h unsafe.Pointer, q C.cl_command_queue) error { ROW; _ = settle(q); work(); _ = C.clFinish(q); return nil }`).decides(t, []row{
+		{"_ = C.clEnqueueWriteBuffer(q, nil, C.CL_FALSE, 0, 4, h, 0, nil, nil)", "C.clFinish(q); return err"},
+	})
 }
 
 // A retry, and a fallback in another function, stay in charge.

@@ -77,7 +77,7 @@ func (f *Func) onCopy(h holding, s step) holding {
 // isSureToFinish reports whether a step waits for the queue that a call has put the step's copy on.
 func (f *Func) isSureToFinish(wait step, starter *flow.Op) bool {
 	if wait.event.Doubtful || !wait.event.Operand.IsParam() {
-		return !wait.event.Doubtful && f.mayShareDevice(wait.call, starter)
+		return !wait.event.Doubtful && f.mayBeOfCurrentDevice(starter)
 	}
 	waitedFor := f.argument(wait.call, wait.event.Operand)
 	return slices.ContainsFunc(f.steps[starter], func(s step) bool {
@@ -85,10 +85,10 @@ func (f *Func) isSureToFinish(wait step, starter *flow.Op) bool {
 	})
 }
 
-// mayShareDevice reports whether a wait for the current device covers a call's copy. It does not for OpenCL, which has no such device.
-func (f *Func) mayShareDevice(wait, starter *flow.Op) bool {
-	waits, starts := f.Summary(wait.AsCall()).Results[0].Family(), f.Summary(starter.AsCall()).Results[0].Family()
-	return waits == starts || starts == nil || starts.UsesCurrentDevice()
+// mayBeOfCurrentDevice reports whether a wait for the current device covers a call's copy. It does not for OpenCL, which has no such device.
+func (f *Func) mayBeOfCurrentDevice(starter *flow.Op) bool {
+	family := f.Summary(starter.AsCall()).Results[0].Family()
+	return family == nil || family.UsesCurrentDevice()
 }
 
 func (f *Func) isSameQueue(a, b ast.Expr) bool {

@@ -21,6 +21,8 @@ func (t *trial) checkLeft(r *Resource) {
 		t.report(InDoubt, r)
 	case r.Protocol.IsObject() && !t.exit.EndsProgram && t.isInListOfOthers(r):
 		t.checkHalfMade(r)
+	case state&Deferred == 0 && t.now.of(r).chooser != nil:
+		t.checkDevice(r)
 	case state.IsOnly(absent | Deferred | InFlight):
 	case r.Protocol.IsOfThread():
 		t.checkDevice(r)
@@ -66,7 +68,7 @@ func (t *trial) inRest(r *Resource, actions action) []*move {
 // checkDevice reports a device that the rest would have put back.
 func (t *trial) checkDevice(r *Resource) {
 	restorers := slices.DeleteFunc(slices.Clone(t.rest.ops), func(op *flow.Op) bool {
-		choosesDefault := r.Protocol == catalog.CurrentDevice && t.takes(op, r, closes) && !t.works(op) && !t.EndsGPUBracket(op)
+		choosesDefault := r.Protocol == catalog.CurrentDevice && slices.ContainsFunc(t.steps[op], t.choosesDefault)
 		return !t.takes(op, r, restores) && !choosesDefault || op == t.now.of(r).opener
 	})
 	if len(restorers) == 0 {

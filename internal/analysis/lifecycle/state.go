@@ -36,6 +36,10 @@ type holding struct {
 	opener *flow.Op // a call that has opened or started it
 	closer *flow.Op // a call that is sure to have closed it, if each path has one
 
+	// chooser is the first call that has chosen a device, until that choice is undone. It outlasts
+	// what only puts back a later one, as a context's pop does.
+	chooser *flow.Op
+
 	// doubt is set if it may have been closed, overwritten or never opened in a way
 	// that the state does not show.
 	doubt bool
@@ -52,7 +56,10 @@ func (a holding) join(b holding) holding {
 	if b.closer == nil {
 		a.closer = nil
 	}
-	return holding{a.State | b.State, cmp.Or(a.opener, b.opener), a.closer, a.doubt || b.doubt, a.many || b.many, max(a.depth, b.depth), a.exposed || b.exposed}
+	return holding{
+		State: a.State | b.State, opener: cmp.Or(a.opener, b.opener), closer: a.closer, chooser: cmp.Or(a.chooser, b.chooser),
+		doubt: a.doubt || b.doubt, many: a.many || b.many, depth: max(a.depth, b.depth), exposed: a.exposed || b.exposed,
+	}
 }
 
 // change turns some of the states into another.
@@ -117,6 +124,7 @@ func (f *Func) take(s states, step step) states {
 	switch {
 	case step.Protocol.IsOfThread():
 		h = step.onThreadState(h, f.isLocked(s))
+		h.chooser = f.chooserAfter(step, h.chooser)
 	case step.action&(starts|finishes) != 0:
 		h = f.onCopy(h, step)
 	case step.action == opens:

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"go/ast"
 	"slices"
 
@@ -76,7 +77,7 @@ func (f *Func) actionOnThread(op *flow.Op, e Event) action {
 		return closesLater
 	case op.Kind == flow.Defer:
 		return 0
-	case e.Verb == catalog.Open && f.isSavedDevice(f.argument(op, e.Operand)):
+	case e.Verb == catalog.Open && f.saverOf(f.argument(op, e.Operand)) != nil:
 		return restores
 	case e.Verb == catalog.Open:
 		return opens
@@ -86,16 +87,40 @@ func (f *Func) actionOnThread(op *flow.Op, e Event) action {
 	return 0
 }
 
-// isSavedDevice reports whether e is a variable that a call has put the current device in. e may be nil.
-func (f *Func) isSavedDevice(e ast.Expr) bool {
+// saverOf returns the op by which a call puts the current device in the variable e, or nil. e may be nil.
+func (f *Func) saverOf(e ast.Expr) *flow.Op {
 	loc := f.Graph.LocOf(e)
-	return loc != nil && slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool {
+	if loc == nil {
+		return nil
+	}
+	for _, op := range loc.Ops {
 		filler, _ := f.p.Bare(op.From).(*ast.CallExpr)
 		if op.Kind == flow.Address {
 			filler, _ = op.User.(*ast.CallExpr)
 		}
-		return filler != nil && f.p.SummaryOf(f.Callee(filler)).has(catalog.Save, catalog.CurrentDevice)
-	})
+		if filler != nil && f.p.SummaryOf(f.Callee(filler)).has(catalog.Save, catalog.CurrentDevice) {
+			return op
+		}
+	}
+	return nil
+}
+
+// choosesDefault reports whether a step does nothing but make the default device current.
+func (f *Func) choosesDefault(s step) bool {
+	return s.action == closes && s.Protocol == catalog.CurrentDevice && !f.works(s.call) && !f.EndsGPUBracket(s.call)
+}
+
+// chooserAfter returns what a step on a state of the thread makes of [holding.chooser].
+func (f *Func) chooserAfter(s step, chooser *flow.Op) *flow.Op {
+	switch {
+	case s.Protocol != catalog.CurrentDevice, s.action == closesLater, f.choosesDefault(s):
+		return nil
+	case s.action == opens && !f.summaryOfCall(s.call).opens(catalog.Bracket): // a push has its own way back
+		return cmp.Or(chooser, s.call)
+	case s.action == restores && chooser != nil && !chooser.Precedes(f.saverOf(f.argument(s.call, s.event.Operand))):
+		return nil
+	}
+	return chooser
 }
 
 // onThreadState returns what a step makes of the device or the last error.
