@@ -151,6 +151,7 @@ func TestDeviceBeneathAnother(t *testing.T) {
 	const (
 		choose = "var old C.int; must(C.hipGetDevice(&old)); must(C.hipSetDevice(n)); "
 		inner  = "var mine C.int; must(C.hipGetDevice(&mine)); must(C.hipSetDevice(n + 1)); "
+		pushed = "must(C.hipCtxPushCurrent(c)); defer func() { _ = C.hipCtxPopCurrent(nil) }(); "
 		visit  = "must(C.hipCtxPushCurrent(c)); must(C.hipCtxPopCurrent(nil)); "
 	)
 	in(`func elsewhere() { var old C.int; must(C.hipGetDevice(&old)); must(C.hipSetDevice(2)); use(nil); must(C.hipSetDevice(old)) }
@@ -159,10 +160,13 @@ func TestDeviceBeneathAnother(t *testing.T) {
 		{choose + "elsewhere(); work(); _ = C.hipSetDevice(old)", "C.hipSetDevice(old); return err"},
 		{choose + inner + "_ = C.hipSetDevice(mine); work(); _ = C.hipSetDevice(old)", "C.hipSetDevice(old); return err"},
 		{choose + inner + "work(); _ = C.hipSetDevice(mine); _ = C.hipSetDevice(old)", keeps},
+		{pushed + choose + "work(); _ = C.hipSetDevice(old)", "C.hipSetDevice(old); return err"},
+		{choose + pushed + "work(); _ = C.hipSetDevice(old)", "C.hipSetDevice(old); return err"},
 		{"must(C.hipSetDevice(n)); " + visit + "work(); _ = C.hipSetDevice(0)", "C.hipSetDevice(0); return err"},
 
 		{choose + "_ = C.hipSetDevice(old); " + visit + "work(); must(C.hipSetDevice(n)); _ = C.hipSetDevice(old)", "return err"},
 		{choose + "defer func() { _ = C.hipSetDevice(old) }(); " + visit + "work()", "return err"},
+		{pushed + "must(C.hipSetDevice(n)); work()", "return err"},
 		{visit + "work(); " + choose + "_ = C.hipSetDevice(old)", "return err"},
 	})
 }

@@ -21,7 +21,7 @@ func (t *trial) checkLeft(r *Resource) {
 		t.report(InDoubt, r)
 	case r.Protocol.IsObject() && !t.exit.EndsProgram && t.isInListOfOthers(r):
 		t.checkHalfMade(r)
-	case state&Deferred == 0 && t.now.of(r).chooser != nil:
+	case t.now.of(r).chooser != nil:
 		t.checkDevice(r)
 	case state.IsOnly(absent | Deferred | InFlight):
 	case r.Protocol.IsOfThread():

@@ -113,7 +113,7 @@ func (f *Func) choosesDefault(s step) bool {
 // chooserAfter returns what a step on a state of the thread makes of [holding.chooser].
 func (f *Func) chooserAfter(s step, chooser *flow.Op) *flow.Op {
 	switch {
-	case s.Protocol != catalog.CurrentDevice, s.action == closesLater, f.choosesDefault(s):
+	case s.Protocol != catalog.CurrentDevice, f.choosesDefault(s):
 		return nil
 	case s.action == opens && !f.summaryOfCall(s.call).opens(catalog.Bracket): // a push has its own way back
 		return cmp.Or(chooser, s.call)
