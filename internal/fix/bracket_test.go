@@ -14,6 +14,8 @@ func TestBrackets(t *testing.T) {
 		{begin + "; defer func() { " + end + " }(); work()", "return err"},
 		{"work(); " + begin + "; " + end, "return err"},
 		{begin + "; " + end + "; work()", "return err"},
+		{begin + "; work(); " + end + "; " + begin + "; _ = C.hipStreamEndCapture(s, nil)", "C.hipStreamEndCapture(s, &graph); return err"},
+		{begin + "; _ = C.hipStreamEndCapture(s, nil); " + begin + "; work(); " + end, "C.hipStreamEndCapture(s, &graph); return err"},
 		{"if ok { " + begin + " }; work(); if ok { " + end + " }", keeps},
 		{"if ok { " + begin + " }; if ok { " + end + " }; work()", "return err"},
 

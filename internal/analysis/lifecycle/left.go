@@ -168,7 +168,7 @@ func (f *Func) ways(r *Resource, closers []*move, at *flow.Op, now states) [][]*
 		var way []*flow.Op
 		isReady := true
 		for _, m := range closers {
-			if m.call.Stmt.List() == list && !slices.Contains(way, m.call) {
+			if m.call.Stmt.List() == list && !slices.Contains(way, m.call) && !f.isOpenedAnew(r, first, m) {
 				way, isReady = append(way, m.call), isReady && f.isReady(m, r, at, now)
 			}
 		}
@@ -177,6 +177,12 @@ func (f *Func) ways(r *Resource, closers []*move, at *flow.Op, now states) [][]*
 		}
 	}
 	return ways
+}
+
+// isOpenedAnew reports whether a resource is opened again between two of its closes, as for a second capture on a stream.
+func (f *Func) isOpenedAnew(r *Resource, first, later *move) bool {
+	opener := f.OpenerAt(later.op, r)
+	return opener != nil && first.call.Precedes(opener) && opener.Precedes(later.call)
 }
 
 // isReady reports whether a copy of a call that closes a resource would find it after an
