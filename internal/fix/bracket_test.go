@@ -172,3 +172,29 @@ func TestDeviceBeneathAnother(t *testing.T) {
 		{visit + "work(); " + choose + "_ = C.hipSetDevice(old)", "return err"},
 	})
 }
+
+// A return is not made with fewer ends than a bracket is deep.
+func TestNestedBrackets(t *testing.T) {
+	const lock, unlock = "runtime.LockOSThread(); ", "runtime.UnlockOSThread(); "
+	in("func f() error { ROW return nil }").decides(t, []row{
+		{lock + lock + unlock + "work(); " + unlock, "runtime.UnlockOSThread(); return err"},
+		{lock + "defer " + unlock + lock + "work(); " + unlock, "runtime.UnlockOSThread(); return err"},
+		{lock + "defer " + unlock + lock + "defer " + unlock + "work(); ", "return err"},
+
+		{lock + lock + "work(); " + unlock + unlock, keeps},
+		{lock + lock + lock + unlock + "work(); " + unlock + unlock, keeps},
+	})
+}
+
+// What a loop has made is older than a capture or a lock below the loop.
+func TestListOutlastsBrackets(t *testing.T) {
+	const (
+		fill    = "all := make([]unsafe.Pointer, 2); for i := range all { must(C.hipMalloc(&all[i], 8)) }; "
+		capture = "must(C.hipStreamBeginCapture(s, 0)); ROW; _ = C.hipStreamEndCapture(s, nil)"
+		end     = "C.hipStreamEndCapture(s, nil); for _, made := range all { free(made) }; return nil, err"
+	)
+	in("func f(s C.hipStream_t, mu *sync.Mutex) ([]unsafe.Pointer, error) { "+fill+capture+"; return all, nil }").decides(t, []row{
+		{"work()", end},
+		{"mu.Lock(); work(); mu.Unlock()", "mu.Unlock(); " + end},
+	})
+}

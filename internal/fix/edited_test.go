@@ -11,6 +11,8 @@ import (
 func TestRevivedBranches(t *testing.T) {
 	const (
 		frame = "func f(d *buffer, mu *sync.Mutex, wg *sync.WaitGroup, c chan int, n int) error { var p unsafe.Pointer; ROW; return nil }"
+		push  = "_ = C.hipCtxPushCurrent(nil); "
+		pop   = "_ = C.hipCtxPopCurrent(nil); "
 		fixed = "Change < to !="
 		none  = "withheld: the branch that would then be taken skips a release or other duty, or releases twice"
 	)
@@ -22,6 +24,7 @@ func TestRevivedBranches(t *testing.T) {
 		{"p = alloc(); IF println(st) }; free(p)", fixed},
 		{"p = alloc(); IF panic(st) }; free(p)", fixed},
 		{"mu.Lock(); IF mu.Unlock(); return failure(st) }; mu.Unlock()", fixed},
+		{push + push + "IF " + pop + pop + "return failure(st) }; " + pop + pop, fixed},
 		{"IF wg.Done(); return failure(st) }; wg.Done()", fixed},
 		{"d.n++; IF d.n--; return failure(st) }; d.n--", fixed},
 		{"p = alloc(); for range n { q := alloc(); IF free(q); free(p); return failure(st) }; free(p); p = q }; free(p)", fixed},
@@ -38,6 +41,7 @@ func TestRevivedBranches(t *testing.T) {
 		{"p = alloc(); defer free(p); IF free(p); return failure(st) }", none},
 		{"p = alloc(); free(p); IF free(p); return failure(st) }", none},
 		{"mu.Lock(); IF return failure(st) }; mu.Unlock()", none},
+		{push + push + "IF " + pop + "return failure(st) }; " + pop + pop, none},
 		{"mu.Lock(); defer mu.Unlock(); IF mu.Unlock(); return failure(st) }", none},
 		{"d.n++; defer func() { d.n-- }(); IF d.n--; return failure(st) }", none},
 		{"defer wg.Done(); IF wg.Done(); return failure(st) }", none},

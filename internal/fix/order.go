@@ -35,7 +35,7 @@ func (r release) phase(unlocks []release) (rank int) {
 		switch {
 		case unlock.Call == r.Call:
 			rank++
-		case r.Call != nil && unlock.Call.Precedes(r.Call), r.Call == nil && r.opener != nil && r.opener.Precedes(unlock.opener):
+		case r.Call != nil && unlock.Call.Precedes(r.Call), r.Call == nil && r.isOlderThan(unlock):
 			rank += 2
 		}
 	}
@@ -81,10 +81,16 @@ func afterBrackets(all []release) []release {
 
 // outlasts reports whether a release is of an object that is older than a bracket, and that the function does not close inside that.
 func (r release) outlasts(end release) bool {
-	if !r.isOfObject() || end.opener == nil || !r.opener.Precedes(end.opener) {
+	if !r.isOfObject() || !r.isOlderThan(end) {
 		return false
 	}
 	return r.Call == nil || !end.opener.Precedes(r.Call) || !r.Call.Precedes(end.Call)
+}
+
+// isOlderThan reports whether what a release closes is not opened after what another closes. It is asked
+// this way round since a loop's body precedes nothing below the loop.
+func (r release) isOlderThan(other release) bool {
+	return r.opener != nil && other.opener != nil && r.opener != other.opener && !other.opener.Precedes(r.opener)
 }
 
 // indexOf returns the place of an op in the order of the flow. op may be nil.

@@ -58,7 +58,8 @@ func (f *Func) tryBranch(exit Exit) []Violation {
 			isReturnedWithError := m.action == returns && f.Fails(m.op.Stmt)
 			return taken[m.op.Block] && !isReturnedWithError && f.isInOperand(m, v.Resource, m.op, f.before[m.op])
 		}
-		return v.Kind != ClosedInFlight && slices.ContainsFunc(v.Resource.movesOf(closing|escapes|returns), movesOn)
+		takesOneMove := v.Kind != ClosedInFlight && v.Kind != SkipsDuty
+		return takesOneMove && slices.ContainsFunc(v.Resource.movesOf(closing|escapes|returns), movesOn)
 	}
 	return append(found, slices.DeleteFunc(f.Try(exit), isSeenTo)...)
 }

@@ -39,6 +39,22 @@ func (t *trial) checkLeft(r *Resource) {
 	}
 }
 
+// checkNested reports a bracket that is open several times over, if the rest ends it so often and the exit does not.
+func (t *trial) checkNested(r *Resource) {
+	depth := int(t.now.of(r).depth)
+	if depth < 2 || r.Protocol.Idempotent || !t.changesOutcome() || len(t.inRest(r, closes)) < depth {
+		return
+	}
+	for _, c := range t.exit.First {
+		if c.Call != nil && t.takes(c.Call, r, closes) {
+			depth--
+		}
+	}
+	if depth > 0 {
+		t.report(SkipsDuty, r)
+	}
+}
+
 // hasClosedOneOfMany reports whether an element of a list has been closed by the exit, as by free(all[0]).
 // The state then tells nothing of the others.
 func (t *trial) hasClosedOneOfMany(r *Resource) bool {

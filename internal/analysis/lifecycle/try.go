@@ -35,6 +35,7 @@ func (f *Func) Try(exit Exit) []Violation {
 	t := &trial{Func: f, exit: exit, rest: f.restAfter(exit), forgone: map[*Resource][]*move{}, swept: map[*Resource]bool{}}
 	t.now = f.statesOnLeaving(exit, t.rest)
 	for _, r := range f.resources {
+		t.checkNested(r)
 		t.takeBackNoted(r)
 		if t.takeBackReplaced(r); t.changesOutcome() && exit.Turn == nil {
 			t.checkDeferred(r)
