@@ -6,7 +6,8 @@
 // The oracle then compares what each run has returned, logged and left behind.
 //
 // To add a shape, write a method of generator and list it at the top of its file. Then try
-// -shapes NAME -faultless, which proves the shape's own failure paths.
+// -shapes NAME -faultless, which proves the shape's own failure paths. A run that names
+// two or three shapes finds the harm of a rare pair far sooner than a run of all.
 package harm_test
 
 import (
