@@ -73,7 +73,8 @@ func (f *Func) isMissed(skipped *flow.Op, test *flow.Stmt, branch []*flow.Op) bo
 	duty := f.allDuties()[skipped]
 	closes, putsBack := duty == owedClose || duty == owedIfOpen, skipped.Kind == flow.Write && f.undoes(skipped)
 	signals := f.IsForOthers(skipped) && !f.followsFailure(test)
-	return closes || putsBack || signals || duty != owedOnSuccess && f.isMadeEitherWay(skipped)
+	mayGiveBack := duty == owed && skipped.Kind == flow.Call && len(f.p.Results(skipped.AsCall())) == 0 && f.isGivenHandedOut(skipped)
+	return closes || putsBack || mayGiveBack || signals || duty != owedOnSuccess && f.isMadeEitherWay(skipped)
 }
 
 // followsFailure reports whether a test has only calls without duties above it, up to a failure that does nothing but return.

@@ -214,13 +214,18 @@ func (f *Func) isPartOfWork(op *flow.Op) bool {
 	return len(op.AsCall().Args) == 0 && !isStored && !f.mayCloseElsewhere(op)
 }
 
-// isGivenAcquired reports whether a call is given what an earlier call has handed out, and so may give that back.
+// isGivenAcquired reports whether a call is given something that the function has acquired, and so may give that back.
 func (f *Func) isGivenAcquired(call *flow.Op) bool {
+	return f.isGivenResource(call) || f.isGivenHandedOut(call)
+}
+
+// isGivenHandedOut reports whether a call is given what an earlier call has handed out.
+func (f *Func) isGivenHandedOut(call *flow.Op) bool {
 	handsOut := func(write *flow.Op) bool {
 		from, isCall := f.p.Bare(write.From).(*ast.CallExpr)
 		return isCall && f.p.SideEffectOfCall(from) != Inert
 	}
-	return f.isGivenResource(call) || slices.ContainsFunc(call.Stmt.Ops, func(op *flow.Op) bool {
+	return slices.ContainsFunc(call.Stmt.Ops, func(op *flow.Op) bool {
 		return op.Kind == flow.Read && op.Loc.Root().IsLocal() && slices.ContainsFunc(op.Loc.Root().Ops, handsOut)
 	})
 }
