@@ -56,11 +56,12 @@ func (pl *planner) shareReleases(sharers []sharer) {
 func (pl *planner) shareRuns(sharers []sharer, firstRun func([]sharer) []sharer, name string) {
 	slices.SortStableFunc(sharers, func(a, b sharer) int { return cmp.Compare(a.at.Func.Node.Pos(), b.at.Func.Node.Pos()) })
 	for len(sharers) > 0 {
-		run := firstRun(sharers)
-		if !pl.shareIn(run, name) {
-			run = run[:1]
+		run := pl.whileShareable(firstRun(sharers))
+		if pl.shareIn(run, name) {
+			sharers = sharers[len(run):]
+		} else {
+			sharers = sharers[1:]
 		}
-		sharers = sharers[len(run):]
 	}
 }
 
@@ -98,7 +99,8 @@ func objectsOf(releases []release) (from, to int) {
 	return from, to
 }
 
-// growingRun returns the first sharers, as far as each has all that the one before it shares. It narrows them to that.
+// growingRun returns the first sharers, as far as each has all that the one before it shares. It narrows
+// them to that, and returns nil if there are not two.
 func growingRun(sharers []sharer) []sharer {
 	list := sharers[0].releases[sharers[0].to-1].opener.Stmt.List()
 	for list.Parent != nil && ancestorIn(list, sharers[0].at) == nil {
@@ -126,7 +128,7 @@ func growingRun(sharers []sharer) []sharer {
 		run = append(run, s)
 	}
 	if len(run) < 2 {
-		return sharers[:1]
+		return nil
 	}
 	run[len(run)-1].from = run[len(run)-1].to - count
 	return run
@@ -150,14 +152,14 @@ func (pl *planner) shareIn(run []sharer, name string) bool {
 	for _, s := range run {
 		saved += len(linesOf(s.shared(), ""))
 	}
-	if saved < minSaved || !pl.canShare(run) {
+	if saved < minSaved {
 		return false
 	}
 	closure := names.fresh(name)
 	var edits []Edit
 	for i, lines := range pl.closureFor(run, closure, names.fresh("undo")) {
 		if lines != nil {
-			above := placeOfStep(run, i)
+			above := pl.placeOfStep(run, i)
 			indent, start := file.Indent(above.Node.Pos()), lineAbove(file, above)
 			pl.declaredAt[start] = true
 			edits = append(edits, Edit{file, start, start, indent + strings.Join(lines, "\n"+indent) + "\n", true})
@@ -229,8 +231,8 @@ func asLiteral(r release, unit string) []string {
 }
 
 // placeOfStep returns the statement above which the lines for a sharer go: the first one after
-// the sharer before it, and after what opens the new objects and tests that.
-func placeOfStep(run []sharer, i int) *flow.Stmt {
+// the sharer before it, and after what opens the new objects, tests that and names them.
+func (pl *planner) placeOfStep(run []sharer, i int) *flow.Stmt {
 	anchor := run[i].anchor
 	newest := slices.MaxFunc(added(run, i), func(a, b release) int { return indexOf(a.opener) - indexOf(b.opener) })
 	if !newest.isOfObject() {
@@ -246,28 +248,33 @@ func placeOfStep(run []sharer, i int) *flow.Stmt {
 	} else if at != anchor && syntax.IsNode[*ast.IfStmt](at.Node) {
 		at = at.Sibling(1)
 	}
+	for at.Index < anchor.Index && !pl.canWriteAbove(at, run, i) {
+		at = at.Sibling(1)
+	}
 	return at
 }
 
-// canShare reports whether the lines of a run's closure have room, and mean what they mean at each sharer.
-func (pl *planner) canShare(run []sharer) bool {
-	file := pl.FuncAt(run[0].at).File
+// canWriteAbove reports whether the releases that a sharer adds mean the same above another statement.
+func (pl *planner) canWriteAbove(above *flow.Stmt, run []sharer, i int) bool {
+	return all(added(run, i), func(r release) bool {
+		return all(r.names, func(n ast.Node) bool { return pl.meansAlike(n, above, run[i].at) })
+	})
+}
+
+// whileShareable returns the start of a run, as far as the lines of its closure have room, and mean what they mean at their sharer.
+func (pl *planner) whileShareable(run []sharer) []sharer {
 	for i := range run {
 		if len(added(run, i)) == 0 {
 			continue
 		}
-		above := placeOfStep(run, i)
+		file, above := pl.FuncAt(run[i].at).File, pl.placeOfStep(run, i)
 		hasRoom := file.StartsLine(above.Node.Pos()) && file.Indent(above.Node.Pos()) != "" && !pl.declaredAt[lineAbove(file, above)]
-		if !hasRoom || !pl.spell.Predeclared(above, "append") || !pl.spell.Predeclared(above, "len") {
-			return false
-		}
-		for _, r := range added(run, i) {
-			if !all(r.names, func(n ast.Node) bool { return pl.meansAlike(n, above, run[i].at) }) {
-				return false
-			}
+		hasBuiltins := pl.spell.Predeclared(above, "append") && pl.spell.Predeclared(above, "len")
+		if !hasRoom || !hasBuiltins || !pl.canWriteAbove(above, run, i) {
+			return run[:i]
 		}
 	}
-	return true
+	return run
 }
 
 // meansAlike reports whether the names in a node mean the same at two statements.

@@ -77,6 +77,21 @@ func TestGrowingReleases(t *testing.T) {
 	}
 }
 
+// A release that joins the list late, or cannot join it, does not keep the others from being shared.
+func TestSharingBesideAnAwkwardRelease(t *testing.T) {
+	const (
+		wrapped = "var s unsafe.Pointer; must(C.hipMalloc(&s, 8)); println(); b := &buffer{p: s}; work(); work(); work(); b.Close(); "
+		hidden  = "len := 1; s := alloc(); work(); work(); free(s); println(len); "
+	)
+	for last, limit := range map[string]int{wrapped: 6 * 27, hidden: 8 * 26} {
+		code := strings.Replace(constructor(24, "work()"), "free(p0)", last+"free(p0)", 1)
+		o := in("func f() error { ROW return nil }").fix(t, code)
+		if added := strings.Count(o.after, "\n") - strings.Count(o.before, "\n"); added > limit {
+			t.Errorf("%d more lines, want at most %d:\n%s", added, limit, o.after)
+		}
+	}
+}
+
 // A fix that is applied alone brings what it shares with the others.
 func TestEachFixAlone(t *testing.T) {
 	for _, code := range []string{constructor(8, "work()"), "work(); C.hipInit(0); work(); notify(); "} {
