@@ -124,7 +124,8 @@ func (pl *planner) hasFallbackElsewhere(c *status.Call, output *flow.Loc) bool {
 		}
 		callee, i := c.Func.Callee(call), slices.Index(call.Args, read.Node.(ast.Expr))
 		isDeclaredHere := callee != nil && callee.Decl != nil && callee.Object != nil
-		return isDeclaredHere && i >= 0 && c.Op.Precedes(read) && pl.fallsBackOn(callee, syntax.Param(callee.Signature(), param.Index(i)))
+		isPassedAfterCall := isDeclaredHere && i >= 0 && c.Op.Precedes(read)
+		return isPassedAfterCall && pl.fallsBackOn(callee, syntax.Param(callee.Signature(), param.Index(i)))
 	})
 }
 

@@ -90,7 +90,8 @@ func (r release) outlasts(end release) bool {
 // isOlderThan reports whether what a release closes is not opened after what another closes. It is asked
 // this way round since a loop's body precedes nothing below the loop.
 func (r release) isOlderThan(other release) bool {
-	return r.opener != nil && other.opener != nil && r.opener != other.opener && !other.opener.Precedes(r.opener)
+	areBothOpenedHere := r.opener != nil && other.opener != nil
+	return areBothOpenedHere && r.opener != other.opener && !other.opener.Precedes(r.opener)
 }
 
 // indexOf returns the place of an op in the order of the flow. op may be nil.

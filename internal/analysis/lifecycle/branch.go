@@ -71,11 +71,24 @@ func (f *Func) isMissed(skipped *flow.Op, test *flow.Stmt, branch []*flow.Op) bo
 		return false
 	}
 	duty := f.allDuties()[skipped]
-	closes, putsBack := duty == owedClose || duty == owedIfOpen, skipped.Kind == flow.Write && f.undoes(skipped)
-	signals := f.IsForOthers(skipped) && !f.followsFailure(test)
-	mayGiveBack := duty == owed && skipped.Kind == flow.Call && len(f.p.Results(skipped.AsCall())) == 0 && f.isGivenHandedOut(skipped)
-	return closes || putsBack || mayGiveBack || signals || duty != owedOnSuccess && f.isMadeEitherWay(skipped)
+	switch {
+	case duty.closes(), f.putsBack(skipped), f.mayGiveBackBorrowed(skipped):
+		return true
+	case f.IsForOthers(skipped) && !f.followsFailure(test):
+		return true
+	}
+	return duty != owedOnSuccess && f.isMadeEitherWay(skipped)
 }
+
+// putsBack reports whether an op is a write that may take back an earlier one.
+func (f *Func) putsBack(op *flow.Op) bool { return op.Kind == flow.Write && f.undoes(op) }
+
+// mayGiveBackBorrowed reports whether an op is like the last call of "p := pool.get(); ...; pool.put(p)".
+func (f *Func) mayGiveBackBorrowed(op *flow.Op) bool {
+	return f.isOwedCall(op) && len(f.p.Results(op.AsCall())) == 0 && f.isGivenHandedOut(op)
+}
+
+func (f *Func) isOwedCall(op *flow.Op) bool { return op.Kind == flow.Call && f.allDuties()[op] == owed }
 
 // followsFailure reports whether a test has only calls without duties above it, up to a failure that does nothing but return.
 func (f *Func) followsFailure(test *flow.Stmt) bool {
@@ -108,14 +121,25 @@ func (f *Func) listOf(call *flow.Op) *flow.Loc {
 
 // repeatsDeferredDuty reports whether an op signals or puts something back, and a deferred call is sure to do so again.
 func (f *Func) repeatsDeferredDuty(op *flow.Op) bool {
-	putsBack := op.Kind == flow.Write && f.undoes(op) && !f.Owns(op.Loc)
-	isKnownDuty := putsBack || f.IsForOthers(op)
-	mayGiveBack := op.Kind == flow.Call && f.allDuties()[op] == owed
-	return (isKnownDuty || mayGiveBack) && slices.ContainsFunc(f.Graph.Ops, func(other *flow.Op) bool {
+	putsBackForCaller := f.putsBack(op) && !f.Owns(op.Loc)
+	switch {
+	case putsBackForCaller, f.IsForOthers(op):
+		return f.hasDeferredAbove(op, func(other *flow.Op) bool { return f.areAlike(op, other) })
+	case f.isOwedCall(op): // its effect is unknown, so the arguments must be the same too
+		return f.hasDeferredAbove(op, func(other *flow.Op) bool {
+			return other.AsCall() != nil && f.p.Same(op.AsCall(), other.AsCall())
+		})
+	}
+	return false
+}
+
+// hasDeferredAbove reports whether an op that matches has been deferred before another, and is sure to run.
+func (f *Func) hasDeferredAbove(op *flow.Op, matches func(*flow.Op) bool) bool {
+	return slices.ContainsFunc(f.Graph.Ops, func(other *flow.Op) bool {
 		in := other.Block.Func
-		isDeferred := other.Kind == flow.Defer || in.RunBy() == token.DEFER && other.Block == in.Entry()
-		isSameCall := mayGiveBack && other.AsCall() != nil && f.p.Same(op.AsCall(), other.AsCall())
-		return isDeferred && other.Precedes(op) && (isSameCall || isKnownDuty && f.areAlike(op, other))
+		startsDeferredLiteral := in.RunBy() == token.DEFER && other.Block == in.Entry()
+		isDeferred := other.Kind == flow.Defer || startsDeferredLiteral
+		return isDeferred && other.Precedes(op) && matches(other)
 	})
 }
 

@@ -28,6 +28,8 @@ const (
 	owed                      // it must happen, and where it stands
 )
 
+func (d duty) closes() bool { return d == owedClose || d == owedIfOpen }
+
 // IsOnlyWork reports whether a failure can do without an op.
 func (f *Func) IsOnlyWork(op *flow.Op) bool { return f.allDuties()[op] == noDuty }
 

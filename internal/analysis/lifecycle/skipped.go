@@ -18,8 +18,8 @@ func (t *trial) checkSkipped(op *flow.Op) {
 		return
 	}
 	duty := t.duties[op]
-	isSpoiledCall, closes := op.Kind == flow.Call && op.Stmt == t.exit.Spoiled, duty == owedClose || duty == owedIfOpen
-	if isSpoiledCall && !closes && !t.IsForOthers(op) {
+	isSpoiledCall := op.Kind == flow.Call && op.Stmt == t.exit.Spoiled
+	if isSpoiledCall && !duty.closes() && !t.IsForOthers(op) {
 		return
 	}
 	switch duty {
@@ -102,6 +102,7 @@ func (t *trial) followsBareFailure() bool {
 	return false
 }
 
+// isInert reports whether a call is of a GPU API, or has no side effect for another reason.
 func (f *Func) isInert(call *flow.Op) bool {
 	callee := f.Callee(call.AsCall())
 	return callee != nil && callee.API != nil || f.p.SideEffectOfCall(call.AsCall()) == Inert

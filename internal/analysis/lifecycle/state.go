@@ -57,8 +57,14 @@ func (a holding) join(b holding) holding {
 		a.closer = nil
 	}
 	return holding{
-		State: a.State | b.State, opener: cmp.Or(a.opener, b.opener), closer: a.closer, chooser: cmp.Or(a.chooser, b.chooser),
-		doubt: a.doubt || b.doubt, many: a.many || b.many, depth: max(a.depth, b.depth), exposed: a.exposed || b.exposed,
+		State:   a.State | b.State,
+		opener:  cmp.Or(a.opener, b.opener),
+		closer:  a.closer,
+		chooser: cmp.Or(a.chooser, b.chooser),
+		doubt:   a.doubt || b.doubt,
+		many:    a.many || b.many,
+		depth:   max(a.depth, b.depth),
+		exposed: a.exposed || b.exposed,
 	}
 }
 

@@ -107,7 +107,8 @@ func (f *Func) saverOf(e ast.Expr) *flow.Op {
 
 // choosesDefault reports whether a step does nothing but make the default device current.
 func (f *Func) choosesDefault(s step) bool {
-	return s.action == closes && s.Protocol == catalog.CurrentDevice && !f.works(s.call) && !f.EndsGPUBracket(s.call)
+	undoesChoice := s.action == closes && s.Protocol == catalog.CurrentDevice
+	return undoesChoice && !f.works(s.call) && !f.EndsGPUBracket(s.call)
 }
 
 // chooserAfter returns what a step on a state of the thread makes of [holding.chooser].
