@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path"
 	"path/filepath"
 	"slices"
@@ -166,13 +167,19 @@ func TestEveryDriverUsesTheSharedHelper(t *testing.T) {
 }
 
 func TestSignalsStopTheCommand(t *testing.T) {
-	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+	// If the tests run under nohup, the command would inherit that hangups are ignored.
+	// A signal that its parent catches has the default action instead.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
+	for _, sent := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		s := moduleThatFillsAPipe(t)
 		before, cmd := snapshot(t, s.dir), s.command(gpucheck(s), "-fix")
 		startReport(t, cmd)
-		err := errors.Join(cmd.Process.Signal(signal), cmd.Wait())
+		err := errors.Join(cmd.Process.Signal(sent), cmd.Wait())
 		if left, _ := os.ReadDir(filepath.Join(s.dir, "p")); cmd.ProcessState.ExitCode() != 2 || len(left) != 2 || !maps.Equal(before, snapshot(t, s.dir)) {
-			t.Errorf("%v gives %v, and leaves %v", signal, err, left)
+			t.Errorf("%v gives %v, and leaves %v", sent, err, left)
 		}
 	}
 }
