@@ -34,9 +34,9 @@ func (t *Tree) readEnv(ctx context.Context) error {
 		return err
 	}
 	// The go command switches cgo off when it finds no C compiler. We need none, so only the user's word counts.
-	changed, err := t.runGo(exec.CommandContext(ctx, "go", "env", "-changed", "-json", "CGO_ENABLED"))
+	changed, _ := t.runGo(exec.CommandContext(ctx, "go", "env", "-changed", "-json", "CGO_ENABLED")) // fails before Go 1.23
 	t.base.Tags, t.base.Cgo = t.Tags, os.Getenv("CGO_ENABLED") != "0" && !strings.Contains(changed, `"0"`)
-	return err
+	return nil
 }
 
 // buildContext returns the configuration that the go command would build, but with cgo. Its
