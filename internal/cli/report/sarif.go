@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"sort"
+	"strings"
 	"unicode/utf16"
 
 	"github.com/gpucheck/gpucheck/internal/driver/check"
@@ -74,6 +75,7 @@ type (
 			Artifact sarifArtifact `json:"artifactLocation"`
 			Region   sarifRegion   `json:"region"`
 		} `json:"physicalLocation"`
+		ID      int       `json:"id,omitzero"`
 		Message sarifText `json:"message,omitzero"`
 	}
 	sarifArtifact struct {
@@ -102,6 +104,7 @@ type (
 
 // SARIF writes the findings as SARIF 2.1.0.
 func SARIF(w io.Writer, run Run) error {
+	run.Show = fromRoot(repositoryRoot(run.Dir))
 	out := sarifRun{ColumnKind: "utf16CodeUnits", Results: []sarifResult{}}
 	out.Tool.Driver = sarifDriver{Name: "gpucheck", Version: run.Version, InformationURI: "https://github.com/gpucheck/gpucheck"}
 	for _, r := range suite.Rules {
@@ -128,13 +131,12 @@ func SARIF(w io.Writer, run Run) error {
 			RuleID: f.Rule, RuleIndex: slices.Index(suite.Rules, found.Rule), Level: f.Severity,
 			Message:   sarifText{Text: f.Message},
 			Locations: []sarifLocation{lines.location(f.File, found.Remark)},
-			// GitHub reads only the second.
+			// GitHub reads only the second, and knows an alert by it. upload-sarif's own
+			// would change with any edit of the next hundred characters.
 			Fingerprints: map[string]string{"gpucheck/v1": f.Fingerprint, "primaryLocationLineHash": f.Fingerprint},
 		}
 		for _, related := range f.Related {
-			location := lines.location(related.File, *found.Related)
-			location.Message.Text = related.Message
-			result.Related = append(result.Related, location)
+			result.relate(lines.location(related.File, *found.Related), related.Message)
 		}
 		if f.Fix != nil && helpers.fit(f) {
 			result.Fixes = []sarifFix{lines.fix(f.Fix)}
@@ -142,6 +144,15 @@ func SARIF(w io.Writer, run Run) error {
 		out.Results = append(out.Results, result)
 	}
 	return encode(w, "", sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}})
+}
+
+var linkText = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `]`, `\]`)
+
+// relate adds a related place, and a link to it in the message, without which GitHub does not show it.
+func (r *sarifResult) relate(place sarifLocation, message string) {
+	place.ID, place.Message.Text = len(r.Related)+1, message
+	r.Related = append(r.Related, place)
+	r.Message.Text += fmt.Sprintf("\n[%s](%d)", linkText.Replace(message), place.ID)
 }
 
 // maxHelperBytes keeps a log of many packages far below GitHub's limit.
