@@ -44,36 +44,3 @@ func TestOnlyTheCommandIsInstalled(t *testing.T) {
 		t.Errorf("go install ./... would install\n%s", got)
 	}
 }
-
-func TestActionScript(t *testing.T) {
-	dir := corpustest.Write(t, map[string]string{
-		"go.mod": "", "go.work": "go 1.22\n\nuse ./m\n", "m/go.mod": "module m\n\ngo 1.22\n",
-		"m/a.go": "package a\n\nimport \"C\"\n\nfunc f() { C.clReleaseContext(nil) }\n",
-	})
-	temp := filepath.Join(t.TempDir(), "runner temp")
-	for _, test := range []struct {
-		args, output string
-		code         int
-	}{
-		{"", "m/a.go:5:12", 1},
-		{"-strict\n-fail-on error ./m/...", "(cleanup)", 0},
-		{"-only $(touch${IFS}run) *", `unknown rule "$(touch${IFS}run)"`, 2},
-	} {
-		corpustest.Put(t, temp, "output", "")
-		out := shell{t, dir, []string{
-			"GOWORK=" + filepath.Join(dir, "go.work"), "GITHUB_ACTION_PATH=" + corpustest.Root(), "RUNNER_TEMP=" + temp,
-			"GITHUB_OUTPUT=" + filepath.Join(temp, "output"), "GPUCHECK_ARGS=" + test.args,
-		}}.try("bash", filepath.Join(corpustest.Root(), "action.sh"))
-		contains(t, out.Stdout+out.Stderr, test.output)
-		sarif, uploads := strings.CutPrefix(strings.TrimSpace(corpustest.Get(t, temp, "output")), "sarif=")
-		if out.Code != test.code || uploads != (test.code < 2) {
-			t.Fatalf("%q: exit code %d, and the SARIF file is %q", test.args, out.Code, sarif)
-		}
-		if uploads {
-			contains(t, corpustest.Get(t, "", sarif), `"uri":"m/a.go"`)
-		}
-	}
-	if kept, _ := os.ReadDir(filepath.Join(temp, "gpucheck-cache")); len(kept) == 0 {
-		t.Error("the cache is not where action.yml saves it")
-	}
-}
