@@ -7,7 +7,7 @@ import (
 	"io/fs"
 )
 
-//go:embed analyzer internal passes
+//go:embed analyzer internal passes go.mod
 var source embed.FS
 
 // Source returns the source of package analyzer and of what it imports.

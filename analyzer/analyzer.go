@@ -7,11 +7,12 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
 )
 
-// Options says what to report. The zero value is the default.
+// Options says what to report. An option that is not zero overrides its key in gpucheck.toml.
 type Options struct {
 	// Blank also reports a status that is assigned to the blank identifier.
 	Blank bool
@@ -24,10 +25,18 @@ type Options struct {
 // New returns one analyzer for each rule that is on, named as the rule is. It
 // returns an error if an option names no rule.
 //
+// The analyzers honour the gpucheck.toml above each package, and report a mistake in
+// it at each package clause. A rule that is off by default needs Options.Enable.
+//
 // A finding may have two fixes, of which the first is preferred. A fix may edit
 // a second file of the package, to add the check helper.
 func New(options Options) ([]*analysis.Analyzer, error) {
-	return suite.Enabled(&suite.Config{
-		Blank: options.Blank, Disable: slices.Clone(options.Disable), Enable: slices.Clone(options.Enable), Driver: fix.Editor,
-	})
+	o := project.Options{Disable: slices.Clone(options.Disable), Enable: slices.Clone(options.Enable)}
+	if options.Blank {
+		o.Blank = project.On
+	}
+	if err := suite.CheckOptions(o); err != nil {
+		return nil, err
+	}
+	return suite.WithoutRulesOff(suite.Analyzers(&o, fix.Editor), o), nil
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/cli/explain"
 	"github.com/gpucheck/gpucheck/internal/cli/goplsbuild"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/driver/apply"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
 )
@@ -55,6 +56,9 @@ func (c *Command) Run(ctx context.Context, args []string) int {
 		c.say("interrupted")
 		return exitTrouble
 	case err != nil:
+		if mistake, isMistake := errors.AsType[*project.Error](err); isMistake {
+			mistake.Path = c.show(mistake.Path)
+		}
 		c.say(err.Error())
 		return exitTrouble
 	}
@@ -177,7 +181,7 @@ func (l ruleList) String() string {
 }
 
 func (l ruleList) Set(list string) error {
-	*l.names = append(*l.names, splitList(list)...)
+	*l.names = append(append([]string{}, *l.names...), splitList(list)...) // an empty list overrides its key too
 	return suite.CheckRuleNames(*l.names)
 }
 
@@ -206,23 +210,31 @@ Usage:
   gpucheck gopls -o FILE          build a gopls that contains the rules
       [-version VERSION] [-blank] [-enable RULES] (default version ` + goplsbuild.DefaultVersion + `)
   gpucheck version
-  go vet -vettool=$(which gpucheck) [-blank] [-disable RULES] [-enable RULES] [-only RULES] [-fix] [packages]
+  go vet -vettool=$(which gpucheck) [-blank] [-disable RULES] [-enable RULES] [-only RULES]
+      [-exclude GLOB] [-tests=false] [-fix] [packages]
 
 Flags:
   -fix                  apply the fixes
   -diff                 print the fixes as a patch for git apply, and change nothing
   -helper DIR           put the check helper in one package for the whole module
   -format FORMAT        text (default), json or sarif
+  -helper-once          in JSON, list each check helper once, and not in every fix
   -disable RULE,RULE    switch rules off
   -enable RULE,RULE     switch on rules that are off by default
   -only RULE,RULE       switch all other rules off
   -fail-on error        exit 0 if there are only warnings
   -blank                also report a status that is assigned to _
+  -exclude GLOB         report nothing in these files or folders; may be repeated
+  -tests=false          report nothing in test files
   -strict               exit 2 if any package is not fully checked
   -full-notes           list everything in a note, in place of "and 3 more"
   -tags LIST            check only these build tags; the default is every configuration
   -baseline FILE        report only the findings that FILE lacks
   -write-baseline FILE  record the findings in FILE
+  -prune-baseline [FILE]  drop the baseline's entries that no longer match
+  -new-from-rev REV     report only the findings that a git revision lacks
+
+The nearest gpucheck.toml above a package holds a team's choices; a flag overrides its key.
 
 Rules:
 ` + rules.String() + `

@@ -45,7 +45,7 @@ func TestFixThatPutsACallerAtFault(t *testing.T) {
 	})
 	expect(t, out, 1, "1 finding (0 fixable) left; fixed 2 in",
 		"gpu/gpu.go:14: not fixed: the fix would bring a finding that cannot be fixed, "+
-			"at app/app.go:8: the GPU error of gpu.Risky is not checked (unchecked)")
+			"at app/app.go:8: the GPU error of gpu.Risky is not checked; gpu.Risky wraps clFinish (unchecked)")
 	has(t, dir, "gpu/gpu.go", strings.TrimSpace(dropIn("Risky")))
 	has(t, dir, "main.go", "\n\tgpu.Risky()\n")
 }

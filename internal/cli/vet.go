@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -9,8 +11,12 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
+	"github.com/gpucheck/gpucheck/internal/base/disk"
+	"github.com/gpucheck/gpucheck/internal/code/project"
+	"github.com/gpucheck/gpucheck/internal/driver/cache"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
+	"github.com/gpucheck/gpucheck/internal/fix/helper"
 )
 
 // IsVet reports whether the arguments are those that go vet gives to its tool.
@@ -24,14 +30,29 @@ func IsVet(args []string) bool {
 
 // Vet runs as the tool of go vet, and exits.
 func Vet() {
-	config := &suite.Config{Driver: fix.Vet}
-	flag.BoolVar(&config.Blank, "blank", false, "also report a status that is assigned to _")
-	flag.Var(ruleList{&config.Disable}, "disable", "the `rules` to switch off, with commas between")
-	flag.Var(ruleList{&config.Enable}, "enable", "the `rules` to switch on, with commas between")
-	flag.Var(ruleList{&config.Only}, "only", "the `rules` to keep on, with commas between")
-	analyzers := suite.Analyzers(config)
+	if os.Args[1] == "-V=full" {
+		os.Exit(printVetVersion())
+	}
+	// go vet runs its tool in each package's directory, and does not say where it was started.
+	dir, _ := os.Getwd()
+	options := &project.Options{Exclude: project.Globs{Dir: helper.ModuleRoot(dir)}}
+	addOptions(flag.CommandLine, options)
+	analyzers := suite.Analyzers(options, fix.Vet)
 	exitOnError(analyzers[0].Requires) // which all the rules share
 	unitchecker.Main(analyzers...)
+}
+
+// printVetVersion tells go vet what to key its cache on: this program, and the project files.
+// go vet asks once a run, so this is also when those are checked. It returns the exit code.
+func printVetVersion() int {
+	stamp, surveyErr := suite.Survey(context.Background())
+	program, err := cache.HashOfProgram()
+	if err = cmp.Or(surveyErr, err); err != nil {
+		fmt.Fprintln(os.Stderr, "gpucheck:", err)
+		return exitTrouble
+	}
+	fmt.Printf("gpucheck version devel buildID=%x\n", disk.SumOf(program, stamp))
+	return exitClean
 }
 
 // exitOnError has some analyzers, and those that they require, end the run with their error.

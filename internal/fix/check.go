@@ -2,6 +2,7 @@ package fix
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/catalog"
+	"github.com/gpucheck/gpucheck/internal/code/resolve"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/fix/spell"
@@ -135,6 +137,8 @@ func (s *site) checkError(sub subject, c converter) check {
 	switch isPlain := syntax.IsError(sub.typ); {
 	case c.acts:
 		return check{wrapper: c.wrapper}
+	case isPlain && !sub.spread && s.panicsAtOnce() && s.hasChosenMust() && s.chosenMust(sub.typ).testsItself():
+		return check{wrapper: s.converterOf(s.chosenMust(sub.typ), true).over(c.wrapper)}
 	case s.act == keeps && isPlain && s.isFirstToKeep() && s.Use != status.Tested:
 		return check{wrapper: wrapper{before: s.keepPlainly(sub)}.over(c.wrapper)}
 	case s.act == logs && isPlain && !isConverted && !sub.spread && s.logger() == nil && s.logsThroughHelper():
@@ -189,7 +193,9 @@ func (s *site) checkCode(sub subject) check {
 		}
 	}
 	cond := " != 0"
-	if f != nil {
+	if taught := s.Taught(typ); taught != nil {
+		cond = " != " + s.success(taught)
+	} else if f != nil {
 		cond = " != " + s.code(f.Success(), typ)
 	} else if len(allowed) > 0 {
 		s.withhold("the call may be of several families, with different ordinary results")
@@ -213,6 +219,19 @@ func (s *site) code(code *catalog.Const, t types.Type) string {
 		return spell.Number(code)
 	}
 	return s.spell.CodeOrNumber(s.At, code, t)
+}
+
+// success spells that of a status which the project file teaches. It imports the constant's package if need be.
+func (s *site) success(taught *resolve.TaughtStatus) string {
+	pkg := taught.Type.Pkg()
+	if token.IsExported(taught.SuccessName) && pkg != s.Types && mayImport(s.Types.Path(), pkg.Path()) && s.freeImportName(pkg.Name()) == pkg.Name() {
+		return s.importName(pkg.Path(), pkg.Name()) + "." + taught.SuccessName
+	}
+	success := s.spell.Success(s.At, nil, taught.Type.Type())
+	if success == "" {
+		s.withhold(taught.SuccessName + " cannot be named here")
+	}
+	return success
 }
 
 // ifFailed returns the if statement that acts on a failure.
@@ -249,6 +268,9 @@ func (s *site) actOn(f failure) (lines []string, cond string) {
 	case panics:
 		if s.endsProgram(s.Func) {
 			lines = nil
+		}
+		if must := s.chosenMust(syntax.ErrorType); must != nil {
+			return append(lines, s.converterOf(must, true).around(f.err)), ""
 		}
 		return append(lines, s.predeclared("panic")+"("+f.err+")"), ""
 	case imitates:

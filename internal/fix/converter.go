@@ -3,7 +3,9 @@ package fix
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
@@ -30,7 +32,7 @@ func (s *site) ownConverter(sub subject) (converter, bool) {
 	if s.anyInteger {
 		return converter{}, false
 	}
-	if s.panicsAtOnce() {
+	if s.panicsAtOnce() && !s.hasChosenMust() {
 		if c, ok := s.ownHelper(sub, true); ok {
 			return c, true
 		}
@@ -71,14 +73,26 @@ func (s *site) conversionsToErrors() []*ast.CallExpr {
 	return found
 }
 
-// converter is like ownConverter, and falls back on the generated helper.
+// hasChosenMust reports whether the site ends the program by a function of the project's that takes an error.
+func (s *site) hasChosenMust() bool { return new(*s).chosenMust(syntax.ErrorType) != nil }
+
+// converter is like ownConverter, but prefers what the project file has chosen, and falls back on the generated helper.
 func (s *site) converter(sub subject) converter {
+	if must := s.chosenMust(sub.typ); must != nil && s.panicsAtOnce() {
+		return s.converterOf(must, true)
+	}
+	if check := s.chosenCheck(sub.typ); check != nil {
+		return s.converterOf(check, false)
+	}
 	if c, ok := s.ownConverter(sub); ok {
 		return c
 	}
 	method, _, _ := types.LookupFieldOrMethod(sub.typ, false, nil, "Error")
 	if syntax.ImplementsError(sub.typ) && !s.anyInteger && s.spell.InSight(s.At, method) {
 		return converter{}
+	}
+	if s.Taught(sub.typ) != nil {
+		return s.describer(sub.typ)
 	}
 	if s.Family() == nil {
 		s.withhold("the call may be of several families, or give numbers of its own")
@@ -87,7 +101,7 @@ func (s *site) converter(sub subject) converter {
 	c, word := converter{namesCall: true, isGenerated: true}, "Check"
 	if s.act == logs && s.logger() == nil {
 		word, c.acts = "Log", true
-	} else if s.panicsAtOnce() {
+	} else if s.panicsAtOnce() && !s.hasChosenMust() {
 		word, c.acts = "Must", true
 	}
 	name, generic := s.helperName(s.FamilyID, word)
@@ -95,4 +109,25 @@ func (s *site) converter(sub subject) converter {
 		c.wrapper = c.over(wrapper{s.predeclared("int64") + "(", ")"})
 	}
 	return c
+}
+
+// describer returns the converter for a status that the project file teaches, of whose codes no helper knows.
+// If its type has one method that gives a text, that names them.
+func (s *site) describer(t types.Type) converter {
+	var namers []string
+	for sel := range types.NewMethodSet(t).Methods() {
+		fn := sel.Obj().(*types.Func)
+		givesText := fn.Signature().Params().Len() == 0 && fn.Signature().Results().Len() == 1 && syntax.LastResult(fn.Signature()) == types.Typ[types.String]
+		if givesText && fn.Exported() && s.spell.InSight(s.At, fn) {
+			namers = append(namers, fn.Name())
+		}
+	}
+	text, after := ": status %d", ")"
+	if slices.Contains(namers, "String") {
+		text = ": %v"
+	} else if len(namers) == 1 {
+		text, after = ": %s", "."+namers[0]+"())"
+	}
+	format := strconv.Quote(strings.ReplaceAll(s.Label, "%", "%%") + text)
+	return converter{wrapper: wrapper{s.importName("fmt", "fmt") + ".Errorf(" + format + ", ", after}, needsTest: true, namesCall: true}
 }

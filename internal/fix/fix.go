@@ -21,7 +21,9 @@ import (
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/code/variant"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/fix/spell"
 	"github.com/gpucheck/gpucheck/internal/flow"
@@ -59,6 +61,8 @@ type Remedy struct {
 type Fix struct {
 	Title string
 	Edits []Edit
+	// Aside says why it passes over a function that the project file names for it. It is "" for most.
+	Aside string
 
 	// Need is the part of the helper that the command must still write. For the
 	// other drivers, Edits include it.
@@ -102,6 +106,8 @@ type planner struct {
 	compared    map[string]bool // see isCompared
 	checkers    map[*flow.Func][]*flow.Stmt
 	conversions map[*flow.Func][]*ast.CallExpr
+	choices     map[project.Word]*chosen
+	chosenDirs  variant.Cache
 }
 
 // Plan returns the remedy of each finding.
@@ -110,7 +116,7 @@ func Plan(p *infer.Package, findings []rule.Finding, options Options) []Remedy {
 		Package: p, Options: options, spell: spell.New(p), names: map[*flow.Graph]*names{},
 		keepers: map[keeperKey]*keeper{}, loops: map[*flow.Stmt]bool{}, sitesIn: map[*flow.Graph]int{},
 		mayFail: map[*flow.Func]bool{}, mappers: map[*source.File][]*types.Func{}, mappings: map[*status.Func]*mapping{},
-		byProducts: map[*lifecycle.Resource]string{}, declaredAt: map[token.Pos]bool{},
+		byProducts: map[*lifecycle.Resource]string{}, declaredAt: map[token.Pos]bool{}, choices: map[project.Word]*chosen{},
 		checkers: map[*flow.Func][]*flow.Stmt{}, conversions: map[*flow.Func][]*ast.CallExpr{}, helpers: helpers{hosts: map[*source.File]bool{}},
 	}
 	// Exits are planned first and written later, since they may come to share their code.

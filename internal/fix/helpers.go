@@ -45,7 +45,7 @@ func (pl *planner) needsHelper() bool {
 				sub.typ, _ = s.errcodeType()
 			}
 			_, hasOwn := s.ownConverter(subject{typ: sub.typ})
-			return !hasOwn && !syntax.ImplementsError(sub.typ)
+			return !hasOwn && !syntax.ImplementsError(sub.typ) && s.Family() != nil && !s.hasChosenCheck(sub.typ)
 		}))
 	}
 	return *pl.isHelperNeeded
@@ -184,7 +184,7 @@ func (pl *planner) ownHelpers() []*types.Func {
 	}
 	pl.own = []*types.Func{}
 	add := func(fn *types.Func) {
-		if pl.Helper(fn).FamilyID != "" {
+		if pl.Helper(fn).Param != nil {
 			pl.own = append(pl.own, fn)
 		}
 	}

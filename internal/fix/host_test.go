@@ -18,6 +18,7 @@ func addsHelper(e fix.Edit) bool { return strings.Contains(e.Text, "//gpucheck:h
 
 // placesOfHelper returns, for each finding, its file and the file to which its first fix adds the helper.
 func placesOfHelper(t *testing.T, config suite.Config, c facttest.Case) string {
+	c.Options.Only = []string{"unchecked"}
 	result := config.Run(c.Analyze(t))
 	var all []string
 	for i, f := range result.Findings {
@@ -64,7 +65,7 @@ func TestPlaceOfTheHelper(t *testing.T) {
 		{fix.Vet, files{"x.go": loses(""), "y.go": helpers + "func g() error { work(); return nil }"}, "x.go: not needed, y.go: not needed"},
 	} {
 		t.Run("", func(t *testing.T) {
-			config := suite.Config{Driver: test.driver, Only: []string{"unchecked"}}
+			config := suite.Config{Driver: test.driver}
 			if got := placesOfHelper(t, config, facttest.Case{More: test.more}); got != test.want {
 				t.Errorf("%q\n got %s\nwant %s", test.more, got, test.want)
 			}
@@ -75,7 +76,7 @@ func TestPlaceOfTheHelper(t *testing.T) {
 // A helper for the whole module is imported, under a name that is free.
 func TestSharedHelper(t *testing.T) {
 	const path = `"example.test/m/lib"`
-	shared := func(root string) *helper.Dir {
+	shared := func(root, _ string) *helper.Dir {
 		// The case's package lib stands in for it.
 		dir, _ := helper.Shared(source.Disk{}, filepath.Join(root, "empty", "lib"))
 		dir.ImportPath = strings.Trim(path, `"`)

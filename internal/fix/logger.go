@@ -25,6 +25,8 @@ const (
 	keyed               // Error("copy failed", "error", err), as in log/slog
 	errorFirst          // Error(err, "copy failed"), as in logr
 	chained             // Error().Err(err).Msg("copy failed"), as in zerolog
+	textFirst           // Warn("copy failed", err)
+	errorOnly           // Report(err)
 )
 
 // A logger is something that the package logs with.
@@ -35,6 +37,9 @@ type logger struct {
 	root types.Object
 	rest string
 	key  string // for an error, if the style is keyed
+
+	// spelled, for a logger of the project file, stands in for those. It adds the import.
+	spelled func() string
 
 	uses []*resolve.Decl // one for each call
 }
@@ -216,9 +221,12 @@ func (pl *planner) mayBeNil(l *logger) bool {
 	return false
 }
 
-// logger returns the logger that the site's function uses, or else its file, or else its package.
-// It returns nil if that is package log, or there is none.
+// logger returns the logger of the project file, or else the one that the site's function uses, or
+// its file, or its package. It returns nil if that is package log, or there is none.
 func (s *site) logger() *logger {
+	if l, isChosen := s.chosenLogger(); isChosen {
+		return l
+	}
 	for _, isNear := range []func(*resolve.Decl) bool{
 		func(d *resolve.Decl) bool { return d == s.Func.Decl() },
 		func(d *resolve.Decl) bool { return d.File == s.file },
@@ -261,7 +269,12 @@ func (s *site) nameOf(root types.Object) string {
 
 // logWith returns the statement by which a logger logs a failure.
 func (s *site) logWith(l *logger, f failure) string {
-	call, message := s.nameOf(l.root)+l.rest, strconv.Quote(s.Label+" failed")
+	call, message := "", strconv.Quote(s.Label+" failed")
+	if l.spelled != nil {
+		call = l.spelled()
+	} else {
+		call = s.nameOf(l.root) + l.rest
+	}
 	if f.namesCall {
 		message = `"GPU call failed"`
 	}
@@ -270,6 +283,10 @@ func (s *site) logWith(l *logger, f failure) string {
 		return call + "(" + message + ", " + cmp.Or(l.key, `"error"`) + ", " + f.err + ")"
 	case errorFirst:
 		return call + "(" + f.err + ", " + message + ")"
+	case textFirst:
+		return call + "(" + message + ", " + f.err + ")"
+	case errorOnly:
+		return call + "(" + f.err + ")"
 	case chained:
 		return call + "().Err(" + f.err + ").Msg(" + message + ")"
 	default:

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
@@ -168,12 +169,13 @@ type outcome struct {
 // fix plans and applies the fixes of a row. It fails the test if the result does not compile, or has lost its format.
 func (tb table) fix(t *testing.T, code string) outcome {
 	c := tb.caseOf(t, code)
-	config := suite.Config{Driver: fix.Command, Only: tb.rules, Blank: tb.blank}
+	config := suite.Config{Driver: fix.Command}
+	c.Options = project.Options{Only: tb.rules, Blank: project.SwitchTo(tb.blank)}
 	if tb.editor {
 		config.Driver = fix.Editor
 	}
 	if tb.rules == nil {
-		config.Only = []string{"unchecked", "unread", "partial"}
+		c.Options.Only = []string{"unchecked", "unread", "partial"}
 	}
 	p := c.Analyze(t)
 	result, file := config.Run(p), p.Files[0]

@@ -22,7 +22,7 @@ func Dropped(p *infer.Package, release bool) []Finding {
 		if !c.Derived && c.AlreadyFailing() {
 			continue
 		}
-		finding := Finding{Node: c.Expr, Message: dropMessage(c), Blank: c.Use == status.Blank, Call: c}
+		finding := Finding{Node: c.Expr, Message: dropMessage(c), Blank: c.Use == status.Blank, Of: c, Call: c}
 		if c.Use == status.Stored { // only its author knows why
 			finding.Blank, finding.Call = true, nil
 		}
@@ -79,7 +79,7 @@ func InC(p *infer.Package, kind ccode.Kind) []Finding {
 	var found []Finding
 	for _, fault := range p.InC() {
 		if fault.Kind == kind {
-			found = append(found, Finding{Node: fault.Node, Message: fault.Message, Blank: fault.Blank, Doubt: fault.Doubt})
+			found = append(found, Finding{Node: fault.Node, Message: fault.Message, OfC: fault.Callee, Blank: fault.Blank, Doubt: fault.Doubt})
 		}
 	}
 	return found

@@ -91,6 +91,11 @@ type Finding struct {
 	Doubt   bool // it is not reported, but a directive for it is not unused
 	Note    bool // it is no fault, but says what could not be checked
 
+	// Of is the call whose status the finding is about. It may be nil. For C code, OfC has that call's name.
+	Of  *status.Call
+	OfC string
+	// Chain leads from that call to the GPU call behind it. The suite fills it in.
+	Chain []status.Step
 	// Related is the other end of the fault, which the message names too. It may be nil.
 	Related *Related
 	// Same holds the code in which a finding of an earlier rule is this very fault.

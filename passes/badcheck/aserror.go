@@ -161,9 +161,9 @@ func (c *checker) fixReturn(finding *rule.Finding, at *flow.Stmt, e ast.Expr, va
 			return // it would be evaluated in another order
 		}
 	}
-	success := "0"
-	if f := value.Family(); f != nil {
-		success = c.speller.CodeOrNumber(at, f.Success(), c.TypeOf(e))
+	success := c.speller.Success(at, value.Family(), c.TypeOf(e))
+	if success == "" {
+		return
 	}
 	start, indent := file.Slice(ret.Pos(), e.Pos()), file.Indent(ret.Pos())
 	var others []ast.Node

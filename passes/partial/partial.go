@@ -46,7 +46,7 @@ func find(p *infer.Package) []rule.Finding {
 			continue
 		}
 		if f, ok := t.judge(); ok {
-			f.Same = t.sameFault()
+			f.Same, f.Of = t.sameFault(), &s.Call
 			f.Related = &rule.Related{Node: s.Expr, Message: "the call that may fail"}
 			found = append(found, f)
 		}

@@ -191,7 +191,7 @@ func (x *search) mayStop(op *flow.Op) bool {
 
 func (x *search) finding() rule.Finding {
 	f := rule.Finding{
-		Node: x.use.Node, Message: x.message(), Same: []ast.Node{x.Expr},
+		Node: x.use.Node, Message: x.message(), Same: []ast.Node{x.Expr}, Of: &x.Call,
 		Related: &rule.Related{Node: x.Expr, Message: "the call that may fail"},
 	}
 	if syntax.IsNode[*ast.DeferStmt](x.use.Stmt.Node) {

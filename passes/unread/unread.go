@@ -35,7 +35,7 @@ func find(p *infer.Package) []rule.Finding {
 		default:
 			message += fmt.Sprintf("overwritten on line %d before it is read", c.Func.File.Line(by.Node.Pos()))
 		}
-		found = append(found, rule.Finding{Node: c.Expr, Message: message, Call: c})
+		found = append(found, rule.Finding{Node: c.Expr, Message: message, Of: c, Call: c})
 	}
 	return found
 }

@@ -40,6 +40,7 @@ const (
 type Fault struct {
 	Kind    Kind
 	Node    *source.CNode
+	Callee  string // whose status it is
 	Message string
 	Blank   bool // it is cast to void
 	Doubt   bool // code that is out of sight may read it

@@ -187,5 +187,6 @@ func (f *function) report(s *csyntax.Stmt, name string, fault Fault) {
 		From: f.text.Pos(code.At[0]), To: f.text.Pos(code.At[last] + len(code.Toks[last])),
 		Func: f.Name, Code: strings.ToValidUTF8(strings.ReplaceAll(strings.Join(code.Toks, " "), "\r", ""), ""),
 	}
+	fault.Callee = name
 	f.faults = append(f.faults, fault)
 }

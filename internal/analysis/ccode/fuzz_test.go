@@ -33,7 +33,7 @@ func analyze(t *testing.T, dir, text string) {
 		files = append(files, src.AddFile(file).Syntax)
 	}
 	src.C = preamble.Read(files, dir, nil)
-	faults := Analyze(status.Analyze(resolve.New(src, resolve.Imports{}), nil))
+	faults := Analyze(status.Analyze(resolve.New(src, resolve.Imports{}), status.Imports{}))
 	if !strings.Contains(text, "cuInit") && (len(faults) == 0 || faults[0].Node.Func != "sound") {
 		t.Errorf("beside %q, a fault is missed", text)
 	}

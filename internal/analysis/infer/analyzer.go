@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"errors"
 	"fmt"
 	"go/types"
 	"reflect"
@@ -10,19 +11,32 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/types/objectpath"
 
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 )
 
-// NewAnalyzer returns the analyzer that owns the facts. Its result is a
-// *Package, which is nil for a package that cannot reach GPU code.
-func NewAnalyzer() *analysis.Analyzer {
+// An Outcome is the result of the analyzer that owns the facts.
+type Outcome struct {
+	Package *Package       // nil for one that cannot reach GPU code
+	Mistake *project.Error // in the project file, which has kept the package from being analysed
+}
+
+// NewAnalyzer returns the analyzer that owns the facts. Its result is an *Outcome.
+// settings returns those of a directory.
+func NewAnalyzer(settings func(dir string) (*project.Settings, error)) *analysis.Analyzer {
 	return &analysis.Analyzer{
 		Name:             "gpustatus",
 		Doc:              "find the values that are GPU statuses",
 		RunDespiteErrors: true,
-		ResultType:       reflect.TypeFor[*Package](),
+		ResultType:       reflect.TypeFor[*Outcome](),
 		FactTypes:        []analysis.Fact{new(Fact), new(PackageFact)},
-		Run:              func(pass *analysis.Pass) (any, error) { return run(pass) },
+		Run: func(pass *analysis.Pass) (any, error) {
+			p, err := run(pass, settings)
+			if mistake, isMistake := errors.AsType[*project.Error](err); isMistake {
+				return &Outcome{Mistake: mistake}, nil
+			}
+			return &Outcome{Package: p}, err
+		},
 	}
 }
 
@@ -34,12 +48,12 @@ func Recover(pkg *types.Package, err *error) {
 	}
 }
 
-func run(pass *analysis.Pass) (_ *Package, err error) {
+func run(pass *analysis.Pass, settings func(dir string) (*project.Settings, error)) (_ *Package, err error) {
 	defer Recover(pass.Pkg, &err)
 	imports := passImports{pass}
 	src, err := source.FromPass(pass, slices.ContainsFunc(pass.Pkg.Imports(), func(pkg *types.Package) bool {
 		return imports.PackageFact(pkg) != nil
-	}))
+	}), settings)
 	if src == nil {
 		return nil, err
 	}

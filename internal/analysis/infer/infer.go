@@ -31,6 +31,9 @@ type Fact struct {
 	Status    status.Summary
 	Lifecycle lifecycle.Fact
 	Answers   answer.Summary `json:",omitzero"`
+
+	// Source only words messages, so Equal and the JSON leave it out.
+	Source status.Source `json:"-"`
 }
 
 // Equal reports whether two facts say the same.
@@ -111,7 +114,10 @@ func Analyze(src *source.Package, imports Imports) *Package {
 		Fact:       func(obj types.Object) resolve.Fact { return imports.ObjectFact(obj).Name },
 		ReachesGPU: func(pkg *types.Package) bool { return reaching[pkg] },
 	})
-	p.Package = status.Analyze(resolved, imported(p, func(f Fact) status.Summary { return f.Status }))
+	p.Package = status.Analyze(resolved, status.Imports{
+		Summaries: imported(p, func(f Fact) status.Summary { return f.Status }),
+		Sources:   imported(p, func(f Fact) status.Source { return f.Source }),
+	})
 	p.Lifecycle = lifecycle.Analyze(p.Package, imported(p, func(f Fact) lifecycle.Fact { return f.Lifecycle }))
 	p.Answers = answer.Analyze(p.Package, imported(p, func(f Fact) answer.Summary { return f.Answers }))
 	p.LocksMain = p.LocksMain || p.Lifecycle.LocksMain()
@@ -122,7 +128,7 @@ func Analyze(src *source.Package, imports Imports) *Package {
 
 // imported returns a function that gives one analysis its summaries of another
 // package's object.
-func imported[S status.Summary | lifecycle.Fact | answer.Summary](p *Package, part func(Fact) S) func(types.Object) []S {
+func imported[S status.Summary | status.Source | lifecycle.Fact | answer.Summary](p *Package, part func(Fact) S) func(types.Object) []S {
 	return func(obj types.Object) []S {
 		all := []S{part(p.imports.ObjectFact(obj))}
 		if method, ok := obj.(*types.Func); ok && resolve.IsAbstract(method) {
@@ -137,7 +143,10 @@ func imported[S status.Summary | lifecycle.Fact | answer.Summary](p *Package, pa
 // summaries returns the parts of an object's fact that the analyses make.
 func (p *Package) summaries(obj types.Object) Fact {
 	callee := p.CalleeOf(obj)
-	return Fact{Status: p.Export(obj), Lifecycle: p.Lifecycle.FactOf(callee), Answers: *p.Answers.SummaryOf(callee)}
+	return Fact{
+		Status: p.Export(obj), Lifecycle: p.Lifecycle.FactOf(callee), Answers: *p.Answers.SummaryOf(callee),
+		Source: p.SourceOf(callee),
+	}
 }
 
 // ObjectFact returns the fact of one of the package's objects.

@@ -42,6 +42,7 @@ type Package struct {
 	*status.Package
 
 	imported    func(types.Object) []Fact
+	paired      map[string]Event // see readPairs
 	lent        map[catalog.Protocol]bool
 	summaries   summary.Table[Summary]
 	funcs       map[*status.Func]*Func
@@ -58,13 +59,14 @@ func Analyze(statuses *status.Package, imported func(types.Object) []Fact) *Pack
 		funcs: map[*status.Func]*Func{}, sideEffects: map[*resolve.Callee]SideEffect{}, writeOnly: map[*types.Var]bool{},
 	}
 	p.findLent()
+	p.readPairs()
 	for _, d := range p.Decls { // a finalizer matters to the methods of its type
 		if slices.ContainsFunc(d.Uses, isSetFinalizer) {
 			p.Shared = append(p.Shared, d.Node.Pos())
 		}
 	}
 	p.summaries.Compute(statuses.Package, summary.Analysis[Summary]{
-		Given: p.given, Body: p.analyze, Join: Summary.join, Equal: Summary.Equal,
+		Given: p.given, Body: p.analyze, Amend: p.withPair, Join: Summary.join, Equal: Summary.Equal,
 	})
 	return p
 }

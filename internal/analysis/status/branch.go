@@ -104,7 +104,7 @@ func (f *Func) noteFailure(found *failure, t Test, value Value) {
 		value = Value{Origin: Origin{Kind: Code, FamilyID: c.Known.Family.ID}, State: Untested}
 	}
 	t.X = f.p.Bare(t.X)
-	isStatus := value.Kind != None || c.IsCode() || f.p.FamilyOfType(f.p.TypeOf(t.X)) != nil
+	isStatus := value.Kind != None || c.IsCode() || f.p.IsStatusType(f.p.TypeOf(t.X))
 	if general && isStatus && value.State != Success {
 		found.status = true
 	}

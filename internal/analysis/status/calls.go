@@ -36,8 +36,9 @@ type Call struct {
 	Expr *ast.CallExpr // with any conversions and helpers around the call that made the status
 	Type types.Type    // of the status; nil if unknown
 
-	Name  string // of the function, as the user wrote it
-	Label string // the same for an error message at run time
+	Maker *ast.CallExpr // the call in it that has the Name
+	Name  string        // of the function, as the user wrote it
+	Label string        // the same for an error message at run time
 
 	Result int      // which result the status is, or -1
 	Field  string   // the field of that result which has it, if that is a C struct
@@ -321,7 +322,7 @@ func (f *Func) noteStore(c *Call, target ast.Expr) {
 
 // SetName names the call after the one that has made its status.
 func (c *Call) SetName(made *ast.CallExpr) {
-	c.Name = types.ExprString(made.Fun)
+	c.Maker, c.Name = made, types.ExprString(made.Fun)
 	if _, literal := ast.Unparen(made.Fun).(*ast.FuncLit); literal {
 		c.Name = "the function literal"
 	}

@@ -255,6 +255,9 @@ func (f *Func) evalCall(call *ast.CallExpr, result int) Value {
 		if f.p.MakesError(call) {
 			return f.madeFrom(call, true)
 		}
+		if f.p.losesSuccess(call, operand) {
+			return unknown
+		}
 		return f.eval(operand, 0).as(f.p.KindOf(t))
 	}
 	if f.p.BuildsError(call) || f.p.Builtin(call) == "append" {

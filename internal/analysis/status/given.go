@@ -19,7 +19,7 @@ func (p *Package) given(c *resolve.Callee) (s Summary, final bool) {
 	case c.IsNative():
 		return native(c), true
 	case p.HasFact(c.Object):
-		for _, imported := range p.imported(c.Object) {
+		for _, imported := range p.imported.Summaries(c.Object) {
 			s = s.Join(imported)
 		}
 	}
@@ -46,7 +46,7 @@ func isUnbound(c *resolve.Callee) bool {
 }
 
 func roleByName(c *resolve.Callee) catalog.Role {
-	if heuristic.Releases(c.Object.Name()) {
+	if c.Object != nil && heuristic.Releases(c.Object.Name()) || heuristic.Releases(c.C) {
 		return catalog.Release
 	}
 	return catalog.Work

@@ -18,7 +18,7 @@ import (
 // and it may take a string besides; or it takes the three results of a call through
 // an address. The zero Helper is for any other function.
 type Helper struct {
-	FamilyID string
+	FamilyID string // "" for a status that the project file teaches
 	Param    *types.Var
 	Spread   bool // it takes all three
 	Stops    bool // it panics or exits, rather than returning an error
@@ -49,7 +49,12 @@ func (p *Package) Helper(fn *types.Func) Helper {
 		}
 		family = p.helperFamily(callee.Decl, param)
 	}
-	if family == nil || syntax.Param(fn.Signature(), proof.Param) != param {
+	familyID := ""
+	if family != nil {
+		familyID = family.ID
+	}
+	isForStatuses := family != nil || p.Taught(param.Type()) != nil
+	if !isForStatuses || syntax.Param(fn.Signature(), proof.Param) != param {
 		return Helper{}
 	}
 	stops, onFailure := fn.Signature().Results().Len() == 0, Rejects
@@ -61,7 +66,7 @@ func (p *Package) Helper(fn *types.Func) Helper {
 	if proof.OnSuccess != Accepts && !onlyFailures || proof.OnFailure(family) != onFailure {
 		return Helper{}
 	}
-	return Helper{family.ID, param, takesWords(fn.Signature()), stops, onlyFailures, hasEffects}
+	return Helper{familyID, param, takesWords(fn.Signature()), stops, onlyFailures, hasEffects}
 }
 
 // helperFamily returns the family of a helper's parameter: by its type, by what the package

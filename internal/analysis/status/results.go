@@ -16,6 +16,7 @@ import (
 // summarizeResults adds to a summary what the function's returns give. All else that
 // the summary says of its calls must be there already.
 func (f *Func) summarizeResults(returns []*flow.Op, s *Summary) {
+	f.gives = nil
 	catches := s.Raises.IsStatus() && f.p.Catches(f.Type, f.Body)
 	for i := range f.Sig.Results().Len() {
 		t := f.Sig.Results().At(i).Type()
@@ -105,7 +106,9 @@ func (f *Func) returnedBy(returns []*flow.Op, i int) (all returned) {
 		if !value.State.MayFail() || value.kept || isChecked {
 			continue
 		}
-		all.add(value)
+		if all.add(value); value.IsStatus() && value.Call != nil {
+			f.gives = append(f.gives, given{value.Call, value.Merged})
+		}
 		if fromElsewhere := !value.carries() && value.State != Failed; !isError || !fromElsewhere {
 			continue
 		}

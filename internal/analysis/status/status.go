@@ -38,7 +38,8 @@ type Package struct {
 	Calls    []*Call       // the calls whose status is dropped or stored
 	GPUCalls map[Scope]int // how many calls give a status
 
-	imported  func(types.Object) []Summary
+	imported  Imports
+	sources   map[*resolve.Callee]Source
 	summaries summary.Table[Summary]
 	units     map[*resolve.Decl]*unit
 	byGraph   map[*flow.Graph]*unit
@@ -71,6 +72,7 @@ type Func struct {
 
 	solved bool   // its states have been computed, at least once
 	raises Origin // the statuses on whose failure it panics
+	gives  []given
 
 	// These are filled in on demand.
 	withErrors []*flow.Loc // see errorLocs
@@ -101,15 +103,20 @@ type unit struct {
 	tracedAhead bool        // a trace has looked into a function that was not yet solved
 }
 
-// Analyze analyses a package. imported returns the summaries that other packages
-// have of one of their objects.
-func Analyze(resolved *resolve.Package, imported func(types.Object) []Summary) *Package {
+// Imports returns what other packages say of one of their objects.
+type Imports struct {
+	Summaries func(types.Object) []Summary
+	Sources   func(types.Object) []Source
+}
+
+// Analyze analyses a package.
+func Analyze(resolved *resolve.Package, imported Imports) *Package {
 	p := &Package{
 		Package: resolved, imported: imported, units: map[*resolve.Decl]*unit{}, byGraph: map[*flow.Graph]*unit{},
-		kinds: map[types.Type]Kind{}, followed: map[*resolve.Callee]param.Set{},
+		kinds: map[types.Type]Kind{}, followed: map[*resolve.Callee]param.Set{}, sources: map[*resolve.Callee]Source{},
 	}
 	p.summaries.Compute(resolved, summary.Analysis[Summary]{
-		Given: p.given, Body: p.analyze, Join: Summary.Join, Equal: func(a, b Summary) bool { return a == b },
+		Given: p.given, Body: p.analyze, Amend: p.withTaught, Join: Summary.Join, Equal: func(a, b Summary) bool { return a == b },
 	})
 	for _, d := range p.Decls {
 		if u := p.units[d]; u != nil {

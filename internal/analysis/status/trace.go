@@ -93,11 +93,14 @@ func (f *Func) byType(e ast.Expr) Value {
 	if loc == nil || f.assumed != nil {
 		return Value{}
 	}
-	family := f.p.FamilyOfType(loc.Type)
-	if family == nil || !f.eval(f.p.Bare(e), 0).Other {
+	if !f.p.IsStatusType(loc.Type) || !f.eval(f.p.Bare(e), 0).Other {
 		return Value{}
 	}
-	return Value{Origin: Origin{Kind: Code, FamilyID: family.ID, Roles: catalog.Work}, State: Untested}.inDoubt()
+	origin := Origin{Kind: Code, Roles: catalog.Work}
+	if family := f.p.FamilyOfType(loc.Type); family != nil {
+		origin.FamilyID = family.ID
+	}
+	return Value{Origin: origin, State: Untested}.inDoubt()
 }
 
 // signOf returns the statuses that a result of a call tells of, though it is none.

@@ -56,13 +56,20 @@ type Sighting struct {
 // A Log records sightings. The nil Log reads, and records nothing.
 type Log struct {
 	parent *Log
+	past   *past // or nil
 	mu     sync.Mutex
 	seen   map[Probe]Sum
 	torn   bool
 }
 
 // NewLog returns an empty log. What it records, parent does too, unless that is nil.
-func NewLog(parent *Log) *Log { return &Log{parent: parent, seen: map[Probe]Sum{}} }
+func NewLog(parent *Log) *Log {
+	l := &Log{parent: parent, seen: map[Probe]Sum{}}
+	if parent != nil {
+		l.past = parent.past
+	}
+	return l
+}
 
 func (l *Log) record(probe Probe, sum Sum) {
 	for ; l != nil; l = l.parent {
@@ -82,7 +89,11 @@ func (l *Log) Torn() bool {
 
 // ReadFile is os.ReadFile.
 func (l *Log) ReadFile(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
+	readFile := os.ReadFile
+	if _, isOtherwise := l.pastKind(path); isOtherwise {
+		readFile = l.pastText
+	}
+	text, err := readFile(path)
 	if l != nil {
 		l.record(Probe{read, path}, sumOfAnswer(text, err))
 	}
@@ -92,6 +103,11 @@ func (l *Log) ReadFile(path string) ([]byte, error) {
 // ReadInto replaces the contents of a buffer with those of a file.
 func (l *Log) ReadInto(buffer *bytes.Buffer, path string) (Sum, error) {
 	buffer.Reset()
+	if _, isOtherwise := l.pastKind(path); isOtherwise {
+		text, err := l.ReadFile(path)
+		buffer.Write(text)
+		return sumOfAnswer(text, err), err
+	}
 	file, err := os.Open(path)
 	if err == nil {
 		_, err = buffer.ReadFrom(file)
@@ -113,6 +129,7 @@ func sumOfAnswer(text []byte, err error) Sum {
 func (l *Log) ReadDir(path string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(path)
 	if l != nil {
+		entries, err = l.pastEntries(path, entries, err)
 		var names []byte
 		for _, e := range entries {
 			if names = append(names, e.Name()...); e.IsDir() {
@@ -139,8 +156,12 @@ const (
 // Stat returns what is at a path, through any link, and the error of os.Stat.
 func (l *Log) Stat(path string) (Kind, error) {
 	info, err := os.Stat(path)
-	kind := Absent
-	if err == nil {
+	kind, isOtherwise := l.pastKind(path)
+	if isOtherwise {
+		if err = nil; kind == Absent {
+			err = notThere(path)
+		}
+	} else if err == nil {
 		kind = map[bool]Kind{true: Dir, false: File}[info.IsDir()]
 	} else if _, absent := os.Lstat(path); absent == nil {
 		kind = Broken

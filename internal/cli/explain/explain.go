@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpucheck/gpucheck/internal/base/typo"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
 )
@@ -58,7 +59,12 @@ func Explain(query string) (string, error) {
 	if fn := catalog.LookupFunc(query); fn != nil {
 		return describeFunc(fn), nil
 	}
-	if near := nearest(query); near != "" {
+	for _, reading := range readings(query) {
+		if text := reading.describe(); text != "" {
+			return text, nil
+		}
+	}
+	if near := nearest(strings.ReplaceAll(query, ".", "")); near != "" {
 		return "", fmt.Errorf("no code, name or rule %q; did you mean %s?", query, near)
 	}
 	return "", fmt.Errorf("no code, name or rule %q", query)
@@ -191,38 +197,17 @@ func Wrap(paragraph string) string {
 	return text + line + "\n"
 }
 
-// nearest returns the rule or code whose name is a few typos from query, or "".
+// nearest returns the rule, code or function whose name is a few typos from query, or "".
 func nearest(query string) string {
 	names := suite.RuleNames()
 	for _, f := range catalog.Families() {
 		for _, c := range f.Codes() {
 			names = append(names, c.Name)
 		}
+		names = append(names, slices.Sorted(maps.Keys(f.Funcs()))...)
 	}
-	best, least := "", min(len(query)/4, 5)+2
-	for _, name := range names {
-		if d := distance(catalog.Fold(query), catalog.Fold(name)); d < least {
-			best, least = name, d
-		}
+	if best, edits := typo.Nearest(query, names); edits < min(len(query)/4, 5)+2 {
+		return best
 	}
-	return best
-}
-
-// distance returns the Levenshtein distance.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return ""
 }

@@ -3,8 +3,8 @@
 // In goes a [Build], with a version of gopls and our source. Out comes one executable, which
 // replaces the output file only if all has gone well.
 //
-// gopls has no plug-in point, so this builds a copy of its module with one more
-// file. Our source joins it as a module that requires nothing: gopls uses the
+// gopls has no plug-in point, so this builds a copy of its module with some
+// glue. Our source joins it as a module that does not require x/tools: gopls uses the
 // internals of x/tools, and must get exactly the version that it asks for.
 package goplsbuild
 
@@ -85,39 +85,12 @@ func (b Build) assemble(ctx context.Context, from, gopls string) error {
 	if err := errors.Join(os.CopyFS(gopls, os.DirFS(from)), os.CopyFS(ours, b.Source)); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(ours, "go.mod"), []byte("module "+ourModule+"\n\ngo 1.26.0\n"), 0o644); err != nil {
+	if err := b.addGlue(ours, gopls); err != nil {
 		return err
-	}
-	gluePath := filepath.Join(gopls, "internal", "settings", "gpucheck.go")
-	if err := os.WriteFile(gluePath, fmt.Appendf(nil, glue, b.Blank, b.Enable), 0o644); err != nil {
-		return fmt.Errorf("gopls %s is too old for the rules; %s is known to work", b.Version, DefaultVersion)
 	}
 	_, err := goCommand(ctx, gopls, "mod", "edit", "-require="+ourModule+"@v0.0.0", "-replace="+ourModule+"=../gpucheck")
 	return err
 }
-
-// glue adds the rules to gopls, which has a "directive" analyzer of its own.
-const glue = `package settings
-
-import (
-	gpucheck "github.com/gpucheck/gpucheck/analyzer"
-	"golang.org/x/tools/gopls/internal/protocol"
-)
-
-func init() {
-	rules, _ := gpucheck.New(gpucheck.Options{Blank: %t, Enable: %#v})
-	for _, rule := range rules {
-		added := &Analyzer{analyzer: rule}
-		switch rule.Name {
-		case "directive":
-			rule.Name = "gpudirective"
-		case "cleanup", "unnamed":
-			added.severity = protocol.SeverityInformation
-		}
-		AllAnalyzers = append(AllAnalyzers, added)
-	}
-}
-`
 
 func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer

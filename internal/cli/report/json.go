@@ -7,7 +7,7 @@ import (
 	"io"
 	"maps"
 
-	"github.com/gpucheck/gpucheck/internal/cli/baseline"
+	"github.com/gpucheck/gpucheck/internal/driver/baseline"
 	"github.com/gpucheck/gpucheck/internal/driver/check"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 	"github.com/gpucheck/gpucheck/internal/rule"
@@ -18,9 +18,13 @@ import (
 type (
 	jsonReport struct {
 		Findings []jsonFinding `json:"findings"`
+		Helpers  []jsonHelper  `json:"helpers,omitempty"`
 		Notes    []string      `json:"notes"`
 		Errors   []string      `json:"errors"`
 		Summary  jsonSummary   `json:"summary"`
+	}
+	jsonHelper struct {
+		Edits []jsonEdit `json:"edits"`
 	}
 	jsonSummary struct {
 		Packages   int `json:"packages"`
@@ -41,6 +45,8 @@ type (
 		Related     []jsonRemark `json:"related,omitempty"`
 		Fix         *jsonFix     `json:"fix,omitempty"`
 		NoFix       string       `json:"noFix,omitempty"`
+
+		related []check.Remark
 	}
 	jsonRemark struct {
 		Message   string `json:"message"`
@@ -51,8 +57,9 @@ type (
 		EndColumn int    `json:"endColumn"`
 	}
 	jsonFix struct {
-		Title string     `json:"title"`
-		Edits []jsonEdit `json:"edits"`
+		Title  string     `json:"title"`
+		Edits  []jsonEdit `json:"edits"`
+		Helper *int       `json:"helper,omitempty"`
 
 		own    int          // how many of the edits are not for the helper
 		helper *helper.File // or nil
@@ -67,10 +74,16 @@ type (
 	}
 )
 
-// JSON writes the findings with their edits.
-func JSON(w io.Writer, run Run) error {
+// JSON writes the findings with their edits. Each fix is complete in itself, unless helperOnce is set.
+func JSON(w io.Writer, run Run, helperOnce bool) error {
+	all := findings(run)
+	var helpers []jsonHelper
+	if helperOnce {
+		helpers = takeOutHelpers(all)
+	}
 	return encode(w, "  ", jsonReport{
-		Findings: findings(run),
+		Findings: all,
+		Helpers:  helpers,
 		Notes:    append([]string{}, run.Notes...),
 		Errors:   append([]string{}, run.Fatal...),
 		Summary: jsonSummary{
@@ -78,6 +91,22 @@ func JSON(w io.Writer, run Run) error {
 			Findings: len(run.Findings), Fixable: Fixable(run.Findings), ByRule: totals(run.Findings), Blank: len(run.Blanks),
 		},
 	})
+}
+
+// takeOutHelpers moves the edits that write check helpers out of the fixes, which get their indices.
+func takeOutHelpers(findings []jsonFinding) []jsonHelper {
+	var helpers []jsonHelper
+	indexOf := map[*helper.File]*int{}
+	for _, f := range findings {
+		if f.Fix == nil || f.Fix.helper == nil {
+			continue
+		}
+		if indexOf[f.Fix.helper] == nil {
+			indexOf[f.Fix.helper], helpers = new(len(helpers)), append(helpers, jsonHelper{f.Fix.Edits[f.Fix.own:]})
+		}
+		f.Fix.Helper, f.Fix.Edits = indexOf[f.Fix.helper], f.Fix.Edits[:f.Fix.own]
+	}
+	return helpers
 }
 
 func encode[T jsonReport | sarifLog](w io.Writer, indent string, value T) error {
@@ -98,15 +127,16 @@ func findings(run Run) []jsonFinding {
 	copies := map[baseline.Key]int{}
 	all := []jsonFinding{}
 	for _, f := range run.Findings {
-		key := baseline.KeyOf(f, run.Dir)
+		key := f.Key().From(run.Dir)
 		copies[key]++
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", key.File, key.Function, key.Rule, key.Code))
 		j := jsonFinding{
 			Rule: f.Rule.Name, Severity: f.Rule.Severity, jsonRemark: run.remark(f.Remark),
 			Function: f.Func, Fingerprint: fmt.Sprintf("%x:%d", sum[:12], copies[key]), NoFix: f.Withheld,
 		}
-		if f.Related != nil {
-			j.Related = []jsonRemark{run.remark(*f.Related)}
+		j.related = run.RelatedTo(f)
+		for _, related := range j.related {
+			j.Related = append(j.Related, run.remark(related))
 		}
 		if f.Fix != nil {
 			j.Fix = &jsonFix{Title: f.Fix.Title, own: len(f.Fix.Edits), helper: helpers[f]}

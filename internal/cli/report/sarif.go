@@ -135,8 +135,8 @@ func SARIF(w io.Writer, run Run) error {
 			// would change with any edit of the next hundred characters.
 			Fingerprints: map[string]string{"gpucheck/v1": f.Fingerprint, "primaryLocationLineHash": f.Fingerprint},
 		}
-		for _, related := range f.Related {
-			result.relate(lines.location(related.File, *found.Related), related.Message)
+		for j, related := range f.Related {
+			result.relate(lines.location(related.File, f.related[j]), related.Message)
 		}
 		if f.Fix != nil && helpers.fit(f) {
 			result.Fixes = []sarifFix{lines.fix(f.Fix)}

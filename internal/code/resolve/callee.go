@@ -36,6 +36,8 @@ type Callee struct {
 
 	// Declared is the family that a //gpucheck:status directive gives it.
 	Declared *catalog.Family
+	// IsTaught is set for a C function whose result is a TaughtStatus.
+	IsTaught bool
 
 	dependsOn []*Callee
 	ending    memo[Ending]

@@ -41,6 +41,14 @@ func (c Constant) IsCode() bool { return c.Known != nil && c.Known.IsCode }
 
 // Const returns the integer constant that e is, under any conversions.
 func (p *Package) Const(e ast.Expr) (Constant, bool) {
+	c, isConstant := p.writtenConst(e)
+	if isConstant && len(p.Project.Statuses) > 0 {
+		return p.asTaught(e, c)
+	}
+	return c, isConstant
+}
+
+func (p *Package) writtenConst(e ast.Expr) (Constant, bool) {
 	if e == nil {
 		return Constant{}, false
 	}

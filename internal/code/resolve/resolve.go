@@ -63,6 +63,8 @@ type Package struct {
 	methods        map[string][]*concrete // by name
 	implemented    map[*types.Interface][]*concrete
 	foreignMethods []*types.Func
+	taught         map[*types.TypeName]*TaughtStatus
+	visible        map[string]*types.Package // see Named
 }
 
 // A Decl is a top-level declaration with code in it: a function, or one line of
@@ -84,7 +86,7 @@ func New(src *source.Package, imports Imports) *Package {
 	p := &Package{
 		Package: src, imports: imports, Directives: map[*source.File][]*directive.Placed{},
 		callees: newCallees(), bindings: newBindings(), constants: newConstants(),
-		implemented: map[*types.Interface][]*concrete{},
+		implemented: map[*types.Interface][]*concrete{}, taught: map[*types.TypeName]*TaughtStatus{},
 	}
 	lastUser := map[types.Object]*Decl{}
 	for _, file := range p.Files {
@@ -108,6 +110,7 @@ func New(src *source.Package, imports Imports) *Package {
 	}
 	p.settleSymbols()
 	p.findStatusTypes()
+	p.findTaughtInC()
 	p.linkCallees()
 	return p
 }

@@ -27,6 +27,11 @@ func (p *Package) FamilyOfType(t types.Type) *catalog.Family {
 	return catalog.ByID(p.imported(named.Obj()).FamilyID)
 }
 
+// IsStatusType reports whether a type holds nothing but statuses: a family's, or those that the project file teaches.
+func (p *Package) IsStatusType(t types.Type) bool {
+	return p.FamilyOfType(t) != nil || p.Taught(t) != nil
+}
+
 // findStatusTypes finds the integer types that the package has made for one
 // family's statuses. Such a type is given the statuses of that family alone.
 func (p *Package) findStatusTypes() {

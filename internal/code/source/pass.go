@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/types"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,12 +17,14 @@ import (
 	"golang.org/x/tools/go/types/objectpath"
 
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/relevance"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // FromPass returns the package of a pass. Unless the package imports GPU code, it
-// returns nil for one that has none of its own.
-func FromPass(pass *analysis.Pass, importsGPU bool) (*Package, error) {
+// returns nil for one that has none of its own. settings returns those of a directory.
+func FromPass(pass *analysis.Pass, importsGPU bool, settings func(dir string) (*project.Settings, error)) (*Package, error) {
 	p := &Package{Fset: pass.Fset, Types: pass.Pkg, GoVersion: pass.Pkg.GoVersion(), FS: passFS{pass: pass}}
 	p.Info = pass.TypesInfo
 	inModule := pass.Module != nil && !slices.Contains([]string{"", "std", "cmd"}, pass.Module.Path)
@@ -43,7 +46,12 @@ func FromPass(pass *analysis.Pass, importsGPU bool) (*Package, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
-	if p.C = preamble.Read(files, p.Dir(), nil); !importsGPU && !relevance.Files(files, p.C, pass.Pkg) {
+	found, err := settings(p.Dir())
+	if err != nil {
+		return nil, err
+	}
+	p.Project = *found
+	if p.C = preamble.Read(files, p.Dir(), nil); !importsGPU && !p.seesTaught() && !relevance.Files(files, p.C, pass.Pkg) {
 		return nil, nil
 	}
 	if p.C != nil {
@@ -53,6 +61,11 @@ func FromPass(pass *analysis.Pass, importsGPU bool) (*Package, error) {
 		p.checkAgain(pass, files)
 	}
 	return p, nil
+}
+
+// seesTaught reports whether the package can name something that the project file teaches.
+func (p *Package) seesTaught() bool {
+	return p.Project.TeachesAny() && slices.ContainsFunc(slices.Collect(maps.Keys(syntax.Visible(p.Types))), p.Project.Teaches)
 }
 
 // passFS prefers what the driver has, which in gopls includes unsaved edits.
@@ -76,7 +89,7 @@ func (p *Package) addOriginal(file *ast.File) error {
 	if tok == nil {
 		return nil
 	}
-	if !byCgo(file) {
+	if !IsByCgo(file) {
 		p.AddFile(file)
 		return nil
 	}
@@ -119,9 +132,9 @@ func (p *Package) originalOf(file *ast.File) string {
 	return ""
 }
 
-// byCgo reports whether cgo has written a file. Its list of dynamic imports has
+// IsByCgo reports whether cgo has written a file. Its list of dynamic imports has
 // no header, only directives. What "cgo -godefs" has written is the package's own source.
-func byCgo(file *ast.File) bool {
+func IsByCgo(file *ast.File) bool {
 	for _, group := range file.Comments {
 		if group.Pos() > file.Package && len(file.Decls) > 0 {
 			break

@@ -22,6 +22,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
@@ -34,6 +35,9 @@ type Package struct {
 	Types *types.Package
 	C     *preamble.C // nil without cgo
 	FS    FileSystem
+
+	// Project says how the package is checked.
+	Project project.Settings
 
 	// Log records what is read of the disk, other than through FS. It may be nil.
 	Log *disk.Log

@@ -92,3 +92,14 @@ func FuncName(fn *types.Func) string {
 	}
 	return fn.Name()
 }
+
+// Visible returns a package and all that it imports at any depth, by path, as far as its types tell.
+func Visible(pkg *types.Package) map[string]*types.Package {
+	all := map[string]*types.Package{}
+	for queue := []*types.Package{pkg}; len(queue) > 0; queue = queue[1:] {
+		if next := queue[0]; all[next.Path()] == nil {
+			all[next.Path()], queue = next, append(queue, next.Imports()...)
+		}
+	}
+	return all
+}

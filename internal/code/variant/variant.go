@@ -67,13 +67,20 @@ type Dir struct {
 // A Decl is one declaration of a name.
 type Decl struct {
 	*File
-	Shape   string   // its type, as far as that is written
-	Results []string // of a function
-	Type    ast.Expr // as it is written, or nil
+	Token   token.Token // FUNC, TYPE, VAR or CONST
+	Shape   string      // its type, as far as that is written
+	Results []string    // of a function
+	Type    ast.Expr    // as it is written, or nil
 }
 
 // A Cache holds the directories that have been read.
-type Cache struct{ dirs sync.Map }
+type Cache struct{ dirs, files sync.Map }
+
+// File returns one file, without the rest of its directory.
+func (c *Cache) File(fs source.FileSystem, path string) *File {
+	read, _ := c.files.LoadOrStore(path, sync.OnceValue(func() *File { return readFile(fs, path) }))
+	return read.(func() *File)()
+}
 
 // Dir returns a directory.
 func (c *Cache) Dir(fs source.FileSystem, path string) *Dir {
@@ -85,21 +92,35 @@ func (c *Cache) Dir(fs source.FileSystem, path string) *Dir {
 func Read(fs source.FileSystem, path string) *Dir {
 	d := &Dir{Path: path, decls: map[string][]Decl{}}
 	for _, name := range fs.GoFiles(path) {
-		text, _ := fs.ReadFile(name)
-		const mode = parser.ParseComments | parser.SkipObjectResolution
-		tree, _ := parser.ParseFile(token.NewFileSet(), name, append([]byte{}, text...), mode)
-		f := &File{reachOf(name, buildtag.Of(name, tree)), name, text, tree}
+		f := readFile(fs, name)
 		d.Files = append(d.Files, f)
-		for _, decl := range tree.Decls {
+		for _, decl := range f.Syntax.Decls {
 			d.add(f, decl)
 		}
 	}
 	return d
 }
 
+func readFile(fs source.FileSystem, path string) *File {
+	text, _ := fs.ReadFile(path)
+	const mode = parser.ParseComments | parser.SkipObjectResolution
+	tree, _ := parser.ParseFile(token.NewFileSet(), path, append([]byte{}, text...), mode)
+	return &File{reachOf(path, buildtag.Of(path, tree)), path, text, tree}
+}
+
+// Imports returns the paths that the file imports.
+func (f *File) Imports() []string {
+	var paths []string
+	for _, spec := range f.Syntax.Imports {
+		paths = append(paths, strings.Trim(spec.Path.Value, "`\""))
+	}
+	return paths
+}
+
 func (d *Dir) add(f *File, decl ast.Decl) {
+	kind := token.FUNC
 	put := func(name string, t ast.Expr) {
-		entry := Decl{File: f, Type: t}
+		entry := Decl{File: f, Token: kind, Type: t}
 		switch t := t.(type) {
 		case nil:
 		case *ast.FuncType:
@@ -122,6 +143,7 @@ func (d *Dir) add(f *File, decl ast.Decl) {
 	group, _ := decl.(*ast.GenDecl)
 	var repeated ast.Expr // the type of the constant above
 	for i := 0; group != nil && i < len(group.Specs); i++ {
+		kind = group.Tok
 		switch spec := group.Specs[i].(type) {
 		case *ast.ValueSpec:
 			if len(spec.Values) > 0 || spec.Type != nil {
@@ -139,6 +161,7 @@ func (d *Dir) add(f *File, decl ast.Decl) {
 		case *ast.TypeSpec:
 			put(spec.Name.Name, spec.Type)
 			if iface, ok := spec.Type.(*ast.InterfaceType); ok {
+				kind = token.FUNC
 				for _, method := range iface.Methods.List {
 					for _, name := range method.Names {
 						put(spec.Name.Name+"."+name.Name, method.Type)
@@ -162,6 +185,25 @@ func (d *Dir) Declares(pkg, name string) bool { return d.decls[pkg+"."+name] != 
 
 // Decls returns the declarations of a name at a package's top level.
 func (d *Dir) Decls(pkg, name string) []Decl { return slices.Clone(d.decls[pkg+"."+name]) }
+
+// Named returns one declaration of each name that has one which fits, in any of the directory's packages.
+func (d *Dir) Named(fits func(Decl) bool) map[string]Decl {
+	found := map[string]Decl{}
+	for key, decls := range d.decls {
+		if i := slices.IndexFunc(decls, fits); i >= 0 {
+			_, name, _ := strings.Cut(key, ".")
+			found[name] = decls[i]
+		}
+	}
+	return found
+}
+
+// IsCallable reports whether it declares a function, a method, or a variable that may hold one.
+func (d Decl) IsCallable() bool {
+	_, isFunc := d.Type.(*ast.FuncType)
+	_, isNamed := d.Type.(*ast.Ident)
+	return d.Token == token.FUNC || d.Token == token.VAR && (isFunc || isNamed || d.Type == nil)
+}
 
 // IsInteger reports whether a result, as a Decl has it, is of an integer type in
 // every configuration.

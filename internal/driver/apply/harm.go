@@ -42,7 +42,7 @@ func (f *fixer) newFindings(tried *draft) []harm {
 		reason := func() string {
 			line := x.Start.Line
 			if edited, ok := tried.files[x.Path]; ok { // the user will not see those edits
-				line = lineBefore(kept.textIn(edited), edited.New, line)
+				line = LinesBefore(kept.textIn(edited), edited.New)(line)
 			}
 			const text = "the fix would bring a finding that cannot be fixed, at %s:%d: %s (%s)"
 			return fmt.Sprintf(text, f.show(x.Path), line, x.Message, x.Rule.Name)

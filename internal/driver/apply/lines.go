@@ -30,20 +30,25 @@ func lineEdits(before, after []byte) []udiff.Edit {
 	return edits
 }
 
-// lineBefore returns the number that a line of an edited text has had before the edits.
-// For a new line, that is the number of the one that it replaces or follows.
-func lineBefore(before, after []byte, line int) int {
-	growth, replaced := 0, 0
-	for _, e := range lineEdits(before, after) {
-		start := 1 + bytes.Count(before[:e.Start], []byte("\n"))
-		removed, added := bytes.Count(before[e.Start:e.End], []byte("\n")), strings.Count(e.New, "\n")
-		switch {
-		case line < start+growth:
-			return line - growth
-		case line < start+growth+added:
-			return max(start-max(replaced, 1), 1)
+// LinesBefore returns a function that gives the number which a line of an edited text has had
+// before the edits. For a new line, that is the number of the one that it replaces or follows.
+func LinesBefore(before, after []byte) func(line int) int {
+	unix := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
+	before = unix(before)
+	edits := lineEdits(before, unix(after))
+	return func(line int) int {
+		growth, replaced, start, counted := 0, 0, 1, 0
+		for _, e := range edits {
+			start, counted = start+bytes.Count(before[counted:e.Start], []byte("\n")), e.Start
+			removed, added := bytes.Count(before[e.Start:e.End], []byte("\n")), strings.Count(e.New, "\n")
+			switch {
+			case line < start+growth:
+				return line - growth
+			case line < start+growth+added:
+				return max(start-max(replaced, 1), 1)
+			}
+			growth, replaced = growth+added-removed, removed
 		}
-		growth, replaced = growth+added-removed, removed
+		return line - growth
 	}
-	return line - growth
 }

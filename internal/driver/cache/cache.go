@@ -42,7 +42,7 @@ func Open(dir string) *Cache {
 	if dir == "" {
 		return nil
 	}
-	build, err := hashOfProgram()
+	build, err := HashOfProgram()
 	if cmp.Or(err, os.MkdirAll(dir, 0o700)) != nil {
 		return nil
 	}
@@ -53,7 +53,8 @@ func Open(dir string) *Cache {
 	return &Cache{opened, build}
 }
 
-func hashOfProgram() (string, error) {
+// HashOfProgram returns a hash of the running executable.
+func HashOfProgram() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return "", err

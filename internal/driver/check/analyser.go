@@ -15,6 +15,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/driver/load"
 	"github.com/gpucheck/gpucheck/internal/driver/reuse"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
+	"github.com/gpucheck/gpucheck/internal/fix"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
 )
 
@@ -36,11 +37,11 @@ type analyser struct {
 
 func newAnalyser(c *Checker) *analyser {
 	a := &analyser{
-		Checker: c, config: c.options.config(), setting: fmt.Sprintf("%#v", c.options) + c.tree.Environment(),
+		Checker: c, config: suite.Config{Driver: fix.Command}, setting: c.tree.Environment(),
 		states: map[*load.Node]*state{}, outcomes: map[disk.Sum]*outcome{},
 		found: map[place]keptFinding{}, blanks: map[place]keptFinding{}, notes: map[place]keptFinding{}, calls: map[place]int{},
 	}
-	a.config.Shared, a.config.Dirs = sharedHelpers(c.tree.Disk, c.options.Helper), &helper.Dirs{Variants: new(variant.Cache)}
+	a.config.Shared, a.config.Dirs = sharedHelpers(c.tree.Disk), &helper.Dirs{Variants: new(variant.Cache)}
 	return a
 }
 
@@ -194,7 +195,7 @@ func (j *job) repeatsBase(imports []uint64) bool {
 
 // outcome returns that of the job's node, with its version.
 func (j *job) outcome(outline disk.Sum) (*outcome, disk.Sum) {
-	parts := []string{"package", j.setting, outline.Text(), j.node.Text().Text(), j.plan.String()}
+	parts := []string{"package", j.setting, j.node.Settings().Sum.Text(), outline.Text(), j.node.Text().Text(), j.plan.String()}
 	if j.base != nil {
 		parts = append(parts, j.base.version.Text())
 	}
@@ -233,7 +234,7 @@ func (j *job) sharedHelper() string {
 	if root == "" {
 		return root
 	}
-	shared := j.config.Shared(root)
+	shared := j.config.Shared(root, j.node.Settings().Fix.Helper.Text)
 	if shared == nil {
 		return root
 	}

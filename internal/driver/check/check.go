@@ -1,6 +1,6 @@
 // Package check runs the rules on a tree, in all its configurations.
 //
-// In go a load.Request, [Options] and perhaps an overlay of changed files. Out comes a [Report]
+// In go a load.Request and perhaps an overlay of changed files. Out comes a [Report]
 // of plain data, without syntax or types: the findings, sorted and one for each place, and
 // what could not be checked.
 //
@@ -18,10 +18,10 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/code/variant"
 	"github.com/gpucheck/gpucheck/internal/driver/cache"
 	"github.com/gpucheck/gpucheck/internal/driver/load"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
-	"github.com/gpucheck/gpucheck/internal/fix"
 )
 
 // A Report is the outcome of one run.
@@ -31,41 +31,26 @@ type Report struct {
 	Blanks   []*Finding // what the option Blank would add
 	GPUCalls int
 
-	files source.FileSystem // as they were
+	files  source.FileSystem // as they were
+	parsed *variant.Cache
 }
 
 // Packages returns how many directories were asked for.
 func (r *Report) Packages() int { return len(r.Roots) }
 
-// Options says what to report.
-type Options struct {
-	Blank   bool
-	Disable []string
-	Enable  []string
-	Only    []string
-	Helper  string // the directory of the helper to share, or "" to look for one
-}
-
-func (o Options) config() suite.Config {
-	return suite.Config{Blank: o.Blank, Disable: o.Disable, Enable: o.Enable, Only: o.Only, Driver: fix.Command}
-}
-
-// Reports reports whether a rule is on.
-func (o Options) Reports(rule string) bool { return new(o.config()).Reports(rule) }
-
 // A Checker checks a tree, perhaps again and again as fixes change it.
 type Checker struct {
-	tree    *load.Tree
-	options Options
-	cache   *cache.Cache
-	opened  bool
-	last    map[disk.Sum]*outcome // of the run before
+	tree   *load.Tree
+	cache  *cache.Cache
+	opened bool
+	last   map[disk.Sum]*outcome // of the run before
 }
 
 // New returns a checker. store may be nil.
-func New(ctx context.Context, request load.Request, options Options, store *cache.Cache) (*Checker, error) {
+func New(ctx context.Context, request load.Request, store *cache.Cache) (*Checker, error) {
+	request.Rules = suite.RuleNames()
 	tree, err := load.New(ctx, request)
-	return &Checker{tree: tree, options: options, cache: store}, err
+	return &Checker{tree: tree, cache: store}, err
 }
 
 // A keptReport is a Report with all that it is made from.
@@ -77,15 +62,16 @@ type keptReport struct {
 }
 
 func (k *keptReport) restore(files source.FileSystem) *Report {
-	return &Report{&k.Gaps, restore(k.Findings, files), restore(k.Blanks, files), k.GPUCalls, files}
+	return &Report{&k.Gaps, restore(k.Findings, files), restore(k.Blanks, files), k.GPUCalls, files, new(variant.Cache)}
 }
 
 // Run checks the tree as it is, but for the files of a source.Disk.Overlay, which may be nil.
 func (c *Checker) Run(ctx context.Context, overlay map[string][]byte) (*Report, error) {
-	key := disk.SumOf("run", c.tree.Setting(), fmt.Sprintf("%#v", c.options))
+	key := disk.SumOf("run", c.tree.Setting())
 	if overlay == nil {
-		if kept := cache.Get[keptReport](c.cache, key); kept != nil && disk.NewLog(nil).Confirms(kept.Inputs) {
-			return kept.restore(source.Disk{}), nil
+		log := disk.NewPastLog(c.tree.Past)
+		if kept := cache.Get[keptReport](c.cache, key); kept != nil && log.Confirms(kept.Inputs) {
+			return kept.restore(source.Disk{Log: log}), nil
 		}
 	}
 	if !c.opened {
@@ -108,7 +94,7 @@ func (c *Checker) Run(ctx context.Context, overlay map[string][]byte) (*Report, 
 		kept.Inputs = c.tree.Log.Sightings()
 		cache.Put(c.cache, key, kept)
 	}
-	return kept.restore(source.Disk{Overlay: c.tree.Overlay}), nil
+	return kept.restore(source.Disk{Log: disk.NewPastLog(c.tree.Past), Overlay: c.tree.Overlay}), nil
 }
 
 // Collect implements load.Analyser. Of two findings at one place, the first stays.
@@ -136,7 +122,7 @@ func (a *analyser) report(gaps *load.Gaps) *keptReport {
 	for _, note := range restore(slices.Collect(maps.Values(a.notes)), a.tree.Disk) {
 		text := fmt.Sprintf("%s:%d: %s", a.tree.Rel(note.Path), note.Start.Line, note.Message)
 		r.Gaps.Notes = append(r.Gaps.Notes, load.NewNote(text))
-		r.Gaps.Partly[filepath.Dir(note.Path)] = true
+		r.Gaps.AddGap(filepath.Dir(note.Path), a.tree.AcceptsGapsIn(note.Path))
 	}
 	for _, n := range a.calls {
 		r.GPUCalls += n

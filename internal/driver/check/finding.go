@@ -1,15 +1,17 @@
 package check
 
 import (
+	"bytes"
 	"cmp"
 	"go/ast"
-	"go/scanner"
 	"go/token"
 	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/driver/baseline"
 	"github.com/gpucheck/gpucheck/internal/driver/suite"
 	"github.com/gpucheck/gpucheck/internal/fix"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
@@ -28,7 +30,8 @@ type Remark struct {
 type Finding struct {
 	Rule *rule.Rule
 	Remark
-	Related *Remark // the other end of the fault, or nil
+	Related *Remark       // the other end of the fault, or nil
+	Chain   []status.Step // see Report.RelatedTo
 
 	// Func and Code tell the finding from others when lines move: the declaration
 	// that it is in, and its tokens.
@@ -38,9 +41,31 @@ type Finding struct {
 	Withheld string // why, if findings of its kind have one
 }
 
+// Key returns that by which a baseline knows the finding.
+func (f *Finding) Key() baseline.Key {
+	return baseline.Key{File: f.Path, Function: f.Func, Rule: f.Rule.Name, Code: f.Code}
+}
+
+// RelatedTo returns the other end of a finding's fault, and the calls that lead from its wrapper to the GPU.
+func (r *Report) RelatedTo(f *Finding) []Remark {
+	var all []Remark
+	if f.Related != nil {
+		all = append(all, *f.Related)
+	}
+	for _, link := range suite.Links(f.Chain, r.files, r.parsed) {
+		at := func(offset int) token.Position {
+			above := link.Text[:offset]
+			return token.Position{Offset: offset, Line: 1 + bytes.Count(above, []byte("\n")), Column: offset - bytes.LastIndexByte(above, '\n')}
+		}
+		all = append(all, Remark{link.Path, link.Text, at(link.Start), at(link.End), link.Message})
+	}
+	return all
+}
+
 // A Fix is the preferred fix of a finding.
 type Fix struct {
 	Title string
+	Aside string // see fix.Fix
 	Edits []Edit // in the finding's file
 	Need  *helper.Order
 }
@@ -56,19 +81,13 @@ func newRemark(p *infer.Package, n ast.Node, message string) Remark {
 }
 
 func newFinding(p *infer.Package, f rule.Finding, remedy fix.Remedy) keptFinding {
-	finding := Finding{Remark: newRemark(p, f.Node, f.Message), Code: tokens(f.File.Source(f.Node)), Withheld: remedy.Withheld}
+	key := baseline.KeyOf(f)
+	finding := Finding{Remark: newRemark(p, f.Node, f.Message), Chain: f.Chain, Func: key.Function, Code: key.Code, Withheld: remedy.Withheld}
 	if f.Related != nil {
 		finding.Related = new(newRemark(p, f.Related.Node, f.Related.Message))
 	}
-	finding.Func = f.File.FuncName(f.Node.Pos())
-	switch n := f.Node.(type) {
-	case *ast.Comment:
-		finding.Code = strings.Join(strings.Fields(n.Text), " ")
-	case *source.CNode:
-		finding.Func, finding.Code = n.Func, n.Code
-	}
 	if fixes := remedy.Fixes; len(fixes) > 0 {
-		finding.Fix = &Fix{Title: fixes[0].Title}
+		finding.Fix = &Fix{Title: fixes[0].Title, Aside: fixes[0].Aside}
 		if fixes[0].Need != nil {
 			finding.Fix.Need = fixes[0].Need.Order()
 		}
@@ -77,33 +96,6 @@ func newFinding(p *infer.Package, f rule.Finding, remedy fix.Remedy) keptFinding
 		}
 	}
 	return keptFinding{f.Rule.Name, finding}
-}
-
-// tokens returns code on one line, the same however it was laid out or commented.
-// Baseline files hold the result, so it must not change.
-func tokens(code string) string {
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
-	var b strings.Builder
-	separator, lastIsWord := "", false
-	for _, tok, lit := s.Scan(); tok != token.EOF; _, tok, lit = s.Scan() {
-		switch tok {
-		case token.COMMA, token.SEMICOLON:
-			separator = tok.String() + " "
-			continue
-		case token.RPAREN, token.RBRACE, token.RBRACK:
-			separator = ""
-		case token.INT, token.FLOAT, token.IMAG:
-			lit = strings.ToLower(lit)
-		default:
-		}
-		if separator == "" && lastIsWord && lit != "" {
-			separator = " "
-		}
-		b.WriteString(separator + cmp.Or(lit, tok.String()))
-		separator, lastIsWord = "", lit != ""
-	}
-	return b.String()
 }
 
 // A place tells findings apart.

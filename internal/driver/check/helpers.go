@@ -50,17 +50,12 @@ func serve(group []*Finding, needOf map[*Finding]*helper.Need, files map[*Findin
 	return rest
 }
 
-// sharedHelpers returns a function that gives a module's shared helper: the one in
-// dir, if that is in the module, and otherwise any that it has.
-func sharedHelpers(files source.Disk, dir string) func(root string) *helper.Dir {
-	var byRoot sync.Map
-	return func(root string) *helper.Dir {
-		find, _ := byRoot.LoadOrStore(root, sync.OnceValue(func() *helper.Dir {
-			if dir == "" || helper.ModuleRoot(dir) != root {
-				return helper.FindShared(files, files.Log, root)
-			}
-			shared, _ := helper.Shared(files, dir) // the command has made sure of it
-			return shared
+// sharedHelpers returns helper.SharedIn for a run, in which each answer is worked out once.
+func sharedHelpers(files source.Disk) func(root, wanted string) *helper.Dir {
+	var answers sync.Map
+	return func(root, wanted string) *helper.Dir {
+		find, _ := answers.LoadOrStore([2]string{root, wanted}, sync.OnceValue(func() *helper.Dir {
+			return helper.SharedIn(files, files.Log, root, wanted)
 		}))
 		return find.(func() *helper.Dir)()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/code/buildtag"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/relevance"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 )
@@ -20,6 +21,7 @@ type dir struct {
 	path       string
 	importPath string
 	module     *packages.Module
+	settings   *project.Settings
 	standard   bool
 	root       bool
 	whole      bool            // all its files were asked for
@@ -32,6 +34,7 @@ type dir struct {
 
 	seed, testSeed      bool // it has GPU code of its own, or its tests have
 	reaches, testsReach bool // that, or it imports such code
+	leadsToTaught       bool // it has, or imports, something that a project file teaches
 }
 
 // read reads the heads of the directory's files, and the whole of those that may
@@ -80,7 +83,9 @@ func (d *dir) isStandard() bool {
 func (d *dir) inMainModule() bool { return d.module != nil && d.module.Main }
 
 // isAskedFor reports whether the request covers the directory's file with a path.
-func (d *dir) isAskedFor(path string) bool { return d.root && (d.whole || d.named[path]) }
+func (d *dir) isAskedFor(path string) bool {
+	return d.root && (d.whole || d.named[path]) && !d.settings.Skips(path)
+}
 
 // usesGPU reports whether the test files, or the others, have GPU code.
 func (d *dir) usesGPU(tests bool) bool {

@@ -142,7 +142,7 @@ func (f *file) isBroken() bool { return f.err != nil && f.buildable() }
 func (f *file) importsGPU() bool {
 	return slices.ContainsFunc(f.imports, func(imp string) bool {
 		d := f.dir.space.byImport[imp]
-		return d != nil && d.reaches
+		return d != nil && (d.reaches || d.leadsToTaught && f.dir.settings.TeachesAny())
 	})
 }
 

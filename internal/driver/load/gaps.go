@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"go/version"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -26,7 +27,9 @@ type Gaps struct {
 	Fatal      []string // why the run has not done its job
 	Unresolved bool     // some imports cannot be found
 	TypeErrors map[TypeError]int
-	Partly     map[string]bool // the directories that are not fully checked
+	Partly     map[string]bool // the directories that are not fully checked: true unless the project accepts that
+	Excluded   int             // how many directories that were asked for are left out
+	Trees      []string        // the directories below which all was asked for
 	Roots      []Root
 	Shims      []string // the paths of the C files in other directories that are checked with the Roots
 }
@@ -130,6 +133,20 @@ func (g *gapFinder) add(n *Node) {
 // Incomplete returns how many packages are not fully checked.
 func (g *Gaps) Incomplete() int { return len(g.Partly) }
 
+// AddGap marks a directory as not fully checked.
+func (g *Gaps) AddGap(dir string, isAccepted bool) { g.Partly[dir] = g.Partly[dir] || !isAccepted }
+
+// HasOpenGaps reports whether some package is not fully checked, and its project does not accept that.
+func (g *Gaps) HasOpenGaps() bool {
+	return slices.Contains(slices.Collect(maps.Values(g.Partly)), true)
+}
+
+// HasOpenGap is HasOpenGaps for one directory.
+func (g *Gaps) HasOpenGap(dir string) bool {
+	root := g.rootAt(dir)
+	return root != nil && g.Partly[root.Path]
+}
+
 func (g *gapFinder) finish() *Gaps {
 	t := g.tree
 	for _, d := range t.sortedDirs() {
@@ -144,25 +161,26 @@ func (g *gapFinder) finish() *Gaps {
 	lacks := newShortfall()
 	broken := 0
 	for _, d := range t.roots {
-		found := append(lacks.of(d), g.causesIn(d)...)
+		found := append(lacks.of(d), causesIn(d, g.notesOn(d)...)...)
 		if i := slices.IndexFunc(d.files, (*file).isBroken); i >= 0 && !d.testsReach {
 			if broken++; broken == len(t.roots) {
 				g.Fatal = append(g.Fatal, g.describe(d.files[i]))
 				break
 			}
-			found = append(found, NewNote("it does not parse, and shows no sign of GPU code ("+g.describe(d.files[i])+")"))
+			found = append(found, causesIn(d, NewNote("it does not parse, and shows no sign of GPU code ("+g.describe(d.files[i])+")"))...)
 		}
 		for _, cause := range found {
-			if places[cause] == nil {
-				causes = append(causes, cause)
+			if places[cause.Note] == nil {
+				causes = append(causes, cause.Note)
 			}
-			places[cause], g.Partly[d.path] = append(places[cause], t.Rel(d.path)), true
+			places[cause.Note] = append(places[cause.Note], t.Rel(d.path))
+			g.AddGap(d.path, cause.isAccepted || d.acceptsGaps())
 		}
 	}
 	for _, cause := range causes {
 		g.Notes = append(g.Notes, ListNote("", distinct(places[cause]), ": not fully checked: ").followedBy(cause))
 	}
-	g.Unresolved = len(lacks.modules) > 0
+	g.Unresolved, g.Excluded, g.Trees = len(lacks.modules) > 0, len(t.excluded), t.trees
 	g.noteNestedModules()
 	slices.Sort(g.Fatal)
 	for _, d := range t.roots {
@@ -177,12 +195,15 @@ func (g *gapFinder) finish() *Gaps {
 	return g.Gaps
 }
 
-// causesIn says what keeps a root's own files from being checked.
-func (g *gapFinder) causesIn(d *dir) []Note {
+// notesOn says what keeps a root's own files from being checked.
+func (g *gapFinder) notesOn(d *dir) []Note {
 	var causes []Note
 	var unbuilt []string
 	for _, f := range d.files {
 		typeError, covered := g.covered[f]
+		if d.settings.Skips(f.path) {
+			continue
+		}
 		if typeError != "" && len(causes) == 0 && !slices.ContainsFunc(d.files, func(f *file) bool { return f.err != nil }) {
 			causes = append(causes, NewNote("it has type errors ("+typeError+")"+d.newerGo()))
 		}
@@ -237,11 +258,38 @@ func (g *Gaps) Checked(path string) bool {
 	if slices.Contains(g.Shims, path) {
 		return true
 	}
-	wanted, _ := os.Stat(filepath.Dir(path))
-	for _, root := range g.Roots {
-		if have, err := os.Stat(root.Path); err == nil && os.SameFile(have, wanted) {
-			return root.Whole && filepath.Ext(path) != ".go" || slices.Contains(root.Files, filepath.Base(path))
+	root := g.rootAt(filepath.Dir(path))
+	return root != nil && (root.Whole && filepath.Ext(path) != ".go" || slices.Contains(root.Files, filepath.Base(path)))
+}
+
+// WouldCheck reports whether a file that is gone would have been among those asked for.
+func (g *Gaps) WouldCheck(path string) bool {
+	if root := g.rootAt(filepath.Dir(path)); root != nil {
+		return root.Whole
+	}
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if slices.ContainsFunc(g.Trees, func(top string) bool { return isSameDir(top, dir) }) {
+			return true
 		}
 	}
 	return false
+}
+
+// rootAt returns the root that a directory is, or nil.
+func (g *Gaps) rootAt(dir string) *Root {
+	i := slices.IndexFunc(g.Roots, func(root Root) bool { return root.Path == dir })
+	if i < 0 {
+		i = slices.IndexFunc(g.Roots, func(root Root) bool { return isSameDir(root.Path, dir) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return &g.Roots[i]
+}
+
+// isSameDir sees through links.
+func isSameDir(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -1,11 +1,13 @@
 package load
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,6 +40,14 @@ func (s *space) ask(ctx context.Context, imports []string) {
 			s.Unsteady = s.Unsteady || s.mayBeDownloaded(pkg.PkgPath)
 		}
 	}
+}
+
+// hasModule reports whether the files of a module that is required are at hand.
+func (s *space) hasModule(ctx context.Context, module string) bool {
+	cmd := exec.CommandContext(ctx, "go", "list", "-m", "-e", "-mod=readonly", "-f", "{{.Dir}}", module)
+	cmd.Dir, cmd.Env = s.root, append(os.Environ(), "GOWORK=off", "GOPROXY=off")
+	dir, _ := cmd.Output()
+	return len(bytes.TrimSpace(dir)) > 0 || s.vendor != "" && s.Log.IsDir(filepath.Join(s.vendor, module))
 }
 
 // mayBeDownloaded reports whether an import that cannot be found may turn up while the

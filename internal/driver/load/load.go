@@ -14,6 +14,7 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"go/token"
@@ -29,6 +30,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/code/buildtag"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 )
 
@@ -38,6 +40,12 @@ type Request struct {
 	Patterns []string
 	Tags     []string // if not nil, only this configuration is loaded
 	Progress func(stage string)
+
+	Options project.Options // which override the project files
+	Rules   []string        // that those may name
+
+	// Past, unless it is nil, has the tree be as it was: see disk.NewPastLog. Patterns may then match nothing.
+	Past map[string][]byte
 }
 
 // A Tree holds the packages of a request.
@@ -48,6 +56,11 @@ type Tree struct {
 	// Unsteady is set if the go command has found, or missed, packages for reasons that
 	// the Log does not have.
 	Unsteady bool
+
+	projects *project.Finder
+	mistake  error           // the first in a project file
+	excluded map[string]bool // the directories that a pattern has matched, and that are no roots
+	trees    []string        // the directories below which a pattern matches all
 
 	env     goEnv
 	base    buildtag.Config
@@ -68,20 +81,21 @@ func New(ctx context.Context, r Request) (*Tree, error) {
 		r.Progress = func(string) {}
 	}
 	t := &Tree{
-		Request: r, Disk: source.Disk{Log: disk.NewLog(nil)}, fset: token.NewFileSet(),
+		Request: r, Disk: source.Disk{Log: disk.NewPastLog(r.Past)}, fset: token.NewFileSet(), excluded: map[string]bool{},
 		spaces: map[string]*space{}, nodes: map[string]*Node{}, inBase: map[*dir]*Node{},
 	}
+	t.projects = &project.Finder{Options: r.Options, Rules: r.Rules, Log: t.Log}
 	return t, t.readEnv(ctx)
 }
 
 // Setting returns all that the tree depends on besides its Log.
 func (t *Tree) Setting() string {
-	return fmt.Sprintf("%q %q %#v %#v", t.Dir, t.Patterns, t.Tags, t.base) + t.Environment()
+	return fmt.Sprintf("%q %q %#v %#v %t", t.Dir, t.Patterns, t.Tags, t.base, t.Past != nil) + t.Environment()
 }
 
 // Environment returns the part of the Setting that the analysis of a package depends on.
 func (t *Tree) Environment() string {
-	text := fmt.Sprintf("%q", t.env)
+	text := fmt.Sprintf("%q %#v", t.env, t.Options)
 	for _, name := range preamble.Variables {
 		text += strconv.Quote(os.Getenv(name))
 	}
@@ -91,13 +105,16 @@ func (t *Tree) Environment() string {
 // Open finds the packages of the request and those that they import.
 func (t *Tree) Open(ctx context.Context) error {
 	t.Progress("finding packages")
-	if err := t.expand(ctx); err != nil {
-		return err
+	if err := t.expand(ctx); err != nil || t.mistake != nil {
+		return cmp.Or(t.mistake, err)
 	}
 	for _, key := range slices.Sorted(maps.Keys(t.spaces)) {
 		t.spaces[key].resolveAll(ctx)
 	}
-	return ctx.Err()
+	if err := cmp.Or(ctx.Err(), t.mistake); err != nil || t.Past != nil {
+		return err
+	}
+	return t.checkProjects(ctx)
 }
 
 // Covers reports whether findings in a file are wanted.

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/gpucheck/gpucheck/internal/base/logic"
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 )
@@ -15,24 +17,38 @@ import (
 // A shortfall finds the packages and headers that a directory needs, itself or
 // through its imports, and that are not there. Any of them may have GPU code.
 type shortfall struct {
-	causes  map[*dir][]Note
+	causes  map[*dir][]cause
 	modules map[string]string // the cause for each missing module
 }
 
+// A cause is a gap. It is accepted if the directory is that it stems from.
+type cause struct {
+	Note
+	isAccepted bool
+}
+
+func causesIn(d *dir, notes ...Note) []cause {
+	var all []cause
+	for _, note := range notes {
+		all = append(all, cause{note, d.acceptsGaps()})
+	}
+	return all
+}
+
 func newShortfall() *shortfall {
-	return &shortfall{causes: map[*dir][]Note{}, modules: map[string]string{}}
+	return &shortfall{causes: map[*dir][]cause{}, modules: map[string]string{}}
 }
 
 // of returns what a root and its tests lack.
-func (s *shortfall) of(d *dir) []Note { return s.collect(d, true) }
+func (s *shortfall) of(d *dir) []cause { return s.collect(d, true) }
 
-func (s *shortfall) collect(d *dir, tests bool) []Note {
-	var causes []Note
+func (s *shortfall) collect(d *dir, asRoot bool) []cause {
+	var causes []cause
 	if d.root || d.reaches || d.inMainModule() {
-		causes = notesOnC(d.inC)
+		causes = causesIn(d, notesOnC(d.inC)...)
 	}
 	for _, f := range d.files {
-		if f.test && !tests {
+		if f.test && (!asRoot || d.settings.Skips(f.path)) {
 			continue
 		}
 		for _, imp := range f.imports {
@@ -45,7 +61,7 @@ func (s *shortfall) collect(d *dir, tests bool) []Note {
 			}
 			if to == nil {
 				if f.buildable() {
-					causes = append(causes, NewNote(s.missing(d.space, imp)))
+					causes = append(causes, causesIn(d, NewNote(s.missing(d.space, imp)))...)
 				}
 				continue
 			}
@@ -56,8 +72,10 @@ func (s *shortfall) collect(d *dir, tests bool) []Note {
 			causes = append(causes, s.causes[to]...)
 		}
 	}
-	slices.SortFunc(causes, compareNotes)
-	return slices.Compact(causes)
+	slices.SortFunc(causes, func(a, b cause) int {
+		return cmp.Or(compareNotes(a.Note, b.Note), cmp.Compare(logic.Of(a.isAccepted), logic.Of(b.isAccepted)))
+	})
+	return slices.CompactFunc(causes, func(a, b cause) bool { return a.Note == b.Note })
 }
 
 func notesOnC(gaps preamble.Gaps) []Note {
@@ -127,8 +145,9 @@ func (g *gapFinder) noteNestedModules() {
 	for _, root := range slices.Compact(t.nested) {
 		before := len(g.Partly)
 		_ = t.walk(root, ignoreList{}, func(path string, hasGo, _ bool) (bool, error) {
-			if hasGo && !t.Covers(filepath.Join(path, "*")) && t.mayUseGPU(path) {
-				g.Partly[path] = true
+			outer := t.settingsOf(filepath.Dir(root))
+			if hasGo && !t.Covers(filepath.Join(path, "*")) && !outer.Skips(path) && t.mayUseGPU(path) {
+				g.AddGap(path, outer.AcceptGaps.Match(path))
 			}
 			return true, nil
 		})

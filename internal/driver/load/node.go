@@ -148,6 +148,7 @@ func (n *Node) Check(files []*ast.File, elided func(token.Pos) bool, log *disk.L
 	t := n.dir.space.Tree
 	t.onCheck()
 	src := &source.Package{Fset: t.fset, FS: t.Disk, Log: log, GoVersion: n.goVersion(), C: preamble.Read(files, n.dir.path, log)}
+	src.Project = *n.dir.settings
 	src.Info = source.NewInfo(files)
 	for _, file := range files {
 		src.AddFile(file)

@@ -34,7 +34,7 @@ func (t *Tree) expand(ctx context.Context) error {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
-		if err != nil {
+		if err != nil && t.Past == nil {
 			return fmt.Errorf("%s: %w", pattern, err)
 		}
 	}
@@ -75,7 +75,7 @@ func (t *Tree) addModules() error {
 			return err
 		}
 	}
-	if len(t.roots) == 0 {
+	if len(t.roots)+len(t.excluded) == 0 {
 		return errNoGoFiles
 	}
 	return nil
@@ -105,6 +105,9 @@ func (t *Tree) addFile(path string) error {
 	if !slices.Contains(t.GoFiles(filepath.Dir(path)), path) {
 		return errors.New("the go command ignores files whose names start with . or _")
 	}
+	if t.excludes(filepath.Dir(path)) {
+		return nil
+	}
 	d, err := t.addRoot(filepath.Dir(path), filepath.Dir(path))
 	if err == nil {
 		d.named[path] = true
@@ -128,6 +131,9 @@ func (t *Tree) addDirs(pattern string) error {
 	if wild && ignore.has(top) {
 		return errors.New("the ignore directive of go.mod leaves it out; name its packages without the dots")
 	}
+	if pattern == filepath.Join(top, "...") {
+		t.trees = append(t.trees, top)
+	}
 	found := false
 	err = t.walk(top, ignore, func(path string, hasGo, hasMod bool) (bool, error) {
 		isNested := hasMod && path != top && inModule != nil
@@ -138,9 +144,12 @@ func (t *Tree) addDirs(pattern string) error {
 		if !hasGo || !match.MatchString(path) {
 			return wild, nil
 		}
+		if found = true; t.excludes(path) {
+			return wild, nil
+		}
 		d, err := t.addRoot(path, top)
 		if err == nil {
-			found, d.whole = true, true
+			d.whole = true
 		}
 		return wild, err
 	})
@@ -213,6 +222,9 @@ func (t *Tree) addListed(ctx context.Context, pattern string) error {
 				return fmt.Errorf("no such package; for the directory, write ./%s", pattern)
 			}
 			return errors.New("no such package")
+		}
+		if t.excludes(pkg.Dir) {
+			continue
 		}
 		d := t.makeRoot(s.dir(pkg.Dir, pkg.Module))
 		d.importPath, d.whole = pkg.PkgPath, true

@@ -74,7 +74,7 @@ func (t *Tree) spaceOf(path, top string) (*space, *packages.Module, error) {
 func (s *space) dir(dirPath string, m *packages.Module) *dir {
 	d := s.dirs[dirPath]
 	if d == nil {
-		d = &dir{space: s, path: dirPath, module: m, importPath: "tree" + filepath.ToSlash(dirPath)}
+		d = &dir{space: s, path: dirPath, module: m, settings: s.settingsOf(dirPath), importPath: "tree" + filepath.ToSlash(dirPath)}
 		if m != nil {
 			if rel, err := filepath.Rel(m.Dir, dirPath); err == nil {
 				d.importPath = strings.TrimPrefix(path.Join(m.Path, filepath.ToSlash(rel)), "std/")
@@ -196,11 +196,7 @@ func (s *space) vendored(imp string, importer *dir) string {
 // markReach works out which directories can reach GPU code.
 func (s *space) markReach() {
 	importers := map[*dir][]*dir{}
-	var queue []*dir
 	for _, d := range s.dirs {
-		if d.reaches = d.seed; d.seed {
-			queue = append(queue, d)
-		}
 		for _, f := range d.files {
 			for _, imp := range f.imports {
 				if to := s.byImport[imp]; to != nil && !f.test && !d.standard {
@@ -209,12 +205,11 @@ func (s *space) markReach() {
 			}
 		}
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, d := range importers[queue[0]] {
-			if !d.reaches {
-				d.reaches, queue = true, append(queue, d)
-			}
-		}
+	s.markTaught(importers)
+	hasGPUCode := func(d *dir) bool { return d.seed || d.leadsToTaught && d.settings.TeachesAny() }
+	reaching := withImporters(s.dirsWith(hasGPUCode), importers)
+	for _, d := range s.dirs {
+		d.reaches = reaching[d]
 	}
 	// GPU values pass through the iterators of packages slices and maps.
 	s.byImport["iter"] = s.onDisk("iter", new(dir))
@@ -223,7 +218,7 @@ func (s *space) markReach() {
 		d.testsReach = d.root && (d.reaches || d.testSeed || slices.ContainsFunc(d.files, (*file).importsGPU))
 		for _, f := range d.files {
 			for _, imp := range f.imports {
-				if to := s.byImport[imp]; to != nil && (d.reaches || d.testsReach) {
+				if to := s.byImport[imp]; to != nil && (d.reaches || d.testsReach || to.leadsToTaught) {
 					s.direct[to] = true
 				}
 			}

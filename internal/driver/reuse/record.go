@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 )
 
@@ -43,9 +44,10 @@ type Record struct {
 
 // An Object is what is known of a name.
 type Object struct {
-	Fact     int    // in Record.Facts
-	Meaning  uint64 // a hash of its type and of the gist of its fact
-	Abstract bool   // it is an interface's method
+	Fact     int           // in Record.Facts
+	Meaning  uint64        // a hash of its type and of the gist of its fact
+	Abstract bool          // it is an interface's method
+	Source   status.Source // the part of its fact that is its own
 }
 
 // A Ref is an object that some declaration uses.
@@ -67,7 +69,12 @@ type Decl struct {
 }
 
 // Fact returns the fact of an object.
-func (r *Record) Fact(key string) infer.Fact { return r.Facts[r.Objects[key].Fact] }
+func (r *Record) Fact(key string) infer.Fact {
+	object := r.Objects[key]
+	fact := r.Facts[object.Fact]
+	fact.Source = object.Source
+	return fact
+}
 
 // Telling returns the objects that can put a caller at fault, each after the path of its
 // package, which for most is the one given.

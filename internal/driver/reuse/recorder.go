@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
 	"github.com/gpucheck/gpucheck/internal/code/resolve"
@@ -158,14 +159,16 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 	byName := func(a, b types.Object) int { return strings.Compare(r.names[a], r.names[b]) }
 	for _, obj := range slices.SortedFunc(maps.Keys(r.names), byName) {
 		key, at := r.names[obj], 0
-		if fact := r.factOf(obj, clean[obj]); !fact.IsZero() {
+		fact := r.factOf(obj, clean[obj])
+		source := fact.Source
+		if fact.Source = (status.Source{}); !fact.IsZero() {
 			s := sumsOf(fact)
 			if at = index[s]; at == 0 {
 				at, index[s] = len(r.Facts), len(r.Facts)
 				r.Facts, sumsAt = append(r.Facts, fact), append(sumsAt, s)
 			}
 		}
-		r.Objects[key] = Object{Fact: at, Meaning: sumsAt[at].gist ^ shapeOf(obj), Abstract: resolve.IsAbstract(obj)}
+		r.Objects[key] = Object{Fact: at, Meaning: sumsAt[at].gist ^ shapeOf(obj), Abstract: resolve.IsAbstract(obj), Source: source}
 		if sumsAt[at].alarm != 0 {
 			r.Alarms[key] = sumsAt[at].alarm
 		}
@@ -173,7 +176,7 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 			r.Abstract = append(r.Abstract, obj.Name())
 		}
 		if IsShown(obj) && at != 0 {
-			exact = append(exact, key, sumsAt[at].exact.Text())
+			exact = appendSource(append(exact, key, sumsAt[at].exact.Text()), source)
 		}
 		if owner, _, isMethod := strings.Cut(key, "."); isMethod && obj.Exported() && r.Facts[at].Status.Does != 0 {
 			methodSets[owner] = mix(mix(methodSets[owner], short(obj.Name())), r.Objects[key].Meaning)
@@ -188,12 +191,19 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 		if s.alarm != 0 {
 			r.Alarms[key] |= s.alarm
 		}
-		exact, r.Gist = append(exact, m.Key, s.exact.Text()), mix(r.Gist, s.gist)
+		exact, r.Gist = appendSource(append(exact, m.Key, s.exact.Text()), m.Source), mix(r.Gist, s.gist)
 	}
 	r.Exact = disk.SumOf(append(exact, strconv.FormatBool(r.Package.LocksMain))...)
 	if r.Package.LocksMain {
 		r.Gist = mix(r.Gist, 1)
 	}
+}
+
+func appendSource(texts []string, s status.Source) []string {
+	for _, step := range s.Steps {
+		texts = append(texts, step.Path, step.Func, step.Callee)
+	}
+	return append(texts, s.API, strconv.FormatBool(s.Several))
 }
 
 func (r *recorder) factOf(obj types.Object, clean bool) infer.Fact {

@@ -1,7 +1,7 @@
 // Package suite puts the rules together, for every driver.
 //
-// In go an analysed package and a [Config]. Out comes a [Result]: the findings that the
-// options and directives leave, each with its remedy. [Analyzers] offers the same to the
+// In go an analysed package and a [Config]. Out comes a [Result]: the findings that its
+// settings and directives leave, each with its remedy. [Analyzers] offers the same to the
 // drivers of go/analysis. All rules run in the order of [Rules], even those that are off, and
 // the first finding at a position takes it. So a fault has one finding, and to switch a rule
 // off does not hand its faults to another.
@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/fix"
 	"github.com/gpucheck/gpucheck/internal/fix/helper"
@@ -63,22 +64,24 @@ func CheckRuleNames(names []string) error {
 	return nil
 }
 
-// A Config says what to report and for whom. The analyzers read it when they run.
+// A Config says for whom the findings are. What to report, each package's project.Settings say.
 type Config struct {
-	Blank   bool
-	Disable []string
-	Enable  []string // the optional rules that are on
-	Only    []string // if not empty, these are on, and no others but those of Enable
-	Driver  fix.Driver
-	Shared  func(root string) *helper.Dir // see fix.Options; nil to look on disk
-	Dirs    *helper.Dirs                  // nil to read them for each package
+	Driver fix.Driver
+	// Shared returns the helper of the module with a root, given the directory that is wanted for it or "". It is nil to look on disk.
+	Shared func(root, wanted string) *helper.Dir
+	Dirs   *helper.Dirs // nil to read them for each package
 }
 
 // Reports reports whether a rule is on.
-func (config *Config) Reports(name string) bool {
+func Reports(s *project.Settings, name string) bool {
 	isOptional := slices.ContainsFunc(Rules, func(r *rule.Rule) bool { return r.Name == name && r.IsOptional })
-	isAskedFor := slices.Contains(config.Enable, name) || slices.Contains(config.Only, name)
-	return !slices.Contains(config.Disable, name) && (isAskedFor || !isOptional && len(config.Only) == 0)
+	isAskedFor := project.Has(s.Enable, name) || project.Has(s.Only, name)
+	return !project.Has(s.Disable, name) && (isAskedFor || !isOptional && len(s.Only) == 0)
+}
+
+// ReportsAny reports whether any rule is on.
+func ReportsAny(s *project.Settings) bool {
+	return slices.ContainsFunc(RuleNames(), func(name string) bool { return Reports(s, name) })
 }
 
 // A Result holds the findings of one package.
@@ -115,12 +118,13 @@ func (config *Config) Find(p *infer.Package) *Result {
 		}
 		seen[f.Node.Pos()] = true
 		switch by := silencedBy(p, f); {
-		case generated[f.File] || f.Doubt || !config.wants(f):
-		case f.Blank && !config.Blank:
+		case generated[f.File] || f.Doubt || !config.wants(p, f):
+		case f.Blank && !p.Project.Blank:
 			if by == nobody {
 				blanks, hidden[f.Node.Pos()] = append(blanks, f), true
 			}
 		case by == nobody:
+			nameSource(p, &f)
 			kept = append(kept, f)
 		case by == golangciToo && config.Driver == fix.Golangci:
 			// Or nolintlint would call the comment unused, and delete it.
@@ -130,7 +134,7 @@ func (config *Config) Find(p *infer.Package) *Result {
 	cutOff := cutOffs{}
 	for _, r := range Rules {
 		earlier := slices.DeleteFunc(slices.Sorted(maps.Keys(seen)), func(pos token.Pos) bool { return hidden[pos] })
-		for _, f := range cutOff.find(p, r, config.Reports(r.Name)) {
+		for _, f := range cutOff.find(p, r, Reports(&p.Project, r.Name)) {
 			f.Rule, f.File = r, p.FileAt(f.Node.Pos())
 			if !repeatsEarlier(f, earlier) {
 				add(f)
@@ -144,9 +148,10 @@ func (config *Config) Find(p *infer.Package) *Result {
 	return &Result{Findings: kept, Blanks: blanks, leftToDriver: leftToDriver}
 }
 
-// wants reports whether a finding's rule is on. The command takes a note in any case.
-func (config *Config) wants(f rule.Finding) bool {
-	return config.Reports(f.Rule.Name) || f.Note && config.Driver == fix.Command
+// wants reports whether the project wants a finding. The command takes a note whichever rules are on.
+func (config *Config) wants(p *infer.Package, f rule.Finding) bool {
+	isOn := Reports(&p.Project, f.Rule.Name) || f.Note && config.Driver == fix.Command
+	return isOn && !p.Project.Skips(f.File.Path) && !isOfExcludedCall(p, f)
 }
 
 // repeatsEarlier reports whether one of the sorted positions of earlier findings is in f.Same.
@@ -159,12 +164,15 @@ func repeatsEarlier(f rule.Finding, earlier []token.Pos) bool {
 
 // Plan adds the remedies to what Find has returned.
 func (config *Config) Plan(p *infer.Package, r *Result) {
-	options := fix.Options{Driver: config.Driver, Shared: config.Shared, Dirs: config.Dirs}
+	options := fix.Options{Driver: config.Driver, Dirs: config.Dirs}
 	if options.Dirs == nil {
 		options.Dirs = &helper.Dirs{Variants: p.Variants}
 	}
-	if options.Shared == nil {
-		options.Shared = func(root string) *helper.Dir { return helper.FindShared(p.FS, nil, root) }
+	options.Shared = func(root string) *helper.Dir {
+		if config.Shared != nil {
+			return config.Shared(root, p.Project.Fix.Helper.Text)
+		}
+		return helper.SharedIn(p.FS, nil, root, p.Project.Fix.Helper.Text)
 	}
 	r.Remedies = append(fix.Plan(p, r.Findings, options), make([]fix.Remedy, len(r.leftToDriver))...)
 	r.Findings = append(r.Findings, r.leftToDriver...)

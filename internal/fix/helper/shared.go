@@ -70,9 +70,14 @@ func isSkipped(name string) bool {
 	return name == "vendor" || name == "testdata" || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
 }
 
-// FindShared returns the helper that a module shares, or nil. log may be nil.
-func FindShared(files source.FileSystem, log *disk.Log, dir string) *Dir {
-	return findShared(files, log, dir, true)
+// SharedIn returns the helper that the module with a root shares: the one in the directory that is
+// wanted, if that is in the module, and otherwise any that it has, or nil. log may be nil.
+func SharedIn(files source.FileSystem, log *disk.Log, root, wanted string) *Dir {
+	if wanted == "" || ModuleRoot(wanted) != root {
+		return findShared(files, log, root, true)
+	}
+	shared, _ := Shared(files, wanted) // the command says what is wrong with it
+	return shared
 }
 
 func findShared(files source.FileSystem, log *disk.Log, dir string, top bool) *Dir {

@@ -224,6 +224,23 @@ func (s *Speller) CodeOrNumber(at *flow.Stmt, code *catalog.Const, t types.Type)
 	return Number(code)
 }
 
+// Success spells the success of a status that has type t, and a family unless that is nil.
+func (s *Speller) Success(at *flow.Stmt, family *catalog.Family, t types.Type) string {
+	taught := s.p.Taught(t)
+	switch {
+	case taught != nil:
+		if c := taught.Type.Pkg().Scope().Lookup(taught.SuccessName); c != nil && s.Object(at, c) != "" {
+			return s.Object(at, c)
+		} else if !taught.HasSuccess {
+			return ""
+		}
+		return strconv.FormatInt(taught.Success, 10)
+	case family != nil:
+		return s.CodeOrNumber(at, family.Success(), t)
+	}
+	return "0"
+}
+
 // Number spells a code as a number.
 func Number(code *catalog.Const) string {
 	if code.Value == 0 {

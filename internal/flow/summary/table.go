@@ -15,6 +15,8 @@ type Analysis[S any] struct {
 	Given func(*resolve.Callee) (s S, final bool)
 	// Body analyses a declaration, or returns what that has found for a literal in it.
 	Body func(*resolve.Callee) S
+	// Amend, unless it is nil, has the last word on each summary.
+	Amend func(*resolve.Callee, S) S
 	// Join returns the summary of a call that goes to either of two functions.
 	Join func(a, b S) S
 	// Equal reports whether two summaries say the same.
@@ -61,6 +63,9 @@ func (t *Table[S]) update(callee *resolve.Callee) (changed bool) {
 		if !final {
 			s = t.analysis.Join(s, *t.Of(target))
 		}
+	}
+	if t.analysis.Amend != nil {
+		s = t.analysis.Amend(callee, s)
 	}
 	changed = !t.analysis.Equal(s, *t.current(callee))
 	if t.of[callee] = &t.zero; !t.analysis.Equal(s, t.zero) {

@@ -28,6 +28,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/c/preamble"
+	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
@@ -50,6 +51,9 @@ type Case struct {
 	Package   string // the name of the package; "p" if empty
 	File      string // the name of its file; "p.go" if empty
 	GoVersion string // such as "1.21"; "1.22" if empty
+
+	Project string // the text of the project file
+	Options project.Options
 
 	// More holds the sources of the package's other files, by their names.
 	More map[string]string
@@ -84,7 +88,7 @@ func (c Case) load(t testing.TB) (*source.Package, library) {
 	write(t, filepath.Join(root, "go.mod"), "module "+module+"\n\ngo "+c.GoVersion+"\n")
 	var lib library
 	if c.Lib != "" {
-		inLib := Case{Source: c.Lib, Package: "lib", File: "p.go", GoVersion: c.GoVersion}
+		inLib := Case{Source: c.Lib, Package: "lib", File: "p.go", GoVersion: c.GoVersion, Project: c.Project}
 		lib.Package = infer.Analyze(inLib.typeCheck(t, root, library{}), library{})
 	}
 	return c.typeCheck(t, root, lib), lib
@@ -97,6 +101,11 @@ func (c Case) typeCheck(t testing.TB, root string, lib library) *source.Package 
 		write(t, filepath.Join(dir, name), text)
 	}
 	src := &source.Package{Fset: token.NewFileSet(), FS: source.Disk{}, GoVersion: "go" + c.GoVersion}
+	settings, err := project.Parse(filepath.Join(root, project.FileName), []byte(c.Project), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	src.Project = *c.Options.Over(settings)
 	var files []*ast.File
 	texts := map[string]string{} // by path
 	add := func(name, declarations string) {

@@ -169,7 +169,7 @@ func onRequest(stop bool) error {
 var viaOnce = sync.OnceValue(owned.Sync)
 
 func dropped(s *session) {
-	viaText()                       // want `^the GPU error of viaText is not checked \(unchecked\)$`
+	viaText()                       // want `^the GPU error of viaText is not checked; viaText wraps hipInit \(unchecked\)$`
 	viaShimText()                   // want `viaShimText is not checked`
 	viaBuilder()                    // want `viaBuilder is not checked`
 	viaRows()                       // want `viaRows is not checked`

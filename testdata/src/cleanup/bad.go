@@ -51,11 +51,11 @@ func finalizer(b *buffer) {
 }
 
 func wrapper(m binding.Mem) {
-	binding.Free(m) // want `binding.Free is not checked \(cleanup\)`
+	binding.Free(m) // want `binding.Free is not checked; binding.Free wraps clReleaseMemObject \(cleanup\)`
 }
 
 func closer(q binding.Queue) {
-	defer q.Close() // want `q.Close is discarded by defer \(cleanup\)`
+	defer q.Close() // want `q.Close is discarded by defer; q.Close wraps clFlush and other GPU calls \(cleanup\)`
 }
 
 func reset() {

@@ -52,8 +52,8 @@ func faulty(p unsafe.Pointer, c C.cl_context) C.cl_event {
 	C.hipInit(0)            // want `C.hipInit is not checked`
 	C.hipInventedNextYear() // want `C.hipInventedNextYear is not checked`
 	C.in_c_file(0)          // want `C.in_c_file is not checked`
-	C.wait_all()            // want `C.wait_all is not checked \(unchecked\)`
-	C.drop(p)               // want `C.drop is not checked \(cleanup\)`
+	C.wait_all()            // want `C.wait_all is not checked; C.wait_all wraps hipDeviceSynchronize \(unchecked\)`
+	C.drop(p)               // want `C.drop is not checked; C.drop wraps hipFree \(cleanup\)`
 	C.clear(p)              // want `C.clear is not checked`
 	C.twice_removed()       // want `C.twice_removed is not checked`
 	var code C.cl_int

@@ -148,7 +148,7 @@ func undoOnFailure() func() {
 
 func blank() int {
 	b, _ := owned.New(4)
-	return b.Size // want `^b is dereferenced though owned.New may have failed: its GPU error is assigned to _ on line \d+ `
+	return b.Size // want `^b is dereferenced though owned.New may have failed: its GPU error is assigned to _ on line \d+; owned.New wraps hipMalloc `
 }
 
 func nilAsSuccess() (*owned.Buffer, error) {

@@ -13,30 +13,40 @@ import (
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
-	"github.com/gpucheck/gpucheck/internal/driver/check"
 )
 
-// Filter returns the findings that the baseline does not have, and the entries
-// that are left over, with absolute paths.
-func (b *Baseline) Filter(findings []*check.Finding) (fresh []*check.Finding, stale []Entry) {
-	left := maps.Clone(b.counts)
-	for _, f := range findings {
+// A Match says how a baseline has met some findings.
+type Match struct {
+	IsKnown []bool  // for each finding
+	Left    []Entry // the entries that no finding has taken, sorted, and with absolute paths
+}
+
+// Match gives the baseline's entries to the findings with some keys, the first ones first.
+func (b *Baseline) Match(findings []Key) Match {
+	m, left := Match{IsKnown: make([]bool, len(findings))}, maps.Clone(b.counts)
+	for i, f := range findings {
 		// An earlier release may have written the path through a link.
-		keys := slices.Concat(KeyOf(f, b.dir).withOlder(), keyAt(f, f.Path, b.dir).withOlder())
-		if i := slices.IndexFunc(keys, func(key Key) bool { return left[key] > 0 }); i >= 0 {
-			left[keys[i]]--
-		} else {
-			fresh = append(fresh, f)
+		keys := slices.Concat(f.From(b.dir).withOlder(), f.relativeTo(b.dir).withOlder())
+		if j := slices.IndexFunc(keys, func(key Key) bool { return left[key] > 0 }); j >= 0 {
+			left[keys[j]]--
+			m.IsKnown[i] = true
 		}
 	}
-	fresh = b.followMoves(fresh, left)
-	for _, key := range slices.SortedFunc(maps.Keys(left), Key.compare) {
-		if n := left[key]; n > 0 {
+	b.followMoves(findings, m.IsKnown, left)
+	m.Left = b.entries(left)
+	return m
+}
+
+// entries returns some counts as a sorted list, with absolute paths.
+func (b *Baseline) entries(counts map[Key]int) []Entry {
+	var all []Entry
+	for _, key := range slices.SortedFunc(maps.Keys(counts), Key.compare) {
+		if n := counts[key]; n > 0 {
 			key.File = b.path(key)
-			stale = append(stale, Entry{key, n})
+			all = append(all, Entry{key, n})
 		}
 	}
-	return fresh, stale
+	return all
 }
 
 func (b *Baseline) path(key Key) string { return filepath.Join(b.dir, filepath.FromSlash(key.File)) }
@@ -49,27 +59,25 @@ func (k Key) withOlder() []Key {
 	return []Key{k, {k.File, k.Function, "unchecked", k.Code}}
 }
 
-// followMoves matches findings with the entries that are left of other files: of a file
-// that is gone, or that has lost the function to a neighbour. It returns the rest.
-func (b *Baseline) followMoves(findings []*check.Finding, left map[Key]int) []*check.Finding {
+// followMoves matches the findings that are not yet known with the entries that are left of
+// other files: of a file that is gone, or that has lost the function to a neighbour.
+func (b *Baseline) followMoves(findings []Key, isKnown []bool, left map[Key]int) {
 	anywhere := map[Key][]Key{}
 	for _, key := range slices.SortedFunc(maps.Keys(left), Key.compare) {
 		if bare := (Key{"", key.Function, key.Rule, key.Code}); left[key] > 0 {
 			anywhere[bare] = append(anywhere[bare], key)
 		}
 	}
-	return slices.DeleteFunc(findings, func(f *check.Finding) bool {
-		now := KeyOf(f, b.dir)
-		for _, bare := range (Key{"", now.Function, now.Rule, now.Code}).withOlder() {
+	for i, f := range findings {
+		for _, bare := range (Key{"", f.Function, f.Rule, f.Code}).withOlder() {
 			for _, old := range anywhere[bare] {
-				if left[old] > 0 && b.mayHaveMoved(old, now) {
+				if !isKnown[i] && left[old] > 0 && b.mayHaveMoved(old, f.From(b.dir)) {
 					left[old]--
-					return true
+					isKnown[i] = true
 				}
 			}
 		}
-		return false
-	})
+	}
 }
 
 // mayHaveMoved reports whether an entry's file is gone, or is beside the finding's and has lost the function.

@@ -1,7 +1,7 @@
 // Package baseline reads and writes the file of known findings.
 //
-// Findings go into [Encode], and the file's text comes out. [Baseline.Filter] takes a later run's
-// findings, and returns those that are new and the entries that are left over. A [Key] has no
+// The keys of findings go into a [Baseline], and the file's text comes out. [Baseline.Match] takes a
+// later run's, and says which are known and which entries are left over. A [Key] has no
 // line in it, and an entry holds back no more findings than its count.
 //
 // Users keep these files, so every later release must read every version.
@@ -9,7 +9,6 @@ package baseline
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpucheck/gpucheck/internal/driver/check"
+	"github.com/gpucheck/gpucheck/internal/code/source"
 )
 
 const version = 1
@@ -36,43 +35,24 @@ type Entry struct {
 	Count int `json:"count"`
 }
 
-// A Key tells a finding from others, wherever its line has moved.
-type Key struct {
-	File     string `json:"file"` // relative to the baseline file, with slashes
-	Function string `json:"function"`
-	Rule     string `json:"rule"`
-	Code     string `json:"code"`
-}
-
-func (k Key) compare(other Key) int {
-	return cmp.Or(strings.Compare(k.File, other.File), strings.Compare(k.Function, other.Function),
-		strings.Compare(k.Rule, other.Rule), strings.Compare(k.Code, other.Code))
-}
-
-// KeyOf returns the key of a finding, with its file relative to dir.
-func KeyOf(f *check.Finding, dir string) Key {
-	key := keyAt(f, f.Path, dir)
-	if !filepath.IsLocal(key.File) { // one of the two may have been reached through a link
-		realDir, err1 := filepath.EvalSymlinks(dir)
-		fileDir, err2 := filepath.EvalSymlinks(filepath.Dir(f.Path))
-		if err1 == nil && err2 == nil {
-			return keyAt(f, filepath.Join(fileDir, filepath.Base(f.Path)), realDir)
-		}
-	}
-	return key
-}
-
-func keyAt(f *check.Finding, path, dir string) Key {
-	if rel, err := filepath.Rel(dir, path); err == nil {
-		path = rel
-	}
-	return Key{strings.ToValidUTF8(filepath.ToSlash(path), "\ufffd"), f.Func, f.Rule.Name, f.Code}
-}
-
 // A Baseline is a set of known findings.
 type Baseline struct {
 	dir    string
 	counts map[Key]int
+}
+
+// New returns an empty baseline for a file in a directory.
+func New(dir string) *Baseline { return &Baseline{dir: dir, counts: map[Key]int{}} }
+
+// Add adds some findings with one key.
+func (b *Baseline) Add(key Key, count int) { b.counts[key.From(b.dir)] += count }
+
+// Remove takes out an entry that Match has left.
+func (b *Baseline) Remove(e Entry) {
+	key := e.relativeTo(b.dir)
+	if b.counts[key] -= e.Count; b.counts[key] <= 0 {
+		delete(b.counts, key)
+	}
 }
 
 // Read reads the baseline at an absolute path.
@@ -107,7 +87,7 @@ func Read(path string) (*Baseline, error) {
 	if doc.Findings == nil {
 		return nil, errors.New("damaged: it has no list of findings")
 	}
-	b := &Baseline{dir: filepath.Dir(path), counts: map[Key]int{}}
+	b := New(filepath.Dir(path))
 	for i, e := range doc.Findings {
 		if e.File == "" || e.Rule == "" || e.Code == "" || e.Count < 1 {
 			return nil, fmt.Errorf("damaged: entry %d needs a file, a rule, code and a count of at least 1", i+1)
@@ -117,22 +97,22 @@ func Read(path string) (*Baseline, error) {
 	return b, nil
 }
 
-// Encode returns the baseline of findings, for a file at an absolute path. Each
+// Encode returns the text of the file, with the line ends of its old one. Each
 // entry has a line of its own, so that a change is easy to review.
-func Encode(findings []*check.Finding, path string) ([]byte, error) {
-	counts := map[Key]int{}
-	for _, f := range findings {
-		counts[KeyOf(f, filepath.Dir(path))]++
-	}
+func (b *Baseline) Encode(old []byte) ([]byte, error) {
 	var lines []string
-	for _, key := range slices.SortedFunc(maps.Keys(counts), Key.compare) {
+	for _, key := range slices.SortedFunc(maps.Keys(b.counts), Key.compare) {
 		var line strings.Builder
 		encoder := json.NewEncoder(&line)
 		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(Entry{key, counts[key]}); err != nil {
+		if err := encoder.Encode(Entry{key, b.counts[key]}); err != nil {
 			return nil, err
 		}
 		lines = append(lines, "\n    "+strings.TrimSpace(line.String()))
 	}
-	return fmt.Appendf(nil, "{\n  \"gpucheckBaseline\": %d,\n  \"findings\": [%s\n  ]\n}\n", version, strings.Join(lines, ",")), nil
+	text := fmt.Appendf(nil, "{\n  \"gpucheckBaseline\": %d,\n  \"findings\": [%s\n  ]\n}\n", version, strings.Join(lines, ","))
+	if source.UsesCRLF(old) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return text, nil
 }
