@@ -11,13 +11,13 @@ linters:
       gpucheck:
         type: module
         description: Finds unchecked GPU status codes.
+        # Choices are best made in gpucheck.toml, for every driver. A setting
+        # here overrides its key there, even if it is false or empty.
         settings:
-          # Also report a status that is assigned to _.
-          blank: false
-          # Rules to switch off, such as cleanup.
-          disable: []
-          # Rules to switch on that are off by default: unnamed.
-          enable: []
+          # blank: false # also report a status that is assigned to _
+          # disable: [] # rules to switch off, such as cleanup
+          # enable: [] # rules to switch on that are off by default: unnamed
+          # only: [] # rules to keep on, with all others off
 
 issues:
   # By default golangci-lint hides repeats, and GPU findings repeat a lot.

@@ -199,9 +199,11 @@ func TestGolangciSettings(t *testing.T) {
 		out := s.try(append([]string{goBuild(t, "./golangci"), "run"}, args...)...)
 		return out.Stdout + out.Stderr
 	}
-	contains(t, run("blank: false", "blank: true", "./cleanup"), "is assigned to _")
-	contains(t, run("disable: []", "disable: [cleanup]", "./cleanup"), "0 issues")
-	contains(t, run("disable: []", "disable: [clenaup]", "./cleanup"), `unknown rule "clenaup"`)
+	contains(t, run("# blank: false", "blank: true", "./cleanup"), "is assigned to _")
+	contains(t, run("# disable: []", "disable: [cleanup]", "./cleanup"), "0 issues")
+	contains(t, run("# disable: []", "disable: [clenaup]", "./cleanup"), `unknown rule "clenaup"`)
+	contains(t, run("# only: []", "only: [leak]", "./cleanup"), "0 issues")
+	contains(t, run("# only: []", "only: [cleanup]", "./cleanup"), "cleanup: ")
 	if out := run("- gpucheck", "- gpucheck\n    - nolintlint", "./directive"); strings.Contains(out, `unused for linter "gpucheck"`) {
 		t.Errorf("nolintlint calls a comment unused:\n%s", out)
 	}

@@ -14,7 +14,7 @@ func unnamedCorpus(t *testing.T) shell {
 	s := corpus(t)
 	settings := corpustest.Get(t, corpustest.Root(), ".golangci.example.yml")
 	s.dir = corpustest.Copy(t, filepath.Join(corpustest.Root(), "testdata", "unnamed"))
-	corpustest.Put(t, s.dir, ".golangci.yml", strings.Replace(settings, "enable: []", "enable: [unnamed]", 1))
+	corpustest.Put(t, s.dir, ".golangci.yml", strings.Replace(settings, "# enable: []", "enable: [unnamed]", 1))
 	return s
 }
 

@@ -49,6 +49,7 @@ type (
 		Source  string          `json:"source"`
 		Message string          `json:"message"`
 		Data    json.RawMessage `json:"data,omitempty"`
+		Related json.RawMessage `json:"relatedInformation,omitempty"`
 	}
 )
 

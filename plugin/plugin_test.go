@@ -13,6 +13,7 @@ func TestSettings(t *testing.T) {
 		`{"blank": true, "disable": ["cleanup"], "enable": ["unnamed"]}`: "",
 		`{"blank": false}`:         "",
 		`{"enable": ["unamed"]}`:   `enable: unknown rule "unamed"`,
+		`{"only": ["laek"]}`:       `only: unknown rule "laek"`,
 		`{"blnak": true}`:          `unknown field "blnak"`,
 		`{"disable": "cleanup"}`:   "a list of rules",
 		`{"disable": ["clenaup"]}`: `unknown rule "clenaup"`,

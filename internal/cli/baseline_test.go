@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -118,4 +119,70 @@ func TestEntryOfCallThatIsNowTeardown(t *testing.T) {
 		"b.json": `{"gpucheckBaseline": 1, "findings": [{"file":"a.go","function":"f","rule":"unchecked","code":"C.clReleaseContext(nil)","count":1}]}`,
 	})
 	expect(t, Run(t, dir, "-baseline", "b.json"), 0, "1 more in the baseline")
+}
+
+var threePackages = map[string]string{
+	"a/a.go": cgo("a", twoDrops), "b/b.go": cgo("b", drop), "c/c.go": cgo("c", strings.Replace(drop, "Drop", "Third", 1)),
+	"gpucheck.toml": "baseline = 'known.json'",
+}
+
+// recorded returns the file and rule of each entry of a baseline.
+func recorded(t *testing.T, dir string) string {
+	t.Helper()
+	var all []string
+	for _, m := range regexp.MustCompile(`"file":"(.*?)".*"rule":"(.*?)"`).FindAllStringSubmatch(Get(t, dir, "known.json"), -1) {
+		all = append(all, m[1]+" "+m[2])
+	}
+	return strings.Join(all, ", ")
+}
+
+func TestARunDropsOnlyEntriesThatItHasLookedFor(t *testing.T) {
+	const cleanup, a, b, c = "a/a.go cleanup", "a/a.go unchecked", "b/b.go unchecked", "c/c.go unchecked"
+	for args, want := range map[string][]string{
+		"./...":                   nil,
+		"./a":                     {b, c},
+		"./a/a.go":                {b, c},
+		"./b/...":                 {cleanup, a, c},
+		"-disable cleanup":        {cleanup},
+		"-exclude a":              {cleanup, a},
+		"-exclude a/a.go ./a ./b": {cleanup, a, c},
+	} {
+		for _, flags := range []string{"-write-baseline known.json ", "-prune-baseline ", "-prune-baseline known.json "} {
+			dir := Write(t, threePackages)
+			expect(t, Run(t, dir, "-write-baseline", "known.json"), 0, "4 findings")
+			Put(t, dir, "a/a.go", "package a\n")
+			Put(t, dir, "b/b.go", "package b\n")
+			remove(t, dir, "c/c.go")
+			out := Run(t, dir, strings.Fields(flags+args)...)
+			if got := recorded(t, dir); got != strings.Join(want, ", ") || out.Code != 0 {
+				t.Errorf("%s%s leaves %q, want %q\n%s", flags, args, got, want, out.Stderr)
+			}
+		}
+	}
+}
+
+func TestPruneAddsNothing(t *testing.T) {
+	dir := Write(t, threePackages)
+	Run(t, dir, "-write-baseline", "known.json")
+	expect(t, Run(t, dir), 0, "4 more in the baseline")
+	expect(t, Run(t, dir, "-baseline="), 1, "4 findings")
+	Put(t, dir, "known.json", strings.ReplaceAll(Get(t, dir, "known.json"), "\n", "\r\n"))
+	Put(t, dir, "a/a.go", cgo("a", strings.Replace(drop, "Drop", "New", 1)))
+	expect(t, Run(t, dir, "-prune-baseline"), 1, "a/a.go:7:2", "pruned 2 known findings")
+	if got := recorded(t, dir); got != "b/b.go unchecked, c/c.go unchecked" || !strings.HasSuffix(Get(t, dir, "known.json"), "}\r\n") {
+		t.Errorf("got %q", Get(t, dir, "known.json"))
+	}
+	remove(t, dir, "gpucheck.toml")
+	expect(t, Run(t, dir, "-prune-baseline"), 2, "needs a baseline")
+}
+
+// A module that is missing hides the findings on its wrappers.
+func TestGapKeepsEntries(t *testing.T) {
+	dir := Write(t, threePackages)
+	Run(t, dir, "-write-baseline", "known.json")
+	Put(t, dir, "b/b.go", "package b\n\nimport \"absent.test/lib\"\n\nvar _ = lib.X\n")
+	expect(t, Run(t, dir, "-prune-baseline"), 0, "pruned 0", "it is kept")
+	expect(t, Run(t, dir, "-write-baseline", "known.json"), 0, "kept 1 known finding")
+	Put(t, dir, "gpucheck.toml", "baseline = 'known.json'\naccept-gaps = ['b']")
+	expect(t, Run(t, dir, "-prune-baseline"), 0, "pruned 1 ")
 }

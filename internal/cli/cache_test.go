@@ -67,13 +67,19 @@ var versions = map[string][]string{
 	"app/batch.go": {"", "//go:build batch\n\npackage app\n\nimport \"example.test/m/gpu\"\n\nfunc batch() { gpu.Wait() }\n"},
 	"size/size.go": {"package size\n\ntype Size int\n", "package size\n\ntype Size struct{}\n"},
 	"user/user.go": {cgo("user", "import \"example.test/m/size\"\n\nfunc f() (size.Size, error) {\n\tC.clFinish(nil)\n\tvar s size.Size\n\treturn s, nil\n}\n\n"+drop)},
-	"new/new.go":   {"", cgo("p", drop)},
+	"gpucheck.toml": {
+		"", "blank = true\nexclude = ['user']", "tests = false\nexclude-calls = ['clFlush']", "disabel = []",
+		"[fix]\ncheck = 'example.test/m/size.Check'", "[[status]]\ntype = 'example.test/m/size.Size'",
+	},
+	"mid/gpucheck.toml": {"", "disable = ['unchecked']"},
+	"size/check.go":     {"package size\n\nfunc Check(st int) error { return nil }\n", "package size\n\nfunc Check(st int32) error { return nil }\n", ""},
+	"new/new.go":        {"", cgo("p", drop)},
 	"errs/gpucheck_helper.go": {
 		"", "package errs\n\n//gpucheck:helper core\ntype Error struct{}\n\nfunc Report(error, string) {}\n",
 	},
 }
 
-var options = [][]string{nil, nil, nil, {"-blank"}, {"-tags", "cl"}, {"-tags", ""}, {"-only", "cleanup"}, {"-enable", "unnamed"}, {"./app"}, {"-helper", "shared"}}
+var options = [][]string{nil, nil, nil, {"-blank"}, {"-tags", "cl"}, {"-tags", ""}, {"-only", "cleanup"}, {"-enable", "unnamed"}, {"./app"}, {"-exclude", "app"}, {"-tests=false"}, {"-helper", "shared"}}
 
 // firstVersions writes the project with a first version of each file.
 func firstVersions(t *testing.T) string {

@@ -129,5 +129,8 @@ func (s *site) describer(t types.Type) converter {
 		text, after = ": %s", "."+namers[0]+"())"
 	}
 	format := strconv.Quote(strings.ReplaceAll(s.Label, "%", "%%") + text)
+	if printf := s.printf(); printf != "" {
+		return converter{wrapper: wrapper{printf + "(" + format + ", ", after}, needsTest: true, acts: true}
+	}
 	return converter{wrapper: wrapper{s.importName("fmt", "fmt") + ".Errorf(" + format + ", ", after}, needsTest: true, namesCall: true}
 }

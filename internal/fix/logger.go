@@ -267,14 +267,31 @@ func (s *site) nameOf(root types.Object) string {
 	return root.Name()
 }
 
+// printf returns the function like Printf that is all the site needs on a failure, or "".
+func (s *site) printf() string {
+	if s.act != logs {
+		return ""
+	}
+	switch l := s.logger(); {
+	case l == nil && !s.logsThroughHelper():
+		return s.importName("log", "log") + ".Printf"
+	case l != nil && l.style == formatted:
+		return s.callOfLogger(l)
+	}
+	return ""
+}
+
+// callOfLogger returns what stands before the arguments.
+func (s *site) callOfLogger(l *logger) string {
+	if l.spelled != nil {
+		return l.spelled()
+	}
+	return s.nameOf(l.root) + l.rest
+}
+
 // logWith returns the statement by which a logger logs a failure.
 func (s *site) logWith(l *logger, f failure) string {
-	call, message := "", strconv.Quote(s.Label+" failed")
-	if l.spelled != nil {
-		call = l.spelled()
-	} else {
-		call = s.nameOf(l.root) + l.rest
-	}
+	call, message := s.callOfLogger(l), strconv.Quote(s.Label+" failed")
 	if f.namesCall {
 		message = `"GPU call failed"`
 	}

@@ -137,6 +137,7 @@ func (f *Func) addMoves(op *flow.Op) {
 func (f *Func) addMovesOfWrite(op *flow.Op) {
 	loop, isInRange := op.User.(*ast.RangeStmt)
 	switch {
+	case op.Loc != nil && f.p.Taught(op.Loc.Type) != nil: // a status holds nothing, though its call may wrap something
 	case op.Loc == nil || !f.Owns(op.Loc):
 		f.addCarried(op.From, move{op: op, action: escapes})
 		// The key of a map is kept too, but only a loop gets it out again.

@@ -8,6 +8,7 @@ import (
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/resolve"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
+	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
 // This file makes events of the project file's pairs. The two signatures tell where the resource is.
@@ -36,7 +37,11 @@ func (p *Package) readPairs() {
 func (p *Package) eventsOfPair(opener, closer *resolve.Callee) (opens, closes catalog.Event) {
 	opens.Verb, closes.Verb = catalog.Open, catalog.Close
 	for _, taken := range receiverLast(closer.Signature()) {
-		if operand, isHandedOut := p.handsOut(opener.Signature(), syntax.Param(closer.Signature(), taken).Type()); isHandedOut {
+		t := syntax.Param(closer.Signature(), taken).Type()
+		if isVariadic(closer, taken) {
+			t = t.(*types.Slice).Elem()
+		}
+		if operand, isHandedOut := p.handsOut(opener.Signature(), t); isHandedOut {
 			opens.Protocol = catalog.Protocol{Name: resolve.FullName(closer.Object), Kind: catalog.Object, Final: true}
 			opens.Operand, closes.Operand, closes.Protocol = operand, catalog.Argument(taken), opens.Protocol
 			return opens, closes
@@ -53,6 +58,10 @@ func (p *Package) eventsOfPair(opener, closer *resolve.Callee) (opens, closes ca
 		}
 	}
 	return opens, closes
+}
+
+func isVariadic(c *resolve.Callee, i param.Index) bool {
+	return c.Signature().Variadic() && int(i) == c.Signature().Params().Len()-1
 }
 
 // receiverLast returns the parameters that may hold a resource: a pool's Put takes its argument, and not the pool.
@@ -136,6 +145,8 @@ func (p *Package) withPair(c *resolve.Callee, s Summary) Summary {
 	switch {
 	case !e.Protocol.IsObject():
 		s.Borrows = param.Every
+	case e.Verb == catalog.Close && isVariadic(c, e.Operand.Param):
+		s.Borrows, s.Wraps = 0, 0 // the event is for the first of them, and the others escape
 	case e.Verb == catalog.Close:
 		s.Borrows, s.Wraps = param.Every&^holder, 0
 		s.Touches = []Touch{{Param: e.Operand.Param, Effect: Effect{Ends: e.Protocol.Name}}}
@@ -146,4 +157,24 @@ func (p *Package) withPair(c *resolve.Callee, s Summary) Summary {
 		s.Borrows, s.Wraps = s.Borrows&^holder, s.Wraps|holder
 	}
 	return s
+}
+
+// takeBackLoans drops the escapes of a pair's object to the rest of its API, which is often out of sight,
+// if the function goes on to give the object back. It would not do that with one that it has lost.
+//
+//	part := buf.Range(0, n); st := launch(buf); ...; buf.Free()
+func (f *Func) takeBackLoans() {
+	for _, back := range f.closeMoves {
+		isOfPair := len(f.p.paired) > 0 && f.p.paired[back.event.Protocol.Name].ClosesObject()
+		if !isOfPair || back.action != closes || back.call != back.op || back.op.Stmt.InBranch || f.AlreadyFailing(back.op, true) {
+			continue
+		}
+		f.moves[back.from.root] = slices.DeleteFunc(f.moves[back.from.root], func(m *move) bool {
+			if m.action != escapes || m.op.Kind != flow.Call || m.from != back.from || !m.op.Precedes(back.op) {
+				return false
+			}
+			receiver := f.locOf(f.p.Argument(m.op.AsCall(), param.Receiver))
+			return f.Summary(m.op.AsCall()).Gives() || receiver != nil && placeOf(receiver) == m.from
+		})
+	}
 }

@@ -101,6 +101,7 @@ func (p *Package) follow(fn *status.Func) *Func {
 			f.addOpenings(op)
 		}
 	}
+	f.takeBackLoans()
 	for _, r := range f.resources {
 		f.bindMoves(r)
 	}

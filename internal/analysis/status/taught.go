@@ -22,7 +22,7 @@ func (p *Package) withTaught(c *resolve.Callee, s Summary) Summary {
 	}
 	if i := p.taughtResult(c); i >= 0 && s.Does == 0 {
 		s.Does, s.Outputs.Results = role, 1<<i-1
-		s.addResult(Result{Origin: Origin{Kind: Code, Roles: role, Inexact: true}, Index: i})
+		s.addResult(Result{Origin: Origin{Kind: Code, Roles: role}, Index: i})
 	}
 	if closes {
 		s.Does = role // whatever else it takes to give something back

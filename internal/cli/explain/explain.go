@@ -24,7 +24,7 @@ func Explain(query string) (string, error) {
 	if value, ok := number(query); ok {
 		return explainNumber(value, catalog.Families())
 	}
-	if id, rest, ok := strings.Cut(query, " "); ok {
+	if id, rest, ok := strings.Cut(query, " "); ok && !strings.Contains(id, ".") {
 		f := catalog.ByID(strings.ToLower(bare(id)))
 		if value, isNumber := number(bare(rest)); isNumber && f == nil {
 			return "", fmt.Errorf("unknown family %q; the families are %s", id, catalog.IDs())

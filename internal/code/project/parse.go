@@ -85,7 +85,11 @@ func (p *parser) key(within string, n *unstable.Node) (key string, line int) {
 		if line = p.line(parts.Node()); shapes[key] == tables {
 			p.fail(line, "write [[%s]] above each %[1]s", key)
 		}
-		key = strings.TrimPrefix(key+"."+string(parts.Node().Data), ".")
+		part := string(parts.Node().Data)
+		if part == "" || strings.Contains(part, ".") { // in quotes, a dot is part of the name
+			part = strconv.Quote(part)
+		}
+		key = strings.TrimPrefix(key+"."+part, ".")
 	}
 	whole := strings.TrimPrefix(within+"."+key, ".")
 	switch {

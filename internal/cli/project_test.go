@@ -1,0 +1,230 @@
+package cli_test
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/gpucheck/gpucheck/internal/testenv/corpustest"
+)
+
+// places returns the file and rule of each finding.
+func places(out Outcome) string {
+	var all []string
+	for _, f := range Parse(out.Stdout) {
+		all = append(all, f.File+" "+f.Message[strings.LastIndexByte(f.Message, '('):])
+	}
+	return strings.Join(all, ", ")
+}
+
+func with(files map[string]string, name, text string) map[string]string {
+	files = maps.Clone(files)
+	files[name] = text
+	return files
+}
+
+var team = map[string]string{
+	"gpu/a.go":      cgo("gpu", "func Free() {\n\tC.clReleaseContext(nil)\n\t_ = C.clFlush(nil)\n}"),
+	"gpu/a_test.go": "package gpu\n\nimport \"example.test/m/examples\"\n\nfunc init() { examples.Wait() }\n",
+	"examples/e.go": cgo("examples", "func Wait() int { C.clFlush(nil); return int(C.clFinish(nil)) }"),
+}
+
+func TestKeysAndTheFlagsThatOverrideThem(t *testing.T) {
+	const example, free, blank, test = "examples/e.go (unchecked)", "gpu/a.go (cleanup)", "gpu/a.go (unchecked)", "gpu/a_test.go (unchecked)"
+	for _, row := range []struct {
+		file, args string
+		want       []string
+	}{
+		{"", "", []string{example, free, test}},
+		{"disable = ['cleanup']", "", []string{example, test}},
+		{"disable = ['cleanup']", "-disable unchecked", []string{free}},
+		{"disable = ['cleanup']", "-disable=", []string{example, free, test}},
+		{"disable = ['cleanup']", "-enable cleanup", []string{example, free, test}},
+		{"disable = ['cleanup']\nenable = ['unchecked']", "-only cleanup", []string{free}},
+		{"blank = true", "", []string{example, free, blank, test}},
+		{"blank = true", "-blank=false", []string{example, free, test}},
+		{"tests = false", "", []string{example, free}},
+		{"tests = false", "-tests", []string{example, free, test}},
+		{"", "-tests=false", []string{example, free}},
+		{"exclude = ['examples/**']", "", []string{free, test}}, // whose wrappers still count
+		{"exclude = ['examples/**']", "./examples", nil},
+		{"exclude = ['examples/**']", "-exclude **/*_test.go -exclude gpu/a.go", []string{example}},
+		{"exclude = ['examples/**']", "-exclude=", []string{example, free, test}},
+		{"exclude-calls = ['clFlush', 'example.test/m/examples.Wait']", "-blank", []string{free}},
+	} {
+		out := Run(t, Write(t, with(team, "gpucheck.toml", row.file)), strings.Fields(row.args)...)
+		if got, want := places(out), strings.Join(row.want, ", "); got != want || out.Code != min(len(row.want), 1) {
+			t.Errorf("%q with %q\n got %s\nwant %s\n%s", row.file, row.args, got, want, out.Stderr)
+		}
+	}
+}
+
+func TestNearestFileApplies(t *testing.T) {
+	dir := Write(t, with(team, "gpucheck.toml", "fail-on = 'error'\ntests = false\nexclude = ['examples']"))
+	expect(t, Run(t, dir), 0, "1 finding ", "1 package excluded")
+	expect(t, Run(t, dir, "-fail-on", "warning"), 1)
+	expect(t, Run(t, filepath.Join(dir, "gpu"), "../..."), 0, "1 finding ")
+	expect(t, Run(t, filepath.Join(dir, "gpu"), "-exclude", "a.go"), 0, "0 findings")
+	Put(t, dir, "gpu/gpucheck.toml", "exclude = ['a.go']")
+	if out := Run(t, dir); places(out) != "gpu/a_test.go (unchecked)" {
+		t.Errorf("got %+v", out)
+	}
+}
+
+func TestDependencyHasNoProjectFile(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"go.mod":                                "module example.test/m\n\ngo 1.22\n\nrequire example.test/dep v1.0.0\n",
+		"vendor/modules.txt":                    "# example.test/dep v1.0.0\n## explicit; go 1.22\nexample.test/dep\n",
+		"vendor/example.test/dep/dep.go":        cgo("dep", "func Wait() int { return int(C.clFinish(nil)) }"),
+		"vendor/example.test/dep/gpucheck.toml": "a-later-key = 1",
+		"a.go":                                  "package a\n\nimport \"example.test/dep\"\n\nfunc f() { dep.Wait() }\n",
+	})
+	expect(t, Run(t, dir), 1, "dep.Wait wraps clFinish")
+}
+
+func TestAcceptedGaps(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"third_party/x/x.go": "package x\n\nimport \"absent.test/lib\"\n\nvar X = lib.X\n",
+		"app/a.go":           cgo("app", "import \"example.test/m/third_party/x\"\n\nvar _, _ = x.X, C.clFinish(nil)"),
+	})
+	expect(t, Run(t, dir, "-strict"), 2, "2 packages not fully checked")
+	Put(t, dir, "gpucheck.toml", "accept-gaps = ['third_party/**']")
+	expect(t, Run(t, dir, "-strict"), 0, "cannot find absent.test/lib", "2 packages not fully checked")
+	Put(t, dir, "app/b.go", "package app\n\nimport \"absent.test/lib\"\n\nvar _ = lib.X\n")
+	expect(t, Run(t, dir, "-strict"), 2, "-strict allows no package")
+}
+
+func TestExcludedCodeHasNoGaps(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"a.go":              cgo("a", "var _ = C.clFinish(nil)"),
+		"a_test.go":         "package a\n\nimport \"absent.test/lib\"\n\nvar _ = lib.X\n",
+		"examples/e.go":     cgo("examples", "func broken( {"),
+		"examples/m/go.mod": "module example.test/other\n",
+		"examples/m/m.go":   cgo("m", drop),
+	})
+	expect(t, Run(t, dir, "-strict", "-exclude", "examples", "-tests=false"), 0, "1 package, ")
+	expect(t, Run(t, dir, "-strict", "-exclude", "examples"), 2, "absent.test/lib")
+}
+
+func TestMistakeInProjectFile(t *testing.T) {
+	files := with(team, "fft/fft.go", "//go:build fft\n\npackage fft\n\ntype Code int\n\nconst OK Code = 0\n\ntype Plan struct{}\n\nfunc (Plan) Close() {}\n")
+	for text, want := range map[string]string{
+		"\ndisabel = []":                                           "gpucheck: gpucheck.toml:2: unknown key disabel; did you mean disable?",
+		"disable = ['clenaup']":                                    `:1: unknown rule "clenaup"; did you mean cleanup?`,
+		"exclude-calls = ['clReleaseEvnt']":                        `:1: unknown C function "clReleaseEvnt"; did you mean clReleaseEvent?`,
+		"exclude-calls = ['example.test/m/fft.Plan.Clos']":         "did you mean example.test/m/fft.Plan.Close?",
+		"exclude-calls = ['example.test/m/ftt.Plan.Close']":        "there is no package example.test/m/ftt; did you mean example.test/m/fft.Plan.Close?",
+		"exclude-calls = ['fft.Plan.Close']":                       "did you mean example.test/m/fft.Plan.Close?",
+		"[fix]\ncheck = 'Check'":                                   `:2: unknown function "Check"; put its package's import path in front`,
+		"[fix]\nlog = 'log/slog.Eror'":                             "did you mean log/slog.Error?",
+		"[fix]\nhelper = 'gpu'":                                    ":2: helper gpu: it has a package of its own",
+		"[[status]]\ntype = 'example.test/m/fft.Cod'":              `:2: unknown type "example.test/m/fft.Cod"; did you mean example.test/m/fft.Code?`,
+		"[[status]]\ntype = 'example.test/m/fft.Plan'":             ":2: example.test/m/fft.Plan is no integer type",
+		"baseline = 'known.json'":                                  ":1: baseline known.json: no such file; make one with -write-baseline",
+		"[[status]]\ntype='example.test/m/fft.Code'\nsuccess='Ok'": `:3: the package of example.test/m/fft.Code has no constant "Ok"; did you mean OK?`,
+	} {
+		dir := Write(t, with(files, "gpucheck.toml", text))
+		for _, args := range [][]string{{"-fix"}, {"./gpu"}} {
+			if out := Run(t, dir, args...); out.Stdout != "" || Get(t, dir, "gpu/a.go") != files["gpu/a.go"] {
+				t.Errorf("%s: the run has gone on", text)
+			} else {
+				expect(t, out, 2, want)
+			}
+		}
+	}
+}
+
+// The API is another module's, and the code does not import the package of its status.
+func TestTaughtAPIOfAnotherModule(t *testing.T) {
+	files := map[string]string{
+		"go.mod":            "module example.test/m\n\ngo 1.22\n\nrequire example.test/api v0.0.0\n\nreplace example.test/api => ../api\n",
+		"gpucheck.toml":     "[[status]]\ntype = 'example.test/api/rt.Code'\nsuccess = 'OK'\n",
+		"app/app.go":        "//go:build fft\n\npackage app\n\nimport \"example.test/api/fft\"\n\nfunc Run() error {\n\tfft.Forward()\n\treturn nil\n}\n",
+		"../api/go.mod":     "module example.test/api\n\ngo 1.22\n",
+		"../api/rt/rt.go":   "package rt\n\ntype Code int\n\nconst (\n\tFailed Code = iota\n\tOK\n)\n\nfunc (Code) Text() string { return \"\" }\n",
+		"../api/fft/fft.go": "package fft\n\nimport \"example.test/api/rt\"\n\nfunc Forward() rt.Code { return rt.OK }\n",
+	}
+	dir := Write(t, files)
+	expect(t, Run(t, dir), 1, "app/app.go:8:2: the status of fft.Forward is not checked (unchecked)")
+	expect(t, Run(t, dir, "-diff"), 1, `+	if st := fft.Forward(); st != rt.OK {`, `+		return fmt.Errorf("fft.Forward: %s", st.Text())`, `"example.test/api/rt"`)
+	Put(t, dir, "gpucheck.toml", strings.Replace(files["gpucheck.toml"], "/rt.", "/rtt.", 1))
+	expect(t, Run(t, dir), 2, "there is no package example.test/api/rtt")
+}
+
+func TestChosenFunctions(t *testing.T) {
+	const gpu = `package gpu
+
+import "fmt"
+
+type Status int32
+
+func Check(st Status) error {
+	if st == 0 {
+		return nil
+	}
+	return fmt.Errorf("status %d", st)
+}
+func Named(call string, st int) error { return fmt.Errorf("%s: %d", call, st) }
+func Must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+func MustCode(st int32) {
+	if st != 0 {
+		panic(st)
+	}
+}
+func Die(err error)                   { panic(err) }
+func Warnf(format string, args ...any) {}
+func Report(err error)                 {}
+func ForHIP(st int32) error {
+	if st != hipSuccess {
+		return fmt.Errorf("hip %d", st)
+	}
+	return nil
+}
+
+const hipSuccess = 0
+`
+	const app = "func run() error {\n\tC.clFinish(nil)\n\treturn nil\n}\n\nfunc free() {\n\tC.clReleaseContext(nil)\n}\n\nfunc main() {\n\tC.clFlush(nil)\n}"
+	const returned, freed, inMain = "C.clFinish(nil)", "C.clReleaseContext(nil)", "C.clFlush(nil)"
+	for keys, want := range map[string][]string{
+		"check=Check":               {"if err := gpu.Check(gpu.Status(" + returned + ")); err != nil {", "panic(err)", `"example.test/m/gpu"`},
+		"check=Named":               {"if st := " + returned + "; st != C.CL_SUCCESS {", `return gpu.Named("clFinish", int(st))`},
+		"check=Check must=Must":     {"gpu.Must(gpu.Check(gpu.Status(" + inMain + ")))"},
+		"must=Must":                 {"gpu.Must(clCheck(" + inMain + `, "clFlush"))`},
+		"must=MustCode":             {"gpu.MustCode(int32(" + inMain + "))"},
+		"check=Check must=Die":      {"; err != nil {\n\t\tgpu.Die(err)"},
+		"check=Check log=Warnf":     {`gpu.Warnf("clReleaseContext: %v", err)`},
+		"log=Report":                {"if err := clCheck(" + freed, "gpu.Report(err)"},
+		"check=Check log=log/slog":  {`slog.Error("clReleaseContext failed", "error", err)`},
+		"check=ForHIP":              {"clCheck(" + returned, "the fix does not call example.test/m/gpu.ForHIP: it is not for this kind of status"},
+		"check=Warnf":               {"clCheck(" + returned, "its result is not an error"},
+		"helper=internal/gpuerr":    {"gpuerr.CLCheck(" + returned},
+		"check=Check CYCLE=imports": {"clCheck(" + returned, "its package imports this one"},
+	} {
+		files, pkg := map[string]string{"gpu/gpu.go": gpu, "gpucheck.toml": "[fix]\n"}, "main"
+		for pair := range strings.FieldsSeq(keys) {
+			switch key, value, _ := strings.Cut(pair, "="); {
+			case key == "CYCLE":
+				files["gpu/b.go"], pkg = "//go:build b\n\npackage gpu\n\nimport _ \"example.test/m/app\"\n", "app"
+			case strings.Contains(value, "/"):
+				files["gpucheck.toml"] += key + " = '" + value + "'\n"
+			default:
+				files["gpucheck.toml"] += key + " = 'example.test/m/gpu." + value + "'\n"
+			}
+		}
+		dir := Write(t, with(files, "app/a.go", cgo(pkg, app)))
+		out := Run(t, dir, "-fix")
+		out.Stdout += Get(t, dir, "app/a.go")
+		t.Run(keys, func(t *testing.T) {
+			expect(t, out, 0, append(want, "fixed 3")...)
+			if isPassedOver := slices.ContainsFunc(want, func(text string) bool { return strings.Contains(out.Stderr, text) }); !isPassedOver && strings.Contains(out.Stderr, "does not call") {
+				t.Errorf("an aside without cause: %s", out.Stderr)
+			}
+		})
+	}
+}

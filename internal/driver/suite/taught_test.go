@@ -1,0 +1,164 @@
+package suite_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gpucheck/gpucheck/internal/driver/suite"
+	"github.com/gpucheck/gpucheck/internal/testenv/facttest"
+)
+
+// A row is the body of a function, and the rules that report in it.
+type row struct{ code, want string }
+
+func expectRules(t *testing.T, frame facttest.Case, rows []row) {
+	t.Helper()
+	for _, r := range rows {
+		t.Run("", func(t *testing.T) {
+			c := frame
+			c.Source = strings.ReplaceAll(c.Source, "ROW", r.code)
+			var rules, messages []string
+			for _, f := range new(suite.Config).Find(c.Analyze(t)).Findings {
+				rules, messages = append(rules, f.Rule.Name), append(messages, f.Message)
+			}
+			if got := strings.Join(rules, " "); got != r.want {
+				t.Errorf("%s\n got %q %q\nwant %q", r.code, got, messages, r.want)
+			}
+		})
+	}
+}
+
+const fftStatus = "[[status]]\ntype = 'example.test/m/lib.Code'\nsuccess = 'OK'\n"
+
+func TestTaughtStatus(t *testing.T) {
+	const api = `type Code int
+		const ( CODES )
+		var state Code
+		func Run() Code { return state }
+		func Plan() (int, Code) { return 1, state }
+		func Destroy() Code { return state }
+		func Again(c Code) Code { return c }
+		func Size() int { return 1 }
+		type Engine interface { Run() Code }`
+	for name, codes := range map[string]string{"success is 0": "OK Code = iota; Failed; Busy", "success is 1": "Failed Code = iota; OK; Busy"} {
+		t.Run(name, func(t *testing.T) {
+			expectRules(t, facttest.Case{
+				Project: fftStatus, Lib: strings.Replace(api, "CODES", codes, 1),
+				Source: `func run() error { if c := lib.Run(); c != lib.OK { return fmt.Errorf("%d", c) }; return nil }
+					func must(c lib.Code) lib.Code { if c != lib.OK { panic(c) }; return c }
+					func f(e lib.Engine) error { ROW; return nil }`,
+			}, []row{
+				{"lib.Run()", "unchecked"},
+				{"e.Run()", "unchecked"},
+				{"run()", "unchecked"},
+				{"defer lib.Destroy()", "cleanup"},
+				{"c := lib.Run(); c = lib.Run(); must(c)", "unread"},
+				{"if lib.Run() == lib.Busy { return io.EOF }", "partial"},
+				{"if lib.Run() == lib.Failed { return io.EOF }", "partial"},
+				{"n, c := lib.Plan(); all := make([]int, 8/n); if c != lib.OK { return io.EOF }; println(all)", "unguarded"},
+
+				{"if lib.Run() != lib.OK { return io.EOF }", ""},
+				{"if c := lib.Run(); c == lib.OK { return nil } else { return io.EOF }", ""},
+				{"switch lib.Run() { case lib.OK, lib.Busy: default: return io.EOF }", ""},
+				{"if int(lib.Run()) != int(lib.OK) { return io.EOF }", ""},
+				{"must(lib.Run())", ""},
+				{"lib.Size()", ""},
+				{"lib.Again(lib.OK)", ""},
+				{"n, c := lib.Plan(); if c != lib.OK { return io.EOF }; println(8 / n)", ""},
+			})
+		})
+	}
+}
+
+func TestTaughtSuccessAsNumber(t *testing.T) {
+	expectRules(t, facttest.Case{
+		Project: "[[status]]\ntype = 'example.test/m/p.Code'\nsuccess = 1",
+		Source: `/* int start(void); int count(void); */
+			type Code int
+			func check(c Code) error { if c != 1 { return io.EOF }; return nil }
+			func start() error { return check(Code(C.start())) }
+			func f() error { ROW; return nil }`,
+	}, []row{
+		{"start()", "unchecked"},
+		{"if Code(C.start()) == 0 { return io.EOF }", "partial"},
+		{"if Code(C.start()) != 1 { return io.EOF }", ""},
+		{"if C.start() != 1 { return io.EOF }", ""},
+		{"C.count()", ""},
+	})
+}
+
+func TestTaughtPair(t *testing.T) {
+	pair := func(open, close string) string {
+		return "[[pair]]\nopen = 'example.test/m/lib." + open + "'\nclose = 'example.test/m/lib." + close + "'\n"
+	}
+	const fail = "if lib.Run() != lib.OK { return io.EOF }; "
+	expectRules(t, facttest.Case{
+		Project: fftStatus + pair("Get", "Put") + pair("Get", "PutAll") + pair("Pool.Take", "Pool.Give") + pair("Slice.Malloc", "Slice.Free") +
+			pair("Device.Acquire", "Device.Release") + pair("Fill", "Put"),
+		Lib: `type Code int; const OK Code = 0
+			func Run() Code { return OK }
+			func (c Code) Log() { logged = &c }; var logged *Code
+			type Buf struct{ N int }
+			var all []*Buf
+			func Get() *Buf { return all[0] }
+			func Fill(b **Buf) { *b = all[0] }
+			func Put(b *Buf) { all = append(all, b) }
+			func PutAll(bufs ...*Buf) { all = append(all, bufs...) }
+			func Keep(b *Buf) { all = append(all, b) }
+			func Offer(b *Buf) bool { Keep(b); return true }
+			func Launch(b *Buf) Code { Keep(b); return OK }
+			type Pool interface { Take(ctx context.Context) (*Buf, error); Give(ctx context.Context, b *Buf) }
+			type Slice struct{ p *int }
+			var last *Slice
+			func (s *Slice) Malloc() (Slice, Code) { last = s; return *s, OK }
+			func (s *Slice) Part() int { last = s; return 0 }
+			func (s *Slice) Free() { last = s }
+			type Device struct{}
+			func (*Device) Acquire() {}
+			func (*Device) Release() {}`,
+		Source: `func f(pool lib.Pool, d *lib.Device) error { ROW; return nil }`,
+	}, []row{
+		{"b := lib.Get(); " + fail + "lib.Put(b)", "leak"},
+		{"lib.Get()", "leak"},
+		{"var b *lib.Buf; lib.Fill(&b); " + fail + "lib.Put(b)", "leak"},
+		{"b := lib.Get(); if lib.Launch(b) != lib.OK { return io.EOF }; lib.Put(b)", "leak"},
+		{"b := lib.Get(); defer lib.Put(b); lib.Put(b)", "released"},
+		{"b, err := pool.Take(nil); if err != nil { return err }; " + fail + "pool.Give(nil, b)", "leak"},
+		{"var s lib.Slice; if _, c := s.Malloc(); c != lib.OK { return io.EOF } else { c.Log() }; s.Part(); " + fail + "s.Free()", "leak"},
+		{"d.Acquire(); " + fail + "d.Release()", "leak"},
+
+		{"b := lib.Get(); defer lib.Put(b); " + fail + "b.N++", ""},
+		{"b := lib.Get(); lib.Keep(b); " + fail + "b.N++", ""},
+		{"b := lib.Get(); if lib.Offer(b) { return nil }; lib.Put(b)", ""},
+		{"b := lib.Get(); if lib.Launch(b) == lib.OK { return nil }; lib.Put(b)", ""},
+		{"a, b := lib.Get(), lib.Get(); defer lib.PutAll(a, b); " + fail + "b.N++", ""},
+		{"b := lib.Get(); lib.Put(b); b = lib.Get(); lib.Put(b)", ""},
+		{"b, err := pool.Take(nil); if err != nil { return err }; pool.Give(nil, b)", ""},
+		{"var s lib.Slice; x, c := s.Malloc(); if c != lib.OK { return io.EOF }; defer x.Free(); " + fail + "s.Part()", ""},
+		{"var s lib.Slice; if _, c := s.Malloc(); c != lib.OK { return io.EOF }; defer s.Free(); " + fail + "s.Part()", ""},
+		{"d.Acquire(); d.Release(); d.Acquire(); defer d.Release(); " + fail + "d = nil", ""},
+	})
+}
+
+func TestExcludedCalls(t *testing.T) {
+	expectRules(t, facttest.Case{
+		Project: "exclude-calls = ['clFlush', 'C.shim', 'example.test/m/p.Queue.Close']",
+		Source: `/* static int shim(void) { clFlush(0); return clFinish(0); } */
+			type Queue struct{}
+			func (Queue) Close() C.cl_int { return C.clReleaseCommandQueue(nil) }
+			func Close() C.cl_int { return C.clReleaseCommandQueue(nil) }
+			func flush() C.cl_int { return C.clFlush(nil) }
+			func both() C.cl_int { if st := flush(); st != 0 { return st }; return C.clFinish(nil) }
+			func f(q Queue) { ROW }`,
+	}, []row{
+		{"C.clFinish(nil)", "unchecked"},
+		{"both()", "unchecked"},
+		{"Close()", "cleanup"},
+		{"C.clReleaseCommandQueue(nil)", "cleanup"},
+		{"C.clFlush(nil)", ""},
+		{"flush()", ""},
+		{"C.shim()", ""},
+		{"defer q.Close()", ""},
+		{"st := C.clFlush(nil); st = C.clFinish(nil); if st != 0 { panic(st) }", ""},
+	})
+}
