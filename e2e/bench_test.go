@@ -69,6 +69,33 @@ func backends(n int) map[string]string {
 	return files
 }
 
+// largePackage returns a module of one package with n functions, and a backend for each of 12 tags.
+func largePackage(n int) map[string]string {
+	const files, tags = 20, 12
+	module := map[string]string{"gpu.go": bindingHead}
+	for i := range files {
+		module[fmt.Sprintf("ops%d.go", i)] = "package gpu\n\nimport \"fmt\"\n" + strings.ReplaceAll(repeat(n/files, `
+func Op#_%d(sizes []int) (total int, err error) {
+	for _, size := range sizes {
+		if err := launch(size + %d); err != nil {
+			return 0, fmt.Errorf("size %%d: %%w", size, err)
+		}
+		total += size
+	}
+	return total, Call0()
+}
+`), "#", strconv.Itoa(i))
+	}
+	var none []string
+	for i := range tags {
+		none = append(none, fmt.Sprint("!backend", i))
+		module[fmt.Sprintf("backend%d.go", i)] = fmt.Sprintf("//go:build backend%d\n\n", i) + strings.SplitAfter(bindingHead, `"C"`)[0] +
+			"\n\nfunc launch(size int) error {\nC.clFlush(nil)\nreturn toError(C.clFinish(nil))\n}\n"
+	}
+	module["stub.go"] = "//go:build " + strings.Join(none, " && ") + "\n\npackage gpu\n\nfunc launch(size int) error { return nil }\n"
+	return module
+}
+
 // A cost is what one run has taken. Memory is that of the largest process.
 type cost struct{ seconds, megabytes float64 }
 
@@ -161,6 +188,16 @@ func BenchmarkAsVetTool(b *testing.B) {
 	compare(b, ours, empty)
 }
 
+// BenchmarkLargePackage has as its peer the gpucheck that GPUCHECK_PEER names, or else this one on one configuration.
+func BenchmarkLargePackage(b *testing.B) {
+	s, ours := shell{b, corpustest.Write(b, largePackage(6000)), noCache}, gpucheck(b)
+	peer := []string{ours, "-tags", "backend0"}
+	if other := os.Getenv("GPUCHECK_PEER"); other != "" {
+		peer = []string{other}
+	}
+	compare(b, func() cost { return s.measure(ours) }, func() cost { return s.measure(peer...) })
+}
+
 // BenchmarkTenTimes has a tenth of the input as its peer.
 func BenchmarkTenTimes(b *testing.B) {
 	function := func(format string) func(int) map[string]string {
@@ -182,6 +219,12 @@ func BenchmarkTenTimes(b *testing.B) {
 		}},
 		{"else ifs", 10000, func(n int) map[string]string {
 			return map[string]string{"gpu.go": bindingHead + "func f(n int) (st C.cl_int) {\n" + repeat(n, "if n == %d { // %d\nst = C.clFinish(nil)\n} else ") + "{\n}\nreturn st\n}\n"}
+		}},
+		{"operands of ||", 2000, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + "func f() error {\nst := C.clFinish(nil)\nif " + repeat(n, "st == -%d || // %d\n") + "st != 0 {\nreturn toError(st)\n}\nreturn nil\n}\n"}
+		}},
+		{"calls in ||", 2000, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + "func f() error {\nif " + repeat(n, "C.clFinish(nil) != 0 || // %d %d\n") + "false {\nreturn toError(-1)\n}\nreturn nil\n}\n"}
 		}},
 		{"tags", 200, backends},
 		{"interfaces and types", 5000, func(n int) map[string]string {
