@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"syscall"
 
 	"github.com/gpucheck/gpucheck"
@@ -46,14 +47,17 @@ func stopSignals() []os.Signal {
 	return signals
 }
 
-// collectLate puts off the first garbage collection, since most runs are small.
+// heapFloor is how far the heap may grow before it is collected, unless more than half of that is live.
+const heapFloor = 300 << 20
+
+// collectLate spares a small heap most of its collections. It sets the pace anew after each.
 func collectLate() {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(192<<20)
-	runtime.AddCleanup(new([32]byte), func(percent int) {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(limit)
-	}, percent)
+	const leastGoal = 4 << 20 // the runtime's, at 100 percent
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(max(100, int(100*heapFloor/max(live[0].Value.Uint64(), leastGoal))-100))
+	runtime.AddCleanup(new([32]byte), func(struct{}) { collectLate() }, struct{}{})
 }

@@ -93,12 +93,13 @@ type Package struct {
 
 	source  *source.Package
 	imports Imports
-	methods map[string][]Fact // from the imports
+	methods map[string][]Fact      // from the imports
+	facts   map[types.Object]*Fact // see importedFact
 }
 
 // Analyze analyses a package.
 func Analyze(src *source.Package, imports Imports) *Package {
-	p := &Package{Variants: new(variant.Cache), source: src, imports: imports, methods: map[string][]Fact{}}
+	p := &Package{Variants: new(variant.Cache), source: src, imports: imports, methods: map[string][]Fact{}, facts: map[types.Object]*Fact{}}
 	reaching := map[*types.Package]bool{}
 	for _, pkg := range src.Types.Imports() {
 		if fact := imports.PackageFact(pkg); fact != nil {
@@ -111,29 +112,41 @@ func Analyze(src *source.Package, imports Imports) *Package {
 		}
 	}
 	resolved := resolve.New(src, resolve.Imports{
-		Fact:       func(obj types.Object) resolve.Fact { return imports.ObjectFact(obj).Name },
+		Fact:       func(obj types.Object) resolve.Fact { return p.importedFact(obj).Name },
 		ReachesGPU: func(pkg *types.Package) bool { return reaching[pkg] },
 	})
 	p.Package = status.Analyze(resolved, status.Imports{
-		Summaries: imported(p, func(f Fact) status.Summary { return f.Status }),
-		Sources:   imported(p, func(f Fact) status.Source { return f.Source }),
+		Summaries: imported(p, func(f *Fact) status.Summary { return f.Status }),
+		Sources:   imported(p, func(f *Fact) status.Source { return f.Source }),
 	})
-	p.Lifecycle = lifecycle.Analyze(p.Package, imported(p, func(f Fact) lifecycle.Fact { return f.Lifecycle }))
-	p.Answers = answer.Analyze(p.Package, imported(p, func(f Fact) answer.Summary { return f.Answers }))
+	p.Lifecycle = lifecycle.Analyze(p.Package, imported(p, func(f *Fact) lifecycle.Fact { return f.Lifecycle }))
+	p.Answers = answer.Analyze(p.Package, imported(p, func(f *Fact) answer.Summary { return f.Answers }))
 	p.LocksMain = p.LocksMain || p.Lifecycle.LocksMain()
 	p.Tested = sync.OnceValue(func() []*assume.Status { return assume.Statuses(p.Package) })
 	p.InC = sync.OnceValue(func() []ccode.Fault { return ccode.Analyze(p.Package) })
 	return p
 }
 
+// importedFact returns the fact of an object that is known by that. Each analysis asks for it,
+// and a driver may have to decode it. The caller must not change it.
+func (p *Package) importedFact(obj types.Object) *Fact {
+	fact := p.facts[obj]
+	if fact == nil {
+		fact = new(p.imports.ObjectFact(obj))
+		p.facts[obj] = fact
+	}
+	return fact
+}
+
 // imported returns a function that gives one analysis its summaries of another
 // package's object.
-func imported[S status.Summary | status.Source | lifecycle.Fact | answer.Summary](p *Package, part func(Fact) S) func(types.Object) []S {
+func imported[S status.Summary | status.Source | lifecycle.Fact | answer.Summary](p *Package, part func(*Fact) S) func(types.Object) []S {
 	return func(obj types.Object) []S {
-		all := []S{part(p.imports.ObjectFact(obj))}
+		all := []S{part(p.importedFact(obj))}
 		if method, ok := obj.(*types.Func); ok && resolve.IsAbstract(method) {
-			for _, fact := range p.methods[resolve.MethodKey(method)] {
-				all = append(all, part(fact))
+			facts := p.methods[resolve.MethodKey(method)]
+			for i := range facts {
+				all = append(all, part(&facts[i]))
 			}
 		}
 		return all
@@ -143,6 +156,9 @@ func imported[S status.Summary | status.Source | lifecycle.Fact | answer.Summary
 // summaries returns the parts of an object's fact that the analyses make.
 func (p *Package) summaries(obj types.Object) Fact {
 	callee := p.CalleeOf(obj)
+	if callee == nil {
+		return Fact{}
+	}
 	return Fact{
 		Status: p.Export(obj), Lifecycle: p.Lifecycle.FactOf(callee), Answers: *p.Answers.SummaryOf(callee),
 		Source: p.SourceOf(callee),
@@ -165,12 +181,18 @@ func (p *Package) ObjectFacts(yield func(types.Object, Fact) bool) {
 	}
 }
 
+// ImportedSummaries is like summaries, but returns what an object's own package says of it.
+func (p *Package) ImportedSummaries(obj types.Object) Fact {
+	fact := *p.importedFact(obj)
+	fact.Name = resolve.Fact{}
+	return fact
+}
+
 // PackageFact returns the fact of the package itself.
 func (p *Package) PackageFact() *PackageFact {
 	methods := maps.Clone(p.methods)
 	for _, method := range p.ForeignMethods() {
-		fact, own := p.summaries(method), p.imports.ObjectFact(method)
-		if own.Name = fact.Name; !fact.Equal(own) {
+		if fact := p.summaries(method); !fact.Equal(p.ImportedSummaries(method)) {
 			methods[resolve.MethodKey(method)] = []Fact{fact} // it includes the imported ones
 		}
 	}

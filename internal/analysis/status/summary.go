@@ -98,6 +98,12 @@ func (s Summary) Join(other Summary) Summary {
 	if s == (Summary{}) || other == (Summary{}) {
 		return cmp.Or(s, other)
 	}
+	switch { // one that only passes on what it is given says nothing of outputs
+	case s.Gives() == other.Gives():
+		s.Outputs = s.Outputs.join(other.Outputs)
+	case other.Gives():
+		s.Outputs = other.Outputs
+	}
 	for _, r := range other.Results {
 		s.addResult(r)
 	}
@@ -120,6 +126,5 @@ func (s Summary) Join(other Summary) Summary {
 	s.Effects = s.Effects || other.Effects
 	s.Recovers = s.Recovers || other.Recovers
 	s.NeedsReceiver = s.NeedsReceiver && other.NeedsReceiver
-	s.Outputs = s.Outputs.join(other.Outputs)
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
@@ -53,13 +54,21 @@ func (f *Func) Tests(cond ast.Expr, truth bool) []Test {
 		if e.Op != token.LAND && e.Op != token.LOR {
 			return f.compare(e, e.X, e.Op, e.Y, truth)
 		}
-		tests := append(f.Tests(e.X, truth), f.Tests(e.Y, truth)...)
-		for i := range tests {
-			tests[i].Whole, tests[i].Sure = false, tests[i].Sure && (e.Op == token.LAND) == truth
-		}
-		return tests
+		return f.testsOfChain(e, truth)
 	}
 	return nil
+}
+
+// testsOfChain is Tests for a && b && c, or the same with ||.
+func (f *Func) testsOfChain(chain *ast.BinaryExpr, truth bool) []Test {
+	var tests []Test
+	for _, operand := range syntax.Operands(chain) {
+		tests = append(tests, f.Tests(operand, truth)...)
+	}
+	for i := range tests {
+		tests[i].Whole, tests[i].Sure = false, tests[i].Sure && (chain.Op == token.LAND) == truth
+	}
+	return tests
 }
 
 // definition returns the condition in "ok := cond", if id reads a variable that

@@ -11,6 +11,8 @@ import (
 // It records the macros, and what the source refers to.
 func (d *Decls) preprocess(src string, source *Source) (code Code) {
 	s := scanner{src: src}
+	tokens := len(src) / 5 // in typical code
+	code = Code{make([]string, 0, tokens), make([]int, 0, tokens)}
 	source.includedIn = map[string][]*arm{}
 	var in *arm
 	for t := s.next(); t != ""; t = s.next() {

@@ -15,6 +15,7 @@ import (
 // A Callee is something that can be called: a function, a literal, a variable or
 // field that holds one, an interface's method, a C function or a loaded symbol.
 type Callee struct {
+	Index  int          // among all callees of the package, for tables
 	Object types.Object // nil for a literal, for C and for a call through an address
 	Syntax ast.Node     // of a declaration or literal of this package
 	Decl   *Decl        // that has Syntax
@@ -76,6 +77,7 @@ func (c *Callee) Signature() *types.Signature {
 }
 
 type callees struct {
+	made      int // how many there are
 	byObject  map[types.Object]*Callee
 	literals  map[*ast.FuncLit]*Callee
 	inC       map[string]*Callee
@@ -88,6 +90,13 @@ func newCallees() callees {
 		byObject: map[types.Object]*Callee{}, literals: map[*ast.FuncLit]*Callee{},
 		inC: map[string]*Callee{}, byAddress: map[addressed]*Callee{}, namers: map[types.Object]map[*Callee]bool{},
 	}
+}
+
+// numbered gives a new callee its Index.
+func (all *callees) numbered(c *Callee) *Callee {
+	c.Index = all.made
+	all.made++
+	return c
 }
 
 // linkCallees makes the call graph.
@@ -122,7 +131,7 @@ func (p *Package) linkCallees() {
 func (p *Package) Callee(call *ast.CallExpr) *Callee {
 	if key := p.calledSymbol(call); key.fn != nil {
 		if p.byAddress[key] == nil {
-			p.byAddress[key] = &Callee{API: key.fn, Shift: key.shift, Delivery: key.delivery, Report: preamble.Of(key.fn)}
+			p.byAddress[key] = p.numbered(&Callee{API: key.fn, Shift: key.shift, Delivery: key.delivery, Report: preamble.Of(key.fn)})
 		}
 		return p.byAddress[key]
 	}
@@ -135,7 +144,7 @@ func (p *Package) Callee(call *ast.CallExpr) *Callee {
 func (p *Package) calleeInC(name string, call *ast.CallExpr) *Callee {
 	c := p.inC[name]
 	if c == nil {
-		c = &Callee{C: name, Report: p.C.Report(name)}
+		c = p.numbered(&Callee{C: name, Report: p.C.Report(name)})
 		if results := p.Results(call); !c.Report.Any() && len(results) == 1 && !p.C.Defines(name) {
 			c.Report = preamble.ByResultType(name, preamble.TypeName(results[0]))
 		}
@@ -161,19 +170,22 @@ func (p *Package) FuncValue(e ast.Expr) *Callee {
 
 // CalleeOf returns the callee that an object is, or nil.
 func (p *Package) CalleeOf(obj types.Object) *Callee {
-	if c := p.byObject[obj]; c != nil {
-		return c
-	}
 	switch obj.(type) {
 	case *types.Func, *types.Var:
 	default:
 		return nil
 	}
 	sig, ok := syntax.Under[*types.Signature](obj.Type())
+	if _, isVariable := obj.(*types.Var); isVariable && !ok {
+		return nil
+	}
+	if c := p.byObject[obj]; c != nil {
+		return c
+	}
 	if !ok || obj.Pkg() == nil || obj.Pkg().Path() == "C" {
 		return nil
 	}
-	c := &Callee{Object: obj, Declared: p.declared[obj]}
+	c := p.numbered(&Callee{Object: obj, Declared: p.declared[obj]})
 	p.byObject[obj] = c
 	if fn := p.symbolIn(obj); fn != nil {
 		if fitsSymbol(sig, fn) {

@@ -117,7 +117,7 @@ func New(src *source.Package, imports Imports) *Package {
 
 func (p *Package) addDecl(node ast.Node, file *source.File) *Decl {
 	d := &Decl{Node: node, File: file}
-	d.Callee = &Callee{Syntax: node, Decl: d}
+	d.Callee = p.numbered(&Callee{Syntax: node, Decl: d})
 	if fn, ok := node.(*ast.FuncDecl); ok && p.Info.Defs[fn.Name] != nil {
 		d.Callee.Object = p.Info.Defs[fn.Name]
 		p.byObject[d.Callee.Object] = d.Callee
@@ -145,7 +145,7 @@ func (p *Package) scan(root ast.Node, d *Decl, lastUser map[types.Object]*Decl) 
 		}
 		switch n := n.(type) {
 		case *ast.FuncLit:
-			p.literals[n] = &Callee{Syntax: n, Decl: d, dependsOn: []*Callee{d.Callee}}
+			p.literals[n] = p.numbered(&Callee{Syntax: n, Decl: d, dependsOn: []*Callee{d.Callee}})
 			d.Literals = append(d.Literals, p.literals[n])
 		case *ast.SelectorExpr:
 			d.NamesGPU = d.NamesGPU || preamble.Name(n) != ""

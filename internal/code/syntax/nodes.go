@@ -3,6 +3,7 @@ package syntax
 import (
 	"go/ast"
 	"go/token"
+	"slices"
 	"strings"
 )
 
@@ -143,3 +144,18 @@ func IsNode[T ast.Node](n ast.Node) bool {
 
 // LastName returns the identifier at the end of a name such as "path.T.M".
 func LastName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// Operands returns a, b and c of a || b || c, or of a chain of any other one operator.
+func Operands(chain *ast.BinaryExpr) []ast.Expr {
+	var all []ast.Expr
+	for e := chain; ; {
+		all = append(all, e.Y)
+		left, isChain := e.X.(*ast.BinaryExpr)
+		if !isChain || left.Op != chain.Op {
+			all = append(all, e.X)
+			slices.Reverse(all)
+			return all
+		}
+		e = left
+	}
+}

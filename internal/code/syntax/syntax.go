@@ -112,8 +112,8 @@ func (t Typed) Addressed(e ast.Expr) ast.Expr {
 func (t Typed) Builtin(call *ast.CallExpr) string {
 	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok {
 		// The type checker skips the operands of a call that it cannot resolve.
-		if obj := t.Info.Uses[id]; obj == nil || obj.Pkg() == nil {
-			if _, ok := types.Universe.Lookup(id.Name).(*types.Builtin); ok {
+		if _, ok := types.Universe.Lookup(id.Name).(*types.Builtin); ok {
+			if obj := t.Info.Uses[id]; obj == nil || obj.Pkg() == nil {
 				return id.Name
 			}
 		}
@@ -138,6 +138,9 @@ func (t Typed) Imported(call *ast.CallExpr) (path, name string) {
 
 // IsCallOf reports whether a call is of one function: see Imported.
 func (t Typed) IsCallOf(call *ast.CallExpr, path, name string) bool {
+	if LastName(name) != CalleeName(call) { // as for most, and it takes no look-up
+		return false
+	}
 	gotPath, gotName := t.Imported(call)
 	return gotPath == path && gotName == name
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/base/disk"
-	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/code/variant"
 	"github.com/gpucheck/gpucheck/internal/driver/cache"
 	"github.com/gpucheck/gpucheck/internal/driver/load"
@@ -83,7 +81,10 @@ const maxKept = 6
 func (a *analyser) stateOf(n *load.Node) *state {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return cmp.Or(a.states[n], new(state))
+	if s := a.states[n]; s != nil {
+		return s
+	}
+	return new(state)
 }
 
 // Forget implements load.Analyser.
@@ -95,7 +96,7 @@ func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 	before, twin := a.stateOf(n.Before).kept, a.stateOf(n.Twin)
 	s := &state{kept: before, news: twin.news}
 	s.complete = sync.OnceFunc(func() { a.complete(n, s, slices.Concat(twin.kept, before)) })
-	s.Idle = a.isIdle(n, before, twin) && !a.hasUntriedEdits(n, before)
+	s.Idle = a.isIdle(n, before) && !a.hasUntriedEdits(n, before)
 	if !s.Idle {
 		s.complete()
 		var earlier []*reuse.Record
@@ -117,12 +118,12 @@ func (a *analyser) Analyse(n *load.Node) (_ *load.Result, err error) {
 }
 
 // isIdle reports whether a node can have no finding that its earlier states have lacked.
-func (a *analyser) isIdle(n *load.Node, before []*state, twin *state) bool {
+func (a *analyser) isIdle(n *load.Node, before []*state) bool {
 	switch {
 	case len(before) == 0:
 		return false
-	case n.Twin != nil:
-		return len(twin.news) == 0
+	case n.Twin != nil: // it has no findings of its own, and its news are its twin's
+		return true
 	}
 	return !n.Fresh && !a.hasNews(n, before)
 }
@@ -146,23 +147,17 @@ func (a *analyser) hasUntriedEdits(n *load.Node, before []*state) bool {
 // hasNews reports whether a package may use something that can put it at fault in a way
 // that no configuration has shown before.
 func (a *analyser) hasNews(n *load.Node, before []*state) bool {
-	news, methods, fresh := map[string]map[string]bool{}, map[string]bool{}, false
+	news := map[string]map[string]bool{}
 	for _, dep := range n.Visible() {
 		if s := a.stateOf(dep); len(s.news) > 0 && dep.IsAsNewAs(n) && news[dep.Path] == nil {
 			news[dep.Path] = s.news
 		}
 	}
-	for _, dep := range n.Imports() {
-		fresh = fresh || dep.Fresh && dep.IsAsNewAs(n)
-		for key := range news[dep.Path] {
-			methods[syntax.LastName(key)] = true
-		}
-	}
 	return slices.ContainsFunc(before, func(old *state) bool {
-		if fresh && old.Record.IsBroken() {
-			return true // a new file of an import may declare what it has lacked
-		}
-		return len(news) > 0 && old.Record.Uses(news, methods)
+		return len(news) > 0 && old.Record.Uses(news) || slices.ContainsFunc(n.Imports(), func(dep *load.Node) bool {
+			mayDeclareWhatLacks := dep.Fresh && dep.IsAsNewAs(n) && old.Record.IsBroken()
+			return mayDeclareWhatLacks || old.Record.MayDispatchTo(news[dep.Path], dep.IsOrImports)
+		})
 	})
 }
 

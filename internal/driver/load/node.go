@@ -57,6 +57,9 @@ func (n *Node) Dir() string { return n.dir.path }
 // Imports returns those that can reach GPU code, in a fixed order.
 func (n *Node) Imports() []*Node { return slices.Clip(n.reaching) }
 
+// IsOrImports reports whether the node is the package with a path, or imports it itself.
+func (n *Node) IsOrImports(path string) bool { return n.Path == path || n.imports[path] != nil }
+
 // Visible returns the Imports, then theirs, and so on.
 func (n *Node) Visible() []*Node {
 	all, seen := []*Node{n}, map[*Node]bool{}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	"github.com/gpucheck/gpucheck/internal/analysis/lifecycle"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 	"github.com/gpucheck/gpucheck/internal/catalog"
@@ -82,7 +83,8 @@ func gistOf(f infer.Fact) infer.Fact {
 		}
 	}
 	f.Status.Does = purpose(f.Status.Does) | f.Status.Does&catalog.Release
-	f.Lifecycle.Summary = f.Lifecycle.Summary.Gist()
+	f.Lifecycle = lifecycle.Fact{Summary: f.Lifecycle.Summary.Gist()}
+	f.Name.MayEnd = false
 	return f
 }
 

@@ -11,13 +11,16 @@ package reuse
 
 import (
 	"cmp"
+	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
 	"github.com/gpucheck/gpucheck/internal/analysis/status"
 	"github.com/gpucheck/gpucheck/internal/base/disk"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // A Record is what one analysis of a package has come to, as plain data.
@@ -119,11 +122,36 @@ func (r *Record) News(earlier []*Record) map[string]bool {
 	return news
 }
 
-// Uses reports whether the package names one of some keys, which are by package, or has
-// to do with an interface that has one of some methods.
-func (r *Record) Uses(keys map[string]map[string]bool, methods map[string]bool) bool {
-	return slices.ContainsFunc(r.Refs, func(ref Ref) bool { return keys[ref.Package][ref.Key] }) ||
-		slices.ContainsFunc(r.Abstract, func(name string) bool { return methods[name] })
+// Uses reports whether the package names one of some keys, which are by package.
+func (r *Record) Uses(keys map[string]map[string]bool) bool {
+	return slices.ContainsFunc(r.Refs, func(ref Ref) bool { return keys[ref.Package][ref.Key] })
+}
+
+// MayDispatchTo reports whether the package has to do with an interface behind which one of some
+// keys of an import may stand. knows reports whether that import is, or imports, a package. It has then
+// joined its methods to that package's interfaces itself, and has keys for what is new in those.
+func (r *Record) MayDispatchTo(keys map[string]bool, knows func(path string) bool) bool {
+	methods := map[string]bool{}
+	for key := range keys {
+		methods[syntax.LastName(key)] = true
+	}
+	if !slices.ContainsFunc(r.Abstract, func(name string) bool { return methods[name] }) {
+		return false
+	}
+	for key, object := range r.Objects {
+		if object.Abstract && !strings.HasPrefix(key, foreign) && methods[syntax.LastName(key)] {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.Refs, func(ref Ref) bool {
+		method, isForeign := strings.CutPrefix(ref.Key, foreign)
+		if !isForeign || !methods[syntax.LastName(method)] {
+			return false
+		}
+		iface := strings.TrimSuffix(method, path.Ext(method))
+		isJoined := token.IsExported(syntax.LastName(iface)) && knows(strings.TrimSuffix(iface, path.Ext(iface)))
+		return !isJoined || keys[ref.Key]
+	})
 }
 
 // HoldsFor reports whether the record has a file, and all that this uses of other

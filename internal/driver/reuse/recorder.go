@@ -185,18 +185,32 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 	for _, set := range slices.Compact(slices.Sorted(maps.Values(methodSets))) {
 		r.Gist = mix(r.Gist, set)
 	}
-	for _, m := range r.Package.Methods {
-		s, key := sumsOf(m.Fact), foreign+m.Key
-		r.Objects[key] = Object{Meaning: mix(r.Objects[key].Meaning, s.gist), Abstract: true}
-		if s.alarm != 0 {
-			r.Alarms[key] |= s.alarm
-		}
-		exact, r.Gist = appendSource(append(exact, m.Key, s.exact.Text()), m.Source), mix(r.Gist, s.gist)
-	}
+	exact = append(exact, r.addForeignMethods()...)
 	r.Exact = disk.SumOf(append(exact, strconv.FormatBool(r.Package.LocksMain))...)
 	if r.Package.LocksMain {
 		r.Gist = mix(r.Gist, 1)
 	}
+}
+
+// addForeignMethods records what the package adds to the methods of others' interfaces, and returns
+// that as texts for Record.Exact. An implementation such as a mock often adds nothing of the gist.
+func (r *recorder) addForeignMethods() (exact []string) {
+	atHome := map[string]uint64{}
+	for _, method := range r.p.ForeignMethods() {
+		atHome[resolve.MethodKey(method)] = sumsOf(r.p.ImportedSummaries(method)).gist
+	}
+	for _, m := range r.Package.Methods {
+		s, key := sumsOf(m.Fact), foreign+m.Key
+		exact = appendSource(append(exact, m.Key, s.exact.Text()), m.Source)
+		if s.gist == atHome[m.Key] {
+			continue
+		}
+		r.Objects[key], r.Gist = Object{Meaning: mix(r.Objects[key].Meaning, s.gist), Abstract: true}, mix(r.Gist, s.gist)
+		if s.alarm != 0 {
+			r.Alarms[key] |= s.alarm
+		}
+	}
+	return exact
 }
 
 func appendSource(texts []string, s status.Source) []string {

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/gpucheck/gpucheck/internal/analysis/infer"
+	comments "github.com/gpucheck/gpucheck/internal/code/directive"
 	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/fix"
@@ -133,6 +134,9 @@ func (config *Config) Find(p *infer.Package) *Result {
 	}
 	cutOff := cutOffs{}
 	for _, r := range Rules {
+		if isNeedless(p, r) {
+			continue
+		}
 		earlier := slices.DeleteFunc(slices.Sorted(maps.Keys(seen)), func(pos token.Pos) bool { return hidden[pos] })
 		for _, f := range cutOff.find(p, r, Reports(&p.Project, r.Name)) {
 			f.Rule, f.File = r, p.FileAt(f.Node.Pos())
@@ -146,6 +150,20 @@ func (config *Config) Find(p *infer.Package) *Result {
 	}
 	slices.SortStableFunc(kept, func(a, b rule.Finding) int { return cmp.Compare(a.Node.Pos(), b.Node.Pos()) })
 	return &Result{Findings: kept, Blanks: blanks, leftToDriver: leftToDriver}
+}
+
+// isNeedless reports whether a rule need not run. One that is off by default comes after all
+// that could take its places, so only a directive may miss its findings.
+func isNeedless(p *infer.Package, r *rule.Rule) bool {
+	if !r.IsOptional || Reports(&p.Project, r.Name) {
+		return false
+	}
+	for _, directives := range p.Directives {
+		if slices.ContainsFunc(directives, func(d *comments.Placed) bool { return d.Lists(r.Name) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // wants reports whether the project wants a finding. The command takes a note whichever rules are on.

@@ -26,13 +26,13 @@ type Analysis[S any] struct {
 // A Table holds the summaries of one analysis in one package.
 type Table[S any] struct {
 	analysis Analysis[S]
-	of       map[*resolve.Callee]*S
+	of       []*S // by the index of a callee
 	zero     S
 }
 
 // Compute fills the table. The analysis may call Of meanwhile.
 func (t *Table[S]) Compute(p *resolve.Package, analysis Analysis[S]) {
-	t.analysis, t.of = analysis, map[*resolve.Callee]*S{}
+	t.analysis, t.of = analysis, nil
 	CalleesFirst(p.Callees, (*resolve.Callee).DependsOn, t.update)
 }
 
@@ -42,14 +42,14 @@ func (t *Table[S]) Of(callee *resolve.Callee) *S {
 	if callee == nil {
 		return &t.zero
 	}
-	if s := t.of[callee]; s != nil {
+	if s := *t.slot(callee); s != nil {
 		return s
 	}
 	if callee.Decl != nil || len(callee.Targets) > 0 {
 		return &t.zero // a recursion starts from here
 	}
 	t.update(callee)
-	return t.of[callee]
+	return *t.slot(callee)
 }
 
 func (t *Table[S]) update(callee *resolve.Callee) (changed bool) {
@@ -68,8 +68,10 @@ func (t *Table[S]) update(callee *resolve.Callee) (changed bool) {
 		s = t.analysis.Amend(callee, s)
 	}
 	changed = !t.analysis.Equal(s, *t.current(callee))
-	if t.of[callee] = &t.zero; !t.analysis.Equal(s, t.zero) {
-		t.of[callee] = new(s)
+	if slot := t.slot(callee); changed {
+		*slot = new(s)
+	} else if *slot == nil {
+		*slot = &t.zero
 	}
 	// The literals of a declaration are its callers too, and take their summaries from it.
 	isDecl := callee.Decl != nil && callee == callee.Decl.Callee
@@ -78,4 +80,12 @@ func (t *Table[S]) update(callee *resolve.Callee) (changed bool) {
 	})
 }
 
-func (t *Table[S]) current(callee *resolve.Callee) *S { return cmp.Or(t.of[callee], &t.zero) }
+func (t *Table[S]) current(callee *resolve.Callee) *S { return cmp.Or(*t.slot(callee), &t.zero) }
+
+// slot returns the place of a callee's summary. It is good until the next callee gets one.
+func (t *Table[S]) slot(callee *resolve.Callee) **S {
+	if lacking := callee.Index + 1 - len(t.of); lacking > 0 {
+		t.of = append(t.of, make([]*S, lacking)...)
+	}
+	return &t.of[callee.Index]
+}
