@@ -226,6 +226,10 @@ func BenchmarkTenTimes(b *testing.B) {
 		{"calls in ||", 2000, func(n int) map[string]string {
 			return map[string]string{"gpu.go": bindingHead + "func f() error {\nif " + repeat(n, "C.clFinish(nil) != 0 || // %d %d\n") + "false {\nreturn toError(-1)\n}\nreturn nil\n}\n"}
 		}},
+		{"variables in ||", 1000, func(n int) map[string]string {
+			return map[string]string{"gpu.go": bindingHead + "func f() error {\n" + repeat(n, "st%d := C.clFinish(nil) // %d\n") +
+				"if " + repeat(n, "st%d != 0 || // %d\n") + "false {\nreturn toError(-1)\n}\nreturn nil\n}\n"}
+		}},
 		{"tags", 200, backends},
 		{"interfaces and types", 5000, func(n int) map[string]string {
 			return map[string]string{"gpu.go": bindingHead + repeat(n, "\ntype I%d interface { Close() error; Run%[1]d() error } // %d\ntype T%[1]d struct{}\n"+

@@ -47,8 +47,11 @@ func stopSignals() []os.Signal {
 	return signals
 }
 
-// heapFloor is how far the heap may grow before it is collected, unless more than half of that is live.
-const heapFloor = 300 << 20
+// The heap may grow up to heapFloor before it is collected, and in any case by leastPercent of what is live.
+const (
+	heapFloor    = 290 << 20
+	leastPercent = 75
+)
 
 // collectLate spares a small heap most of its collections. It sets the pace anew after each.
 func collectLate() {
@@ -58,6 +61,6 @@ func collectLate() {
 	const leastGoal = 4 << 20 // the runtime's, at 100 percent
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(100, int(100*heapFloor/max(live[0].Value.Uint64(), leastGoal))-100))
+	debug.SetGCPercent(max(leastPercent, int(100*heapFloor/max(live[0].Value.Uint64(), leastGoal))-100))
 	runtime.AddCleanup(new([32]byte), func(struct{}) { collectLate() }, struct{}{})
 }

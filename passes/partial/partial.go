@@ -39,6 +39,9 @@ type trail struct {
 func find(p *infer.Package) []rule.Finding {
 	found := append(findConverters(p), findTimeouts(p)...)
 	for _, s := range p.Tested() {
+		if assume.IsSecondTry(s.Func, s.Made) {
+			continue
+		}
 		t := &trail{Status: s, p: p}
 		decided := s.Follow(t.step)
 		isLetGo := decided && !t.handled && len(t.tests) > 0
@@ -214,7 +217,7 @@ func (t *trail) isExcused() bool {
 	if isProbe && t.leaves || t.namesAllFailures() {
 		return true
 	}
-	return assume.IsSecondTry(t.Func, t.Made) || t.Func.AlreadyFailing(t.Op, false) || rule.FallsBack(t.Func)
+	return t.Func.AlreadyFailing(t.Op, false) || rule.FallsBack(t.Func)
 }
 
 // namesAllFailures reports whether the callee can give no failure besides those that the tests name.

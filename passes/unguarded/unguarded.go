@@ -41,6 +41,9 @@ type search struct {
 func find(p *infer.Package) []rule.Finding {
 	var found []rule.Finding
 	for _, s := range slices.Concat(p.Tested(), assume.Blanks(p.Package)) {
+		if assume.IsSecondTry(s.Func, s.Made) {
+			continue
+		}
 		outputs := s.Outputs
 		if s.Roles&^catalog.NamesCode == catalog.Init {
 			outputs = append(slices.Clip(outputs), status.Output{})
@@ -52,7 +55,7 @@ func find(p *infer.Package) []rule.Finding {
 				first = x
 			}
 		}
-		if first != nil && !assume.IsSecondTry(s.Func, s.Made) {
+		if first != nil {
 			found = append(found, first.finding())
 		}
 	}

@@ -30,17 +30,18 @@ type Status struct {
 	p     *status.Package
 	loc   *flow.Loc
 	start *flow.Op
+	*conditions
 }
 
 // newStatus returns the Status of a call, or nil if its value is not the untested outcome
 // of work in the same function. loc may be nil.
-func newStatus(p *status.Package, c status.Call, value status.Value, loc *flow.Loc) *Status {
+func newStatus(p *status.Package, known *conditions, c status.Call, value status.Value, loc *flow.Loc) *Status {
 	made := c.Func.Graph.OpOf(value.Call)
 	isFresh := made != nil && made.Block.Func == c.Func.Flow && value.State&^status.Success == status.Untested
 	if !isFresh || c.Releases() || c.OnlyNames() {
 		return nil
 	}
-	s := &Status{Call: c, Made: made, Outputs: c.Func.OutputsOf(made), p: p, loc: loc, start: c.Op}
+	s := &Status{Call: c, Made: made, Outputs: c.Func.OutputsOf(made), p: p, loc: loc, start: c.Op, conditions: known}
 	if loc != nil || c.Use == status.Blank {
 		s.start = c.At.LastOp()
 	}
@@ -50,11 +51,12 @@ func newStatus(p *status.Package, c status.Call, value status.Value, loc *flow.L
 // Blanks returns the statuses of a package, outside its tests, that are assigned to _.
 func Blanks(p *status.Package) []*Status {
 	var all []*Status
+	known := newConditions()
 	for _, c := range p.Calls {
 		if c.Use != status.Blank || c.Func.File.IsTest() {
 			continue
 		}
-		if s := newStatus(p, *c, c.Func.Result(c.Expr, c.Result), nil); s != nil {
+		if s := newStatus(p, known, *c, c.Func.Result(c.Expr, c.Result), nil); s != nil {
 			all = append(all, s)
 		}
 	}
@@ -64,8 +66,9 @@ func Blanks(p *status.Package) []*Status {
 // Statuses returns those of a package, outside its tests, that no path loses.
 func Statuses(p *status.Package) []*Status {
 	var all []*Status
+	known := newConditions()
 	add := func(c status.Call, value status.Value, loc *flow.Loc) {
-		if s := newStatus(p, c, value, loc); s != nil {
+		if s := newStatus(p, known, c, value, loc); s != nil {
 			all = append(all, s)
 		}
 	}
@@ -94,7 +97,7 @@ func Statuses(p *status.Package) []*Status {
 				add(c, value, nil)
 			}
 		}
-		all = append(all, executionStates(p, f)...)
+		all = append(all, executionStates(p, known, f)...)
 	}
 	return all
 }
@@ -107,9 +110,10 @@ func testsOf(f *status.Func) []status.Test {
 			continue
 		}
 		e := block.Succs[0]
+		start := e.Cond.Pos() // which takes long to find in a long chain
 		for _, t := range f.CaseTests(e.Tag, e.Cond, true) {
 			isRepeated := len(all) > 0 && all[len(all)-1].X == t.X
-			standsHere := e.Tag != nil || syntax.Contains(e.Cond, t.X) // and not in "ok := st == 0"
+			standsHere := e.Tag != nil || start <= t.X.Pos() && t.X.End() <= e.Cond.End() // and not in "ok := st == 0"
 			if standsHere && !isRepeated {
 				all = append(all, t)
 			}
@@ -121,7 +125,7 @@ func testsOf(f *status.Func) []status.Test {
 // executionStates returns the states that a function polls for, as in
 //
 //	for state != CL_COMPLETE { clGetEventInfo(e, ..., &state, nil) }
-func executionStates(p *status.Package, f *status.Func) []*Status {
+func executionStates(p *status.Package, known *conditions, f *status.Func) []*Status {
 	var all []*Status
 	for _, at := range f.Stmts {
 		if at.Loop == nil && !syntax.IsNode[*ast.ForStmt](at.Node) {

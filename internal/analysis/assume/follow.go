@@ -115,7 +115,7 @@ func (s *Status) isTest(read *flow.Op) bool {
 	if cond == nil || s.IsState {
 		return cond != nil && comparesWithConstant(s.p, read)
 	}
-	return slices.ContainsFunc(s.Func.Tests(cond, true), func(t status.Test) bool { return s.p.Bare(t.X) == read.Node })
+	return s.operandsOf(s.Func, cond)[read.Node]
 }
 
 func comparesWithConstant(p *status.Package, read *flow.Op) bool {

@@ -39,14 +39,14 @@ func (v *evaluation) truth(tag, cond ast.Expr) logic.Truth {
 	if v.IsState && tag != nil && v.is(tag) {
 		return v.compareState(tag, token.EQL, cond)
 	}
-	tests := v.Func.CaseTests(tag, cond, true)
-	if len(tests) != 1 {
+	test := v.testIn(v.Func, tag, cond)
+	if test == nil {
 		if v.loc == nil && v.standsIn(tag, cond) {
 			v.mentioned = true
 		}
 		return logic.Unknown
 	}
-	return v.outcome(tests[0])
+	return v.outcome(test)
 }
 
 // standsIn reports whether the call itself is in a condition, or is the tag of its switch.
@@ -55,15 +55,18 @@ func (v *evaluation) standsIn(tag, cond ast.Expr) bool {
 }
 
 // outcome returns whether a test has the outcome that it names.
-func (v *evaluation) outcome(t status.Test) logic.Truth {
-	ours := v.is(t.X)
+func (v *evaluation) outcome(t *test) logic.Truth {
+	ours := !v.gone && t.loc == v.loc
+	if v.loc == nil {
+		ours = v.is(t.X)
+	}
 	if v.mentioned = v.mentioned || ours; !t.Sure {
 		return logic.Unknown
 	}
 	if ours && v.mayBeOwnNumber(t.With) {
 		return logic.Unknown
 	}
-	if !ours && !v.succeeds(t.X) {
+	if isOfOtherCall := t.firstTry != nil && (t.firstTry != v.Made.Node || v.IsState); !ours && !isOfOtherCall {
 		return logic.Unknown
 	}
 	switch failed := ours && v.failed; t.Outcome {
@@ -89,19 +92,6 @@ func (v *evaluation) is(e ast.Expr) bool {
 		return v.p.Bare(e) == v.Expr
 	}
 	return !v.gone && v.Func.Graph.LocOf(e) == v.loc
-}
-
-// succeeds reports whether e is the status of another call, and not a second try.
-func (v *evaluation) succeeds(e ast.Expr) bool {
-	value := v.Func.Value(e)
-	if !value.IsStatus() || value.Call == nil || value.Merged {
-		return false
-	}
-	if isOurs := value.Call == v.Made.Node && !v.IsState; isOurs {
-		return false
-	}
-	made := v.Func.Graph.OpOf(value.Call)
-	return !IsSecondTry(v.Func.Of(made.Block.Func), made)
 }
 
 // IsSecondTry reports whether a call may be made only because another has failed.

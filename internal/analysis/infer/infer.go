@@ -27,9 +27,9 @@ import (
 
 // A Fact is what other packages learn of an object.
 type Fact struct {
-	Name      resolve.Fact
-	Status    status.Summary
-	Lifecycle lifecycle.Fact
+	Name      resolve.Fact   `json:",omitzero"`
+	Status    status.Summary `json:",omitzero"`
+	Lifecycle lifecycle.Fact `json:",omitzero"`
 	Answers   answer.Summary `json:",omitzero"`
 
 	// Source only words messages, so Equal and the JSON leave it out.
@@ -95,6 +95,7 @@ type Package struct {
 	imports Imports
 	methods map[string][]Fact      // from the imports
 	facts   map[types.Object]*Fact // see importedFact
+	noFact  Fact
 }
 
 // Analyze analyses a package.
@@ -132,7 +133,10 @@ func Analyze(src *source.Package, imports Imports) *Package {
 func (p *Package) importedFact(obj types.Object) *Fact {
 	fact := p.facts[obj]
 	if fact == nil {
-		fact = new(p.imports.ObjectFact(obj))
+		fact = &p.noFact
+		if found := p.imports.ObjectFact(obj); !found.IsZero() {
+			fact = new(found)
+		}
 		p.facts[obj] = fact
 	}
 	return fact

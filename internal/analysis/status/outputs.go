@@ -34,6 +34,9 @@ func (f *Func) OutputsOf(call *flow.Op) []Output {
 	var all []Output
 	s := f.Summary(call.AsCall())
 	for _, op := range call.Stmt.Ops {
+		if s.Outputs.Results == 0 {
+			break
+		}
 		if op.Kind != flow.Write || op.Loc == nil || op.Loc.Element {
 			continue
 		}

@@ -14,12 +14,12 @@ type Summary struct {
 	Results [2]Result    // the last ones that carry a status
 	Does    catalog.Role // the roles of all GPU calls that it leads to
 
-	Out         Origin // the status that it writes through a pointer
+	Out         Origin `json:",omitzero"` // the status that it writes through a pointer
 	OutParam    param.Index
 	OutRequired bool // the handle that it returns does not show failure
 
-	Sign   Sign
-	Raises Origin // the statuses on whose failure it panics
+	Sign   Sign   `json:",omitzero"`
+	Raises Origin `json:",omitzero"` // the statuses on whose failure it panics
 
 	Outputs       Outputs
 	NeedsReceiver bool // it crashes if its receiver is nil
@@ -36,7 +36,7 @@ type Summary struct {
 	Names   param.Set
 	NamesOf string
 
-	Proof Proof
+	Proof Proof `json:",omitzero"`
 }
 
 // A Result describes one result of a function.

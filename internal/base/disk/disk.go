@@ -22,7 +22,11 @@ type Sum [sha256.Size]byte
 
 // SumOf returns the hash of some texts.
 func SumOf(texts ...string) Sum {
-	var all []byte
+	size := len(texts)
+	for _, text := range texts {
+		size += len(text)
+	}
+	all := make([]byte, 0, size)
 	for _, text := range texts {
 		all = append(append(all, text...), 0)
 	}

@@ -47,10 +47,10 @@ type Record struct {
 
 // An Object is what is known of a name.
 type Object struct {
-	Fact     int           // in Record.Facts
-	Meaning  uint64        // a hash of its type and of the gist of its fact
-	Abstract bool          // it is an interface's method
-	Source   status.Source // the part of its fact that is its own
+	Fact     int            // in Record.Facts
+	Meaning  uint64         // a hash of its type and of the gist of its fact
+	Abstract bool           // it is an interface's method
+	Source   *status.Source // the part of its fact that is its own, or nil
 }
 
 // A Ref is an object that some declaration uses.
@@ -75,7 +75,9 @@ type Decl struct {
 func (r *Record) Fact(key string) infer.Fact {
 	object := r.Objects[key]
 	fact := r.Facts[object.Fact]
-	fact.Source = object.Source
+	if object.Source != nil {
+		fact.Source = *object.Source
+	}
 	return fact
 }
 

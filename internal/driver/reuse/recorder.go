@@ -35,7 +35,7 @@ type recorder struct {
 func (plan *Plan) Record(p *infer.Package, broken []token.Pos) *Record {
 	r := &recorder{
 		Record: &Record{
-			Objects:  make(map[string]Object, len(plan.Base.Objects)),
+			Objects:  make(map[string]Object, len(plan.imports.Names(p.Types))),
 			Package:  *p.PackageFact(),
 			Decls:    map[string][]Decl{},
 			Refs:     slices.Clone(plan.Base.Refs),
@@ -168,11 +168,15 @@ func (r *recorder) addObjects(clean map[types.Object]bool) {
 				r.Facts, sumsAt = append(r.Facts, fact), append(sumsAt, s)
 			}
 		}
-		r.Objects[key] = Object{Fact: at, Meaning: sumsAt[at].gist ^ shapeOf(obj), Abstract: resolve.IsAbstract(obj), Source: source}
+		object := Object{Fact: at, Meaning: sumsAt[at].gist ^ shapeOf(obj), Abstract: resolve.IsAbstract(obj)}
+		if source.API != "" {
+			object.Source = new(source)
+		}
+		r.Objects[key] = object
 		if sumsAt[at].alarm != 0 {
 			r.Alarms[key] = sumsAt[at].alarm
 		}
-		if resolve.IsAbstract(obj) {
+		if object.Abstract {
 			r.Abstract = append(r.Abstract, obj.Name())
 		}
 		if IsShown(obj) && at != 0 {
