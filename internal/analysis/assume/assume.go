@@ -135,7 +135,7 @@ func executionStates(p *status.Package, known *conditions, f *status.Func) []*St
 			if op.Kind != flow.Call || f.Summary(op.AsCall()).Does == 0 {
 				continue
 			}
-			s := &Status{Call: status.Call{Func: f, Op: op, At: at, Expr: op.AsCall()}, Made: op, IsState: true, p: p, start: op}
+			s := &Status{Call: status.Call{Func: f, Op: op, At: at, Expr: op.AsCall()}, Made: op, conditions: known, IsState: true, p: p, start: op}
 			for _, loc := range filledBy(p, op) {
 				if slices.ContainsFunc(loc.Ops, func(read *flow.Op) bool { return comparesWithState(p, read) }) {
 					s.loc, s.start = loc, at.LastOp()

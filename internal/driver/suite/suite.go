@@ -2,7 +2,7 @@
 //
 // In go an analysed package and a [Config]. Out comes a [Result]: the findings that its
 // settings and directives leave, each with its remedy. [Analyzers] offers the same to the
-// drivers of go/analysis. All rules run in the order of [Rules], even those that are off, and
+// drivers of go/analysis. All rules run in the order of [Rules], even most that are off, and
 // the first finding at a position takes it. So a fault has one finding, and to switch a rule
 // off does not hand its faults to another.
 package suite
