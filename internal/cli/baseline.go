@@ -101,7 +101,7 @@ func (r *checkRun) isStale(found *check.Report, e baseline.Entry) bool {
 // isSureToBeGone is like isStale, but a gap may hide a finding.
 func (r *checkRun) isSureToBeGone(found *check.Report, e baseline.Entry) bool {
 	_, err := os.Stat(e.File)
-	return r.isStale(found, e) && (err != nil || !found.HasOpenGap(filepath.Dir(e.File)))
+	return r.isStale(found, e) && (err != nil || !found.MayHideFindings(filepath.Dir(e.File)))
 }
 
 // staleNotes lists the entries that no longer match, and that stay in their files.

@@ -186,3 +186,16 @@ func TestGapKeepsEntries(t *testing.T) {
 	Put(t, dir, "gpucheck.toml", "baseline = 'known.json'\naccept-gaps = ['b']")
 	expect(t, Run(t, dir, "-prune-baseline"), 0, "pruned 1 ")
 }
+
+// Under other tags, a wrapper is a stub, and its callers have no findings.
+func TestTagsKeepEntriesOfImporters(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"gpu/real.go": "//go:build gpu\n\n" + cgo("gpu", "func Wait() int { return int(C.clFinish(nil)) }"),
+		"gpu/stub.go": "//go:build !gpu\n\npackage gpu\n\nfunc Wait() int { return 0 }\n",
+		"app/a.go":    "package app\n\nimport \"example.test/m/gpu\"\n\nfunc run() { gpu.Wait() }\n",
+	})
+	Run(t, dir, "-write-baseline", "known.json")
+	expect(t, Run(t, dir, "-tags", "other", "-prune-baseline", "known.json", "./app"), 0, "pruned 0")
+	Put(t, dir, "app/a.go", "package app\n\nimport \"example.test/m/gpu\"\n\nvar _ = gpu.Wait\n")
+	expect(t, Run(t, dir, "-prune-baseline", "known.json", "./app"), 0, "pruned 1")
+}

@@ -122,6 +122,12 @@ func TestMistakeInProjectFile(t *testing.T) {
 		"[fix]\nhelper = 'gpu'":                                    ":2: helper gpu: it has a package of its own",
 		"[[status]]\ntype = 'example.test/m/fft.Cod'":              `:2: unknown type "example.test/m/fft.Cod"; did you mean example.test/m/fft.Code?`,
 		"[[status]]\ntype = 'example.test/m/fft.Plan'":             ":2: example.test/m/fft.Plan is no integer type",
+		"exclude = ['/examples']":                                  `:1: exclude: "/examples" is outside the project; write examples`,
+		"exclude = ['!examples']":                                  `:1: exclude: "!examples" is no pattern`,
+		"exclude-calls = ['']":                                     `:1: exclude-calls: a name is empty`,
+		"exclude-calls = ['(*example.test/m/fft.Plan).Close']":     "write example.test/m/fft.Plan.Close",
+		"[[pair]]\nopen = 'C.take'\nclose = 'C.give'":              ":2: C.take is of C, and this key takes a function of Go",
+		"[fix]\nlog = 'slog'":                                      "did you mean log/slog?",
 		"baseline = 'known.json'":                                  ":1: baseline known.json: no such file; make one with -write-baseline",
 		"[[status]]\ntype='example.test/m/fft.Code'\nsuccess='Ok'": `:3: the package of example.test/m/fft.Code has no constant "Ok"; did you mean OK?`,
 	} {
@@ -227,4 +233,22 @@ const hipSuccess = 0
 			}
 		})
 	}
+}
+
+// Its test for 0 is none for success.
+func TestChosenCheckOfTaughtStatus(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"gpucheck.toml": "[fix]\ncheck = 'example.test/m.check'\n[[status]]\ntype = 'example.test/m.Code'\nsuccess = 1\n",
+		"a.go": "package m\n\nimport \"os\"\n\ntype Code int\n\nfunc exec() Code { return 1 }\n\n" +
+			"func check(c Code) error {\n\tif c == 0 {\n\t\treturn os.ErrClosed\n\t}\n\treturn os.ErrInvalid\n}\n\n" +
+			"func run() error {\n\texec()\n\treturn nil\n}\n",
+	})
+	expect(t, Run(t, dir, "-diff"), 1, "if st := exec(); st != 1 {", "return check(st)")
+}
+
+// The package os of that system is another than the one that os/exec has been read with.
+func TestOtherSystemHasNoFalseTypeError(t *testing.T) {
+	const start = "import (\n\"os\"\n\"os/exec\"\n)\n\nfunc start(f *os.File) { exec.Command(\"x\").ExtraFiles = []*os.File{f} }"
+	dir := Write(t, map[string]string{"a.go": cgo("a", "var _ = C.clFinish(nil)"), "b_plan9.go": "package a\n\n" + start})
+	expect(t, Run(t, dir, "-strict"), 0)
 }

@@ -117,6 +117,15 @@ func TestNewFromRevInSubmodule(t *testing.T) {
 	expect(t, Run(t, dir, "-new-from-rev", "HEAD"), 1, "sub/b.go:7", "1 finding ")
 }
 
+func TestNewFromRevBehindLink(t *testing.T) {
+	dir := Write(t, map[string]string{"_shared/a.go": cgo("a", lateDrop)})
+	if err := os.Symlink("_shared/a.go", filepath.Join(dir, "a.go")); err != nil {
+		t.Skip(err)
+	}
+	Put(t, commit(t, dir), "_shared/a.go", cgo("a", withCopy))
+	expect(t, Run(t, dir, "-new-from-rev", "HEAD"), 1, "a.go:7:2", "1 finding ")
+}
+
 func TestRevisionThatCannotBeRead(t *testing.T) {
 	dir := Write(t, map[string]string{"a.go": cgo("a", drop)})
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(dir))

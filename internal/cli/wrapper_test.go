@@ -85,6 +85,9 @@ func TestExplainBindingNames(t *testing.T) {
 	for query, want := range map[string]string{
 		"vk.QueueSubmit":            "Vulkan: vkQueueSubmit returns",
 		"vulkan.QueueSubmit(q, 1)":  "Vulkan: vkQueueSubmit returns",
+		"vk.QueuePresent":           "vkQueuePresentKHR",
+		"cl.Kernel.SetArg":          "clSetKernelArg",
+		"cl.Program.Release":        "clReleaseProgram",
 		"QueueSubmit":               "Vulkan: vkQueueSubmit returns",
 		"nvml.Init":                 "nvmlInit",
 		"nvml.Device.GetMemoryInfo": "nvmlDeviceGetMemoryInfo",

@@ -23,6 +23,7 @@ type chosenCall struct {
 	*chosen
 	convertTo string // the type that the status needs, as its package names it; "" for none
 	labelAt   int    // the parameter for the name of the failed call, or -1
+	zeroFails bool   // the status is a taught one, whose success is another number
 }
 
 // callWith returns how a chosen function, which may be nil, takes a status of type t. It may return nil.
@@ -32,6 +33,7 @@ func (s *site) callWith(c *chosen, t types.Type) *chosenCall {
 	}
 	params, _ := c.params()
 	call := &chosenCall{chosen: c, labelAt: slices.IndexFunc(params, func(e ast.Expr) bool { return types.ExprString(e) == "string" })}
+	call.zeroFails = s.Taught(t) != nil && !s.Taught(t).IsZeroSuccess()
 	if call.labelAt >= 0 {
 		params = slices.Delete(params, call.labelAt, call.labelAt+1)
 	}
@@ -119,7 +121,7 @@ func (s *site) suitsFamily(c *chosen, paramType string) bool {
 
 // testsItself reports whether a function is seen to tell success from failure: it branches on
 // a parameter, and can end without running its last statement. Any other gets only failures.
-func (c *chosen) testsItself() bool {
+func (c *chosenCall) testsItself() bool {
 	fn := c.declaration()
 	if fn == nil {
 		return false
@@ -146,15 +148,15 @@ func (c *chosen) testsItself() bool {
 		}
 		comparison, _ := test.Cond.(*ast.BinaryExpr)
 		decides := i == len(fn.Body.List)-1 && test.Else == nil || has(test.Body, syntax.IsNode[*ast.ReturnStmt])
-		return comparison != nil && decides && isSuccessLike(comparison.Y)
+		return comparison != nil && decides && c.isSuccessLike(comparison.Y)
 	}
 	return false
 }
 
 // isSuccessLike reports whether an operand is nil, 0, or a name that says success.
-func isSuccessLike(e ast.Expr) bool {
+func (c *chosenCall) isSuccessLike(e ast.Expr) bool {
 	name := strings.ToLower(syntax.LastName(types.ExprString(e)))
-	return name == "nil" || name == "0" || name == "ok" || strings.HasSuffix(name, "success")
+	return name == "nil" || name == "0" && !c.zeroFails || name == "ok" || strings.HasSuffix(name, "success")
 }
 
 // converterOf writes a call, and adds its import.

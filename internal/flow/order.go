@@ -27,6 +27,11 @@ func (op *Op) Precedes(other *Op) bool {
 	return op.Block.following().Bit(other.Block.Index) == 1
 }
 
+// Precedes is like that of an op, for one of the edge's own function.
+func (e *Edge) Precedes(op *Op) bool {
+	return !e.IsBack() && e.To.following().Bit(op.Block.Index) == 1
+}
+
 // following returns the set of the indices of a block and of those that it precedes.
 func (b *Block) following() *big.Int {
 	if b.followers == nil {

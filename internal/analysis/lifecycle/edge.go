@@ -34,6 +34,9 @@ func (f *Func) branch(s states, e *flow.Edge) states {
 			s = f.afterNilTest(s, loc)
 		}
 	}
+	if len(f.p.paired) > 0 {
+		s = f.afterRefusal(s, e)
+	}
 	return s
 }
 

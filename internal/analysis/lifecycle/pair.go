@@ -8,7 +8,6 @@ import (
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/resolve"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
-	"github.com/gpucheck/gpucheck/internal/flow"
 )
 
 // This file makes events of the project file's pairs. The two signatures tell where the resource is.
@@ -103,8 +102,16 @@ func canBePassed(value, taken types.Type) bool {
 	if named := namedIn(value); named != nil && named == namedIn(taken) {
 		return true
 	}
-	_, areBothGeneric := value.(*types.TypeParam)
-	return areBothGeneric || syntax.Known(value) && types.AssignableTo(value, taken)
+	return isMadeOfTypeParam(value) && (isMadeOfTypeParam(taken) || types.IsInterface(taken)) || syntax.Known(value) && types.AssignableTo(value, taken)
+}
+
+// isMadeOfTypeParam reports whether a type is T, *T, []T or the like, for a type parameter T.
+func isMadeOfTypeParam(t types.Type) bool {
+	if container, hasElements := t.(interface{ Elem() types.Type }); hasElements {
+		return isMadeOfTypeParam(container.Elem())
+	}
+	_, isTypeParam := t.(*types.TypeParam)
+	return isTypeParam
 }
 
 // namedIn returns the name of T, given T or *T, or nil.
@@ -157,24 +164,4 @@ func (p *Package) withPair(c *resolve.Callee, s Summary) Summary {
 		s.Borrows, s.Wraps = s.Borrows&^holder, s.Wraps|holder
 	}
 	return s
-}
-
-// takeBackLoans drops the escapes of a pair's object to the rest of its API, which is often out of sight,
-// if the function goes on to give the object back. It would not do that with one that it has lost.
-//
-//	part := buf.Range(0, n); st := launch(buf); ...; buf.Free()
-func (f *Func) takeBackLoans() {
-	for _, back := range f.closeMoves {
-		isOfPair := len(f.p.paired) > 0 && f.p.paired[back.event.Protocol.Name].ClosesObject()
-		if !isOfPair || back.action != closes || back.call != back.op || back.op.Stmt.InBranch || f.AlreadyFailing(back.op, true) {
-			continue
-		}
-		f.moves[back.from.root] = slices.DeleteFunc(f.moves[back.from.root], func(m *move) bool {
-			if m.action != escapes || m.op.Kind != flow.Call || m.from != back.from || !m.op.Precedes(back.op) {
-				return false
-			}
-			receiver := f.locOf(f.p.Argument(m.op.AsCall(), param.Receiver))
-			return f.Summary(m.op.AsCall()).Gives() || receiver != nil && placeOf(receiver) == m.from
-		})
-	}
 }

@@ -103,6 +103,7 @@ func (p *Package) follow(fn *status.Func) *Func {
 	}
 	f.takeBackLoans()
 	for _, r := range f.resources {
+		f.addEscapesOfViews(r)
 		f.bindMoves(r)
 	}
 	for op := range fn.Ops() {

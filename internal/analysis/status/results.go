@@ -99,6 +99,11 @@ func (r *returned) add(value Value) {
 func (f *Func) returnedBy(returns []*flow.Op, i int) (all returned) {
 	v := f.Sig.Results().At(i)
 	isError := f.p.KindOf(v.Type()) == Error
+	add := func(value Value) {
+		if all.add(value); value.IsStatus() && value.Call != nil {
+			f.gives = append(f.gives, given{value.Call, value.Merged})
+		}
+	}
 	for _, op := range returns {
 		value := f.Returned(op, i)
 		all.boxesSuccess = all.boxesSuccess || value.Boxed
@@ -106,9 +111,7 @@ func (f *Func) returnedBy(returns []*flow.Op, i int) (all returned) {
 		if !value.State.MayFail() || value.kept || isChecked {
 			continue
 		}
-		if all.add(value); value.IsStatus() && value.Call != nil {
-			f.gives = append(f.gives, given{value.Call, value.Merged})
-		}
+		add(value)
 		if fromElsewhere := !value.carries() && value.State != Failed; !isError || !fromElsewhere {
 			continue
 		}
@@ -118,7 +121,7 @@ func (f *Func) returnedBy(returns []*flow.Op, i int) (all returned) {
 	}
 	for _, op := range f.graph.VarLoc(v).Ops {
 		if op.Kind == flow.Write && op.Block.Func != f.Flow { // by a deferred literal
-			all.add(f.Of(op.Block.Func).written(op))
+			add(f.Of(op.Block.Func).written(op))
 		}
 	}
 	return all

@@ -15,6 +15,7 @@ import (
 type Source struct {
 	API     string // its name
 	Several bool   // other calls may be behind it too
+	OnlyC   string `json:",omitempty"` // the C function through which Go makes them all, if there is one
 	Steps   []Step // from the function to that call; of a long chain, the first ones and the last
 }
 
@@ -74,6 +75,7 @@ func nativeSource(c *resolve.Callee) (s Source) {
 	if s.API == "" {
 		s.API = c.C
 	}
+	s.OnlyC = c.C
 	return s
 }
 
@@ -81,6 +83,9 @@ func nativeSource(c *resolve.Callee) (s Source) {
 func (s Source) or(other Source) Source {
 	if s.API == "" {
 		return other
+	}
+	if other.API != "" && other.OnlyC != s.OnlyC {
+		s.OnlyC = ""
 	}
 	s.Several = s.Several || other.API != "" && (other.Several || other.API != s.API)
 	return s
@@ -108,7 +113,7 @@ func (f *Func) source() (s Source) {
 		isComplete = isComplete && !given.isMerged
 	}
 	for _, op := range f.graph.Ops {
-		if s.Several || isComplete && s.API != "" {
+		if s.Several && s.OnlyC == "" || isComplete && s.API != "" {
 			break
 		}
 		if call := op.AsCall(); call != nil {

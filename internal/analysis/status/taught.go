@@ -2,6 +2,7 @@ package status
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/catalog"
@@ -22,6 +23,11 @@ func (p *Package) withTaught(c *resolve.Callee, s Summary) Summary {
 	}
 	if i := p.taughtResult(c); i >= 0 && s.Does == 0 {
 		s.Does, s.Outputs.Results = role, 1<<i-1
+		for other := range i {
+			if syntax.Is[*types.Pointer](c.Signature().Results().At(other).Type()) {
+				s.Outputs.Nil |= 1 << other
+			}
+		}
 		s.addResult(Result{Origin: Origin{Kind: Code, Roles: role}, Index: i})
 	}
 	if closes {
@@ -33,7 +39,7 @@ func (p *Package) withTaught(c *resolve.Callee, s Summary) Summary {
 }
 
 // taughtResult returns the index of a callee's result that has a taught type, or -1. A
-// function that is given such a status only passes it on.
+// function that is given such a status, or an error, only passes it on.
 func (p *Package) taughtResult(c *resolve.Callee) int {
 	sig := c.Signature()
 	if c.IsTaught {
@@ -42,7 +48,7 @@ func (p *Package) taughtResult(c *resolve.Callee) int {
 		return -1
 	}
 	for _, v := range syntax.Params(sig) {
-		if p.Taught(v.Type()) != nil {
+		if p.Taught(v.Type()) != nil || types.Identical(v.Type(), syntax.ErrorType) {
 			return -1
 		}
 	}

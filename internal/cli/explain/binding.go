@@ -2,6 +2,7 @@ package explain
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,8 +26,12 @@ func readings(query string) []bindingName {
 	if len(named) == 0 || len(parts) == 1 { // device.GetName, QueueSubmit
 		return []bindingName{{catalog.Families(), strings.Join(parts, "")}, {catalog.Families(), last}}
 	}
-	return []bindingName{{named, strings.Join(parts[1:], "")}, {named, last}}
+	verb := firstWord.FindString(last)
+	afterVerb := verb + strings.Join(parts[1:len(parts)-1], "") + last[len(verb):] // Kernel.SetArg is SetKernelArg
+	return []bindingName{{named, strings.Join(parts[1:], "")}, {named, afterVerb}, {named, last}, {named, last + "KHR"}, {named, last + "EXT"}}
 }
+
+var firstWord = regexp.MustCompile(`^.[a-z]*`)
 
 // standsFor reports whether a package's name is that of a family: vk, vulkan, cl30.
 func standsFor(pkg string, f *catalog.Family) bool {

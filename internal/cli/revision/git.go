@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -89,7 +90,26 @@ func (c checkout) addChanged(commit string, files map[string][]byte) (top string
 			paths, blobs = append(paths, path), append(blobs, oldHash+"\n")
 		}
 	}
-	return filepath.Join(c.dir, strings.TrimSpace(up)), c.addBlobs(paths, blobs, files)
+	top = filepath.Join(c.dir, strings.TrimSpace(up))
+	return top, errors.Join(c.addBlobs(paths, blobs, files), c.addLinks(absolute, files))
+}
+
+// addLinks gives each link to a source file the old text of that file.
+func (c checkout) addLinks(absolute func(name string) string, files map[string][]byte) error {
+	index, err := c.git("", "ls-files", "-z", "--stage", "--full-name", ":/")
+	for entry := range strings.SplitSeq(index, "\x00") {
+		_, name, _ := strings.Cut(entry, "\t")
+		if !strings.HasPrefix(entry, linkMode) || !isSource(name) {
+			continue
+		}
+		link := absolute(name)
+		target, _ := os.Readlink(link)
+		_, isNew := files[link]
+		if old, hasChanged := files[filepath.Join(filepath.Dir(link), target)]; hasChanged && !isNew {
+			files[link] = old
+		}
+	}
+	return err
 }
 
 func isSource(path string) bool { return strings.HasSuffix(path, ".go") || preamble.IsCFile(path) }

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"errors"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -59,22 +58,20 @@ func (f *Finder) isVendored(dir string) bool {
 	return i >= 0 && f.Log.Exists(dir[:i]+folder+"modules.txt")
 }
 
-// Around returns the settings of each project file that a driver may meet if it is started in a
+// Around returns a directory for each project file that a driver may meet if it is started in a
 // directory: the one that applies at the top of its workspace or module, and all below that.
-func (f *Finder) Around(dir string) ([]*Settings, error) {
+// The others are in nested modules, which it meets only if it imports them.
+func (f *Finder) Around(dir string) (ours, others []string) {
 	top := f.topOf(dir)
-	dirs := append([]string{top, dir}, f.DirsWith(FileName, top)...)
-	var all []*Settings
-	var errs []error
-	seen := map[*Settings]bool{}
-	for _, dir := range dirs {
-		if s, err := f.For(dir); err != nil && !seen[s] {
-			errs, seen[s] = append(errs, err), true
-		} else if err == nil && s.Path != "" && !seen[s] {
-			all, seen[s] = append(all, s), true
+	ours = []string{top, dir}
+	for _, below := range f.DirsWith(FileName, top) {
+		if f.topOf(below) == top {
+			ours = append(ours, below)
+		} else {
+			others = append(others, below)
 		}
 	}
-	return all, errors.Join(errs...)
+	return ours, others
 }
 
 // topOf returns the directory of the workspace around a directory, or else that of the module, or else itself.

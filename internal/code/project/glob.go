@@ -25,7 +25,7 @@ func (g *Globs) Add(pattern string) error {
 	if clean = path.Clean(filepath.ToSlash(clean)); path.Base(clean) == "..." {
 		clean = path.Join(path.Dir(clean), "**")
 	}
-	if pattern == "" || !doublestar.ValidatePattern(clean) {
+	if pattern == "" || pattern[0] == '!' || !doublestar.ValidatePattern(clean) {
 		return fmt.Errorf("%q is no pattern; write one such as examples/** or **/*_gen.go", pattern)
 	}
 	g.Patterns = append(g.Patterns, clean)

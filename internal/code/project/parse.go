@@ -3,6 +3,7 @@ package project
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -202,11 +203,13 @@ func (p *parser) set(key string, w Word) {
 	case "baseline":
 		p.Baseline = Word{p.absolute(w.Text), w.Line}
 	case "exclude":
-		err = p.Exclude.Add(w.Text)
+		err = addInside(&p.Exclude, w.Text)
 	case "accept-gaps":
-		err = p.AcceptGaps.Add(w.Text)
+		err = addInside(&p.AcceptGaps, w.Text)
 	case "exclude-calls":
-		p.ExcludeCalls = append(p.ExcludeCalls, w)
+		if p.ExcludeCalls = append(p.ExcludeCalls, w); w.Text == "" {
+			err = errors.New("a name is empty")
+		}
 	case "fix.helper":
 		p.Fix.Helper = Word{p.absolute(w.Text), w.Line}
 	case "fix.check":
@@ -227,6 +230,14 @@ func (p *parser) set(key string, w Word) {
 	if err != nil {
 		p.fail(w.Line, "%s: %v", key, err)
 	}
+}
+
+// addInside refuses a pattern that starts with a slash, as in .gitignore, unless it is a path into the project.
+func addInside(g *Globs, pattern string) error {
+	if rel, _ := filepath.Rel(g.Dir, pattern); strings.HasPrefix(pattern, "/") && !filepath.IsLocal(rel) {
+		return fmt.Errorf("%q is outside the project; write %s", pattern, pattern[1:])
+	}
+	return g.Add(pattern)
 }
 
 func (p *parser) absolute(path string) string {

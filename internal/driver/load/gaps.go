@@ -39,6 +39,8 @@ type Root struct {
 	Path  string
 	Whole bool     // its C files are checked too
 	Files []string // the names of the Go files that are checked
+	// Narrowed is set if -tags leaves out GPU code that it needs, whose wrappers may then be stubs.
+	Narrowed bool
 }
 
 // A TypeError is a type error, wherever its line has moved.
@@ -141,10 +143,10 @@ func (g *Gaps) HasOpenGaps() bool {
 	return slices.Contains(slices.Collect(maps.Values(g.Partly)), true)
 }
 
-// HasOpenGap is HasOpenGaps for one directory.
-func (g *Gaps) HasOpenGap(dir string) bool {
+// MayHideFindings reports whether a directory has an open gap, or is Narrowed.
+func (g *Gaps) MayHideFindings(dir string) bool {
 	root := g.rootAt(dir)
-	return root != nil && g.Partly[root.Path]
+	return root != nil && (g.Partly[root.Path] || root.Narrowed)
 }
 
 func (g *gapFinder) finish() *Gaps {
@@ -183,8 +185,10 @@ func (g *gapFinder) finish() *Gaps {
 	g.Unresolved, g.Excluded, g.Trees = len(lacks.modules) > 0, len(t.excluded), t.trees
 	g.noteNestedModules()
 	slices.Sort(g.Fatal)
+	narrowed := t.narrowedDirs()
 	for _, d := range t.roots {
 		root := Root{Path: d.path, Whole: d.whole}
+		root.Narrowed = slices.ContainsFunc(narrowed, func(other *dir) bool { return d.needs(other, map[*dir]bool{}) })
 		for _, f := range d.files {
 			if (d.whole || d.named[f.path]) && f.buildable() {
 				root.Files = append(root.Files, filepath.Base(f.path))
@@ -193,6 +197,15 @@ func (g *gapFinder) finish() *Gaps {
 		g.Roots = append(g.Roots, root)
 	}
 	return g.Gaps
+}
+
+// narrowedDirs returns the directories with GPU code for importers that -tags leaves out.
+func (t *Tree) narrowedDirs() []*dir {
+	if t.Tags == nil {
+		return nil
+	}
+	isLeftOut := func(f *file) bool { return !f.test && f.mayUseGPU() && !f.buildable() }
+	return slices.DeleteFunc(t.sortedDirs(), func(d *dir) bool { return !d.reaches || !slices.ContainsFunc(d.files, isLeftOut) })
 }
 
 // notesOn says what keeps a root's own files from being checked.

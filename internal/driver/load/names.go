@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"go/ast"
@@ -22,13 +23,14 @@ import (
 // that is misspelt would otherwise just have no effect.
 
 // CheckNames returns an error for the first function, type or constant of a project file that does not exist.
-func CheckNames(ctx context.Context, s *project.Settings) error {
+// Otherwise it returns the directories of the functions that are chosen for fixes.
+func CheckNames(ctx context.Context, s *project.Settings) (chosenDirs []string, err error) {
 	if !namesCode(s) {
-		return nil
+		return nil, nil
 	}
 	t, err := New(ctx, Request{Dir: filepath.Dir(s.Path)})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	return t.checkNames(ctx, s)
 }
@@ -58,12 +60,14 @@ type nameChecker struct {
 	dirs     variant.Cache
 }
 
-func (t *Tree) checkNames(ctx context.Context, s *project.Settings) error {
+func (t *Tree) checkNames(ctx context.Context, s *project.Settings) (chosenDirs []string, err error) {
 	c := &nameChecker{ctx: ctx, tree: t, settings: s}
 	var errs []error
 	for _, w := range functionsIn(s) {
-		_, _, err := c.lookUp(w, "function", variant.Decl.IsCallable)
-		errs = append(errs, err)
+		d, _, err := c.lookUp(w, "function", variant.Decl.IsCallable)
+		if errs = append(errs, err); d != nil && slices.Contains([]project.Word{s.Fix.Check, s.Fix.Must, s.Fix.Log}, w) {
+			chosenDirs = append(chosenDirs, filepath.Dir(d.Files[0].Path))
+		}
 	}
 	for _, w := range s.ExcludeCalls {
 		errs = append(errs, c.checkInC(w))
@@ -71,17 +75,18 @@ func (t *Tree) checkNames(ctx context.Context, s *project.Settings) error {
 	for _, status := range s.Statuses {
 		errs = append(errs, c.checkStatus(status))
 	}
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return chosenDirs, cmp.Or(errs...)
 }
 
 // lookUp returns the directory and a declaration of a word. The directory is nil if its module is not
 // at hand, which is a gap and no mistake.
 func (c *nameChecker) lookUp(w project.Word, what string, fits func(variant.Decl) bool) (*variant.Dir, variant.Decl, error) {
+	switch plain := strings.NewReplacer("(", "", "*", "", ")", "").Replace(w.Text); {
+	case plain != w.Text:
+		return nil, variant.Decl{}, c.settings.Errorf(w.Line, "unknown %s %q; write %s", what, w.Text, plain)
+	case strings.HasPrefix(w.Text, "C."):
+		return nil, variant.Decl{}, c.settings.Errorf(w.Line, "%s is of C, and this key takes a %s of Go", w.Text, what)
+	}
 	paths, mayBeMissing := w.Packages(), false
 	for _, importPath := range slices.Backward(paths) {
 		dir, isSure := c.locate(importPath)
@@ -110,7 +115,9 @@ func (c *nameChecker) lookUp(w project.Word, what string, fits func(variant.Decl
 func (c *nameChecker) hintForPackage(w project.Word) string {
 	const howTo = "; put its package's import path in front, as in example.com/m/gpu.Name"
 	paths, known := w.Packages(), c.packages()
-	if len(paths) == 0 || len(known) == 0 {
+	if w.Text == path.Base(project.StructuredLog) {
+		return "; did you mean " + project.StructuredLog + "?"
+	} else if len(paths) == 0 || len(known) == 0 {
 		return howTo
 	}
 	written := paths[len(paths)-1]
@@ -232,7 +239,8 @@ func (t *Tree) checkProjects(ctx context.Context) error {
 	var errs []error
 	for _, d := range t.roots {
 		if !slices.Contains(seen, d.settings) {
-			seen, errs = append(seen, d.settings), append(errs, t.checkNames(ctx, d.settings))
+			_, err := t.checkNames(ctx, d.settings)
+			seen, errs = append(seen, d.settings), append(errs, err)
 		}
 	}
 	return errors.Join(errs...)

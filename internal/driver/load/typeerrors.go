@@ -161,13 +161,19 @@ func isInexact(p *source.Package, t types.Type, depth int) bool {
 	return slices.ContainsFunc(parts, func(part types.Type) bool { return isInexact(p, part, depth+1) })
 }
 
-// isOfAnotherCopy reports whether an external test meets a type of the tested package through
-// one of that package's importers. The go command would compile those again for the test.
+// isOfAnotherCopy reports whether a type is of a package that has been read twice, though the go command
+// would compile its importers again: for an external test, or for a file of another system.
 func isOfAnotherCopy(p *source.Package, t types.Type) bool {
 	named, ok := types.Unalias(t).(*types.Named)
 	if !ok || named.Obj().Pkg() == nil {
 		return false
 	}
 	pkg := named.Obj().Pkg()
-	return pkg.Path()+"_test" == p.Types.Path() && !slices.Contains(p.Types.Imports(), pkg)
+	importsCopy := func(importer *types.Package) bool {
+		return slices.ContainsFunc(importer.Imports(), func(other *types.Package) bool { return other != pkg && other.Path() == pkg.Path() })
+	}
+	if pkg.Path()+"_test" == p.Types.Path() {
+		return !slices.Contains(p.Types.Imports(), pkg)
+	}
+	return importsCopy(p.Types) || slices.ContainsFunc(p.Types.Imports(), importsCopy)
 }

@@ -50,7 +50,8 @@ func Analyzers(options *project.Options, driver fix.Driver) []*analysis.Analyzer
 func newAnalyzer(options *project.Options, config *Config) *analysis.Analyzer {
 	inferred := infer.NewAnalyzer(func(dir string) (*project.Settings, error) {
 		if config.Driver == fix.Editor {
-			return verifiedSettings(*options, dir)
+			s, v := verifiedSettings(*options, dir)
+			return s, v.err
 		}
 		return NewFinder(*options).For(dir)
 	})

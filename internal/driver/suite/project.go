@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/gpucheck/gpucheck/internal/base/disk"
 	"github.com/gpucheck/gpucheck/internal/code/project"
+	"github.com/gpucheck/gpucheck/internal/code/source"
 	"github.com/gpucheck/gpucheck/internal/driver/baseline"
 	"github.com/gpucheck/gpucheck/internal/driver/load"
 )
@@ -22,47 +24,77 @@ func NewFinder(options project.Options) *project.Finder {
 }
 
 // Survey checks all project files that a run from the working directory may meet. It returns a
-// stamp that changes with them and with their baselines, and is "" if there are none.
+// stamp that changes with them and with what they name, and is "" if there are none.
 func Survey(ctx context.Context) (stamp string, err error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return "", err
 	}
-	all, err := NewFinder(project.Options{}).Around(dir)
-	if err != nil || len(all) == 0 {
-		return "", err
-	}
+	finder, seen := NewFinder(project.Options{}), map[string]bool{"": true}
+	ours, others := finder.Around(dir)
 	var stamps []string
-	for _, s := range all {
-		if err := verify(ctx, s); err != nil {
-			return "", err
+	for i, dir := range slices.Concat(ours, others) {
+		s, err := finder.For(dir)
+		if err == nil && seen[s.Path] {
+			continue
 		}
-		stamps = append(stamps, stampOf(s))
+		v := verdict{err: err}
+		if err == nil {
+			v, seen[s.Path] = verify(ctx, s), true
+		}
+		if v.err != nil && i < len(ours) {
+			return "", v.err
+		}
+		stamps = append(stamps, v.stamp(s))
+	}
+	if stamps == nil {
+		return "", nil
 	}
 	sum := disk.SumOf(stamps...)
 	return fmt.Sprintf("%x", sum[:8]), nil
 }
 
-// Stamp returns a text that changes with the project file and the baseline of one directory.
+// Stamp is the stamp of a Survey for one directory, in an editor.
 func Stamp(dir string) string {
-	s, err := verifiedSettings(project.Options{}, dir)
-	if err != nil {
-		return err.Error()
-	}
-	return stampOf(s)
+	s, v := verifiedSettings(project.Options{}, dir)
+	return v.stamp(s)
 }
 
-func stampOf(s *project.Settings) string {
-	known, _ := os.ReadFile(s.Baseline.Text) // verify has seen to errors
-	return disk.SumOf(s.Sum.Text(), string(known)).Text()
+// A verdict is what verify has found of a project file.
+type verdict struct {
+	err        error
+	chosenDirs []string // of the functions that fixes call
+	when       time.Time
 }
 
 // verify makes sure that all which a project file names is there.
-func verify(ctx context.Context, s *project.Settings) error {
-	if _, err := readBaseline(s); err != nil {
-		return err
+func verify(ctx context.Context, s *project.Settings) verdict {
+	v := verdict{when: time.Now()}
+	if _, v.err = readBaseline(s); v.err == nil {
+		v.chosenDirs, v.err = load.CheckNames(ctx, s)
 	}
-	return load.CheckNames(ctx, s)
+	return v
+}
+
+// stamp adds to sumOf the code that fixes call, which a package need not import yet.
+func (v verdict) stamp(s *project.Settings) string {
+	if v.err != nil {
+		return v.err.Error()
+	}
+	texts := []string{sumOf(s)}
+	for _, dir := range append(slices.Clip(v.chosenDirs), s.Fix.Helper.Text) {
+		for _, path := range (source.Disk{}).GoFiles(dir) {
+			text, _ := os.ReadFile(path)
+			texts = append(texts, string(text))
+		}
+	}
+	return disk.SumOf(texts...).Text()
+}
+
+// sumOf returns a hash of a project file and its baseline.
+func sumOf(s *project.Settings) string {
+	known, _ := os.ReadFile(s.Baseline.Text) // verify sees to errors
+	return disk.SumOf(s.Sum.Text(), string(known)).Text()
 }
 
 // readBaseline returns nil for a project without one.
@@ -81,29 +113,24 @@ func readBaseline(s *project.Settings) (*baseline.Baseline, error) {
 // each key press. A mistake is looked for anew after a while, since it may be mended in Go code.
 var verdicts = struct {
 	sync.Mutex
-	byStamp map[string]verdict
-}{byStamp: map[string]verdict{}}
-
-type verdict struct {
-	err  error
-	when time.Time
-}
+	bySum map[string]verdict
+}{bySum: map[string]verdict{}}
 
 const mistakeLasts = 2 * time.Second
 
 // verifiedSettings is for a driver that makes no Survey.
-func verifiedSettings(options project.Options, dir string) (*project.Settings, error) {
+func verifiedSettings(options project.Options, dir string) (*project.Settings, verdict) {
 	s, err := NewFinder(options).For(dir)
 	if err != nil || s.Path == "" {
-		return s, err
+		return s, verdict{err: err}
 	}
-	stamp := stampOf(s)
+	sum := sumOf(s)
 	verdicts.Lock()
 	defer verdicts.Unlock()
-	v, isKnown := verdicts.byStamp[stamp]
+	v, isKnown := verdicts.bySum[sum]
 	if !isKnown || v.err != nil && time.Since(v.when) > mistakeLasts {
-		v = verdict{verify(context.Background(), s), time.Now()}
-		verdicts.byStamp[stamp] = v
+		v = verify(context.Background(), s)
+		verdicts.bySum[sum] = v
 	}
-	return s, v.err
+	return s, v
 }

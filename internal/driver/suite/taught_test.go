@@ -38,6 +38,9 @@ func TestTaughtStatus(t *testing.T) {
 		func Plan() (int, Code) { return 1, state }
 		func Destroy() Code { return state }
 		func Again(c Code) Code { return c }
+		func FromError(err error) Code { if err != nil { return Failed }; return OK }
+		func Open() (*Handle, Code) { return last, state }
+		type Handle struct{ N int }; var last *Handle
 		func Size() int { return 1 }
 		type Engine interface { Run() Code }`
 	for name, codes := range map[string]string{"success is 0": "OK Code = iota; Failed; Busy", "success is 1": "Failed Code = iota; OK; Busy"} {
@@ -56,6 +59,7 @@ func TestTaughtStatus(t *testing.T) {
 				{"if lib.Run() == lib.Busy { return io.EOF }", "partial"},
 				{"if lib.Run() == lib.Failed { return io.EOF }", "partial"},
 				{"n, c := lib.Plan(); all := make([]int, 8/n); if c != lib.OK { return io.EOF }; println(all)", "unguarded"},
+				{"h, c := lib.Open(); n := h.N; if c != lib.OK { return io.EOF }; println(n)", "unguarded"},
 
 				{"if lib.Run() != lib.OK { return io.EOF }", ""},
 				{"if c := lib.Run(); c == lib.OK { return nil } else { return io.EOF }", ""},
@@ -64,6 +68,7 @@ func TestTaughtStatus(t *testing.T) {
 				{"must(lib.Run())", ""},
 				{"lib.Size()", ""},
 				{"lib.Again(lib.OK)", ""},
+				{"lib.FromError(io.EOF)", ""},
 				{"n, c := lib.Plan(); if c != lib.OK { return io.EOF }; println(8 / n)", ""},
 			})
 		})
@@ -94,11 +99,12 @@ func TestTaughtPair(t *testing.T) {
 	const fail = "if lib.Run() != lib.OK { return io.EOF }; "
 	expectRules(t, facttest.Case{
 		Project: fftStatus + pair("Get", "Put") + pair("Get", "PutAll") + pair("Pool.Take", "Pool.Give") + pair("Slice.Malloc", "Slice.Free") +
-			pair("Device.Acquire", "Device.Release") + pair("Fill", "Put"),
+			pair("Device.Acquire", "Device.Release") + pair("Fill", "Put") + pair("Try", "Put") +
+			pair("Device.TryAcquire", "Device.Release") + pair("TakeID", "GiveID") + pair("Of.Get", "Of.Put"),
 		Lib: `type Code int; const OK Code = 0
 			func Run() Code { return OK }
 			func (c Code) Log() { logged = &c }; var logged *Code
-			type Buf struct{ N int }
+			type Buf struct{ N int; Data []byte }
 			var all []*Buf
 			func Get() *Buf { return all[0] }
 			func Fill(b **Buf) { *b = all[0] }
@@ -115,8 +121,18 @@ func TestTaughtPair(t *testing.T) {
 			func (s *Slice) Free() { last = s }
 			type Device struct{}
 			func (*Device) Acquire() {}
-			func (*Device) Release() {}`,
-		Source: `func f(pool lib.Pool, d *lib.Device) error { ROW; return nil }`,
+			func (*Device) TryAcquire() bool { return len(all) > 0 }
+			func (*Device) Release() {}
+			func Try() (*Buf, bool) { return Get(), len(all) > 0 }
+			func (b *Buf) Bytes() []byte { return b.Data }
+			func TakeID() int { return len(all) - 1 }
+			func GiveID(id int) {}
+			type Of[T any] struct{ free []*T }
+			func (p *Of[T]) Get() *T { return p.free[0] }
+			func (p *Of[T]) Put(t *T) { p.free = append(p.free, t) }`,
+		Source: `var kept *int
+			func read([]byte) {}
+			func f(pool lib.Pool, d *lib.Device, ints *lib.Of[int]) error { ROW; return nil }`,
 	}, []row{
 		{"b := lib.Get(); " + fail + "lib.Put(b)", "leak"},
 		{"lib.Get()", "leak"},
@@ -126,6 +142,11 @@ func TestTaughtPair(t *testing.T) {
 		{"b, err := pool.Take(nil); if err != nil { return err }; " + fail + "pool.Give(nil, b)", "leak"},
 		{"var s lib.Slice; if _, c := s.Malloc(); c != lib.OK { return io.EOF } else { c.Log() }; s.Part(); " + fail + "s.Free()", "leak"},
 		{"d.Acquire(); " + fail + "d.Release()", "leak"},
+		{"b, ok := lib.Try(); if !ok { return io.EOF }; " + fail + "lib.Put(b)", "leak"},
+		{"if !d.TryAcquire() { return io.EOF }; " + fail + "d.Release()", "leak"},
+		{"id := lib.TakeID(); if id < 0 { return io.EOF }; " + fail + "lib.GiveID(id)", "leak"},
+		{"n := ints.Get(); ints.Put(n); ints.Put(n)", "released"},
+		{"b := lib.Get(); data := b.Bytes(); read(data); " + fail + "lib.Put(b)", "leak"},
 
 		{"b := lib.Get(); defer lib.Put(b); " + fail + "b.N++", ""},
 		{"b := lib.Get(); lib.Keep(b); " + fail + "b.N++", ""},
@@ -137,6 +158,14 @@ func TestTaughtPair(t *testing.T) {
 		{"var s lib.Slice; x, c := s.Malloc(); if c != lib.OK { return io.EOF }; defer x.Free(); " + fail + "s.Part()", ""},
 		{"var s lib.Slice; if _, c := s.Malloc(); c != lib.OK { return io.EOF }; defer s.Free(); " + fail + "s.Part()", ""},
 		{"d.Acquire(); d.Release(); d.Acquire(); defer d.Release(); " + fail + "d = nil", ""},
+		{"b, ok := lib.Try(); if !ok { return io.EOF }; lib.Put(b)", ""},
+		{"if b, ok := lib.Try(); ok { lib.Put(b) } else { return io.EOF }", ""},
+		{"for range 3 { b, ok := lib.Try(); if !ok { continue }; lib.Put(b) }; " + fail, ""},
+		{"if !d.TryAcquire() { return io.EOF }; d.Release()", ""},
+		{"id := lib.TakeID(); if id == -1 { return io.EOF }; lib.GiveID(id)", ""},
+		{"n := ints.Get(); if lib.Run() != lib.OK { kept = n; return io.EOF }; ints.Put(n)", ""},
+		{"b := lib.Get(); data := b.Data; go func() { read(data) }(); " + fail + "lib.Put(b)", ""},
+		{"b := lib.Get(); data := b.Bytes(); head := data[:4]; defer read(head); " + fail + "lib.Put(b)", ""},
 	})
 }
 
@@ -149,15 +178,21 @@ func TestExcludedCalls(t *testing.T) {
 			func Close() C.cl_int { return C.clReleaseCommandQueue(nil) }
 			func flush() C.cl_int { return C.clFlush(nil) }
 			func both() C.cl_int { if st := flush(); st != 0 { return st }; return C.clFinish(nil) }
+			func late() (st C.cl_int) { defer func() { st = C.clFinish(nil) }(); return flush() }
+			func viaShim() C.int { return C.shim() }
+			func beyondShim() C.int { if st := viaShim(); st != 0 { return st }; return C.int(C.clFinish(nil)) }
 			func f(q Queue) { ROW }`,
 	}, []row{
 		{"C.clFinish(nil)", "unchecked"},
 		{"both()", "unchecked"},
+		{"late()", "unchecked"},
+		{"beyondShim()", "unchecked"},
 		{"Close()", "cleanup"},
 		{"C.clReleaseCommandQueue(nil)", "cleanup"},
 		{"C.clFlush(nil)", ""},
 		{"flush()", ""},
 		{"C.shim()", ""},
+		{"viaShim()", ""},
 		{"defer q.Close()", ""},
 		{"st := C.clFlush(nil); st = C.clFinish(nil); if st != 0 { panic(st) }", ""},
 	})

@@ -35,8 +35,9 @@ func isOfExcludedCall(p *infer.Package, f rule.Finding) bool {
 	}
 	inC, inGo := []string{f.OfC}, ""
 	if callee := calleeOf(f); callee != nil {
-		inC, inGo = append(inC, callee.C), resolve.FullName(callee.Object)
-		if behind := p.SourceOf(callee); !behind.Several {
+		behind := p.SourceOf(callee)
+		inC, inGo = append(inC, callee.C, behind.OnlyC), resolve.FullName(callee.Object)
+		if !behind.Several {
 			inC = append(inC, behind.API)
 		}
 	}
