@@ -252,3 +252,14 @@ func TestOtherSystemHasNoFalseTypeError(t *testing.T) {
 	dir := Write(t, map[string]string{"a.go": cgo("a", "var _ = C.clFinish(nil)"), "b_plan9.go": "package a\n\n" + start})
 	expect(t, Run(t, dir, "-strict"), 0)
 }
+
+func TestFixDoesNotReleaseWhatFailedToBeMade(t *testing.T) {
+	dir := Write(t, map[string]string{
+		"gpucheck.toml": "[[status]]\ntype = 'example.test/m/fft.Code'\n",
+		"fft/fft.go": "package fft\n\ntype Code int\n\nconst Busy Code = 1\n\ntype Plan struct{ N int }\n\nvar state Code\n\n" +
+			"func New() (*Plan, Code) { return nil, state }\n\nfunc Destroy(p *Plan) Code { return state }\n",
+		"a.go": "package m\n\nimport (\n\t\"os\"\n\n\t\"example.test/m/fft\"\n)\n\nfunc size() (int, error) {\n\tp, c := fft.New()\n" +
+			"\tif c == fft.Busy {\n\t\treturn 0, os.ErrClosed\n\t}\n\tdefer fft.Destroy(p)\n\treturn p.N, nil\n}\n",
+	})
+	expect(t, Run(t, dir, "-only", "partial", "-diff"), 1, "} else if c != 0 {\n+\t\treturn 0, ")
+}

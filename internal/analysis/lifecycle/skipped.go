@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gpucheck/gpucheck/internal/analysis/status"
+	"github.com/gpucheck/gpucheck/internal/base/param"
 	"github.com/gpucheck/gpucheck/internal/catalog"
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 	"github.com/gpucheck/gpucheck/internal/flow"
@@ -178,6 +180,7 @@ func (t *trial) checkSkippedClose(op *flow.Op) {
 	repeats := func(c Closing) bool { return c.Call != nil && t.p.Same(c.Call.AsCall(), op.AsCall()) }
 	switch {
 	case t.closesOnlyOwn(op): // checkLeft sees to that
+	case t.closesWhatFailed(op):
 	case t.closesOnlyReplaced(op): // the caller keeps the old one
 	case t.conductOnConsumed(op) == cleanUp: // the caller sees to it
 	case t.conductOnConsumed(op)&cleanUp != 0, !t.isCertain(op) || t.mayBeOpenedLater(op):
@@ -198,6 +201,18 @@ func (t *trial) closesOnlyOwn(op *flow.Op) bool {
 	return slices.ContainsFunc(t.ClosedBy(op), func(r *Resource) bool {
 		isLocalObject := r.Protocol.IsObject() && r.Loc != nil && t.Owns(r.Loc) && r.Loc.Root().Var.Kind() == types.LocalVar
 		return !t.StateAt(op, r).IsOnly(absent) || op.Kind == flow.Defer || isLocalObject
+	})
+}
+
+// closesWhatFailed reports whether the last operand of a call is an output of the one that has failed, and so is nil.
+func (t *trial) closesWhatFailed(op *flow.Op) bool {
+	operand := t.p.Argument(op.AsCall(), param.Receiver)
+	if args := op.AsCall().Args; len(args) > 0 {
+		operand = args[len(args)-1]
+	}
+	isOperand := func(out status.Output) bool { return out.Nil && out.Loc == t.locOf(operand) }
+	return t.exit.Failed != nil && slices.ContainsFunc(t.exit.Failed.Ops, func(failed *flow.Op) bool {
+		return failed.Kind == flow.Call && slices.ContainsFunc(t.OutputsOf(failed), isOperand)
 	})
 }
 

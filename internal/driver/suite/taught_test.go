@@ -145,6 +145,8 @@ func TestTaughtPair(t *testing.T) {
 		{"b, ok := lib.Try(); if !ok { return io.EOF }; " + fail + "lib.Put(b)", "leak"},
 		{"if !d.TryAcquire() { return io.EOF }; " + fail + "d.Release()", "leak"},
 		{"id := lib.TakeID(); if id < 0 { return io.EOF }; " + fail + "lib.GiveID(id)", "leak"},
+		{"var s lib.Slice; _, c := s.Malloc(); if c != lib.OK { return io.EOF }; c = lib.Run(); if c != lib.OK { return io.EOF }; s.Free()", "leak"},
+		{"b, ok := lib.Try(); if !ok { return io.EOF }; ok = len(b.Data) > 0; if ok { return io.EOF }; lib.Put(b)", "leak"},
 		{"n := ints.Get(); ints.Put(n); ints.Put(n)", "released"},
 		{"b := lib.Get(); data := b.Bytes(); read(data); " + fail + "lib.Put(b)", "leak"},
 
