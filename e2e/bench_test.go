@@ -69,8 +69,8 @@ func backends(n int) map[string]string {
 	return files
 }
 
-// largePackage returns a module of one package with n functions, and a backend for each of 12 tags.
-func largePackage(n int) map[string]string {
+// largePackage returns a module of one package with n functions, and a backend for each of 12 tags, which starts with a statement.
+func largePackage(n int, statement string) map[string]string {
 	const files, tags = 20, 12
 	module := map[string]string{"gpu.go": bindingHead}
 	for i := range files {
@@ -90,7 +90,7 @@ func Op#_%d(sizes []int) (total int, err error) {
 	for i := range tags {
 		none = append(none, fmt.Sprint("!backend", i))
 		module[fmt.Sprintf("backend%d.go", i)] = fmt.Sprintf("//go:build backend%d\n\n", i) + strings.SplitAfter(bindingHead, `"C"`)[0] +
-			"\n\nfunc launch(size int) error {\nC.clFlush(nil)\nreturn toError(C.clFinish(nil))\n}\n"
+			"\n\nfunc launch(size int) error {\n" + statement + "\nreturn toError(C.clFinish(nil))\n}\n"
 	}
 	module["stub.go"] = "//go:build " + strings.Join(none, " && ") + "\n\npackage gpu\n\nfunc launch(size int) error { return nil }\n"
 	return module
@@ -190,12 +190,16 @@ func BenchmarkAsVetTool(b *testing.B) {
 
 // BenchmarkLargePackage has as its peer the gpucheck that GPUCHECK_PEER names, or else this one on one configuration.
 func BenchmarkLargePackage(b *testing.B) {
-	s, ours := shell{b, corpustest.Write(b, largePackage(6000)), noCache}, gpucheck(b)
-	peer := []string{ours, "-tags", "backend0"}
-	if other := os.Getenv("GPUCHECK_PEER"); other != "" {
-		peer = []string{other}
+	for _, input := range [][2]string{{"no findings", ""}, {"a finding under each tag", "C.clFlush(nil)"}} {
+		b.Run(input[0], func(b *testing.B) {
+			s, ours := shell{b, corpustest.Write(b, largePackage(6000, input[1])), noCache}, gpucheck(b)
+			peer := []string{ours, "-tags", "backend0"}
+			if other := os.Getenv("GPUCHECK_PEER"); other != "" {
+				peer = []string{other}
+			}
+			compare(b, func() cost { return s.measure(ours) }, func() cost { return s.measure(peer...) })
+		})
 	}
-	compare(b, func() cost { return s.measure(ours) }, func() cost { return s.measure(peer...) })
 }
 
 // BenchmarkTenTimes has a tenth of the input as its peer.

@@ -166,6 +166,23 @@ func TestSameFindings(t *testing.T) {
 	}
 }
 
+// The facts of a generic type's methods travel with that type, also to a package that does not import it.
+func TestMethodsOfGenericType(t *testing.T) {
+	for _, d := range drivers {
+		t.Run(d.name, func(t *testing.T) {
+			s := corpus(t)
+			s.dir = corpustest.Write(t, map[string]string{
+				".golangci.yml": corpustest.Get(t, s.dir, ".golangci.yml"),
+				"gpu/gpu.go": bindingHead + "\ntype Engine[T any] struct{}\n\nfunc (*Engine[T]) Name() error { return nil }\n" +
+					"\nfunc (*Engine[T]) Wait() error { return Call0() }\n",
+				"mid/mid.go": "package mid\n\nimport \"example.test/m/gpu\"\n\nvar Floats *gpu.Engine[float32]\n",
+				"app/app.go": "package app\n\nimport \"example.test/m/mid\"\n\nfunc Run() {\n\tmid.Floats.Name()\n\tmid.Floats.Wait()\n}\n",
+			})
+			corpustest.Compare(t, plain(d.report(s)), []corpustest.Finding{{File: "app/app.go", Line: 7, Message: "Wait wraps clFinish"}})
+		})
+	}
+}
+
 func TestVetOptionsAndText(t *testing.T) {
 	s := corpus(t)
 	vet := func(args ...string) corpustest.Outcome {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -38,8 +39,19 @@ func Vet() {
 	options := &project.Options{Exclude: project.Globs{Dir: helper.ModuleRoot(dir)}}
 	addOptions(flag.CommandLine, options)
 	analyzers := suite.Analyzers(options, fix.Vet)
+	if isForFactsOnly(os.Args[len(os.Args)-1]) {
+		suite.SkipRules(analyzers)
+	}
 	exitOnError(analyzers[0].Requires) // which all the rules share
 	unitchecker.Main(analyzers...)
+}
+
+// isForFactsOnly reports whether go vet's file of settings is for a dependency. unitchecker
+// would apply the rules to that too, since they stand on facts, and then drop the findings.
+func isForFactsOnly(path string) bool {
+	var config unitchecker.Config
+	text, _ := os.ReadFile(path) // unitchecker reports what is wrong with it
+	return json.Unmarshal(text, &config) == nil && config.VetxOnly
 }
 
 // printVetVersion tells go vet what to key its cache on: this program, and the project files.

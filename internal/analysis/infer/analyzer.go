@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpucheck/gpucheck/internal/code/project"
 	"github.com/gpucheck/gpucheck/internal/code/source"
+	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
 
 // An Outcome is the result of the analyzer that owns the facts.
@@ -29,7 +30,7 @@ func NewAnalyzer(settings func(dir string) (*project.Settings, error)) *analysis
 		Doc:              "find the values that are GPU statuses",
 		RunDespiteErrors: true,
 		ResultType:       reflect.TypeFor[*Outcome](),
-		FactTypes:        []analysis.Fact{new(Fact), new(PackageFact)},
+		FactTypes:        []analysis.Fact{new(Fact), new(genericFact), new(PackageFact)},
 		Run: func(pass *analysis.Pass) (any, error) {
 			p, err := run(pass, settings)
 			if mistake, isMistake := errors.AsType[*project.Error](err); isMistake {
@@ -59,19 +60,54 @@ func run(pass *analysis.Pass, settings func(dir string) (*project.Settings, erro
 	}
 	p := Analyze(src, imports)
 	var paths objectpath.Encoder
-	for obj, fact := range p.ObjectFacts {
+	export := func(obj types.Object, fact analysis.Fact) {
 		if twin := src.Twin(pass, &paths, obj); twin != nil {
-			pass.ExportObjectFact(twin, &fact)
+			pass.ExportObjectFact(twin, fact)
 		}
+	}
+	generic := map[*types.TypeName][]Method{}
+	for obj, fact := range p.ObjectFacts {
+		if owner := genericOwner(obj); owner != nil {
+			generic[owner] = append(generic[owner], Method{obj.Name(), fact})
+		} else {
+			export(obj, &fact)
+		}
+	}
+	for owner, methods := range generic {
+		export(owner, &genericFact{methods})
 	}
 	pass.ExportPackageFact(p.PackageFact())
 	return p, nil
 }
 
+// A genericFact holds the facts of a generic type's methods, by their names. To store them
+// one by one would take a driver time that grows with the square of their number.
+type genericFact struct{ Methods []Method }
+
+// AFact marks the type for go/analysis.
+func (*genericFact) AFact() {}
+
+// genericOwner returns the generic type that declares a method with a body, or nil.
+func genericOwner(obj types.Object) *types.TypeName {
+	if fn, isFunc := obj.(*types.Func); isFunc && fn.Signature().RecvTypeParams().Len() > 0 && syntax.Receiver(fn) != nil {
+		return syntax.Receiver(fn).Obj()
+	}
+	return nil
+}
+
 type passImports struct{ pass *analysis.Pass }
 
 func (i passImports) ObjectFact(obj types.Object) (fact Fact) {
-	i.pass.ImportObjectFact(obj, &fact)
+	owner := genericOwner(obj)
+	if owner == nil {
+		i.pass.ImportObjectFact(obj, &fact)
+		return fact
+	}
+	var all genericFact
+	i.pass.ImportObjectFact(owner, &all)
+	if at := slices.IndexFunc(all.Methods, func(m Method) bool { return m.Key == obj.Name() }); at >= 0 {
+		return all.Methods[at].Fact
+	}
 	return fact
 }
 

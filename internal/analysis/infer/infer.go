@@ -62,7 +62,7 @@ type PackageFact struct {
 // AFact marks the type for go/analysis.
 func (*PackageFact) AFact() {}
 
-// A Method is the fact of an interface's method, by its resolve.MethodKey.
+// A Method is the fact of a method. In a PackageFact, its key is a resolve.MethodKey.
 type Method struct {
 	Key string
 	Fact

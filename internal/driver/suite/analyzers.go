@@ -77,6 +77,17 @@ func newAnalyzer(options *project.Options, config *Config) *analysis.Analyzer {
 	}
 }
 
+// SkipRules has the Analyzers work out only the facts of a package whose findings nobody wants.
+func SkipRules(analyzers []*analysis.Analyzer) {
+	findings := analyzers[0].Requires[0]
+	findings.Run = func(pass *analysis.Pass) (any, error) {
+		if outcome, _ := pass.ResultOf[findings.Requires[0]].(*infer.Outcome); outcome.Mistake != nil {
+			return nil, outcome.Mistake
+		}
+		return diagnostics{}, nil
+	}
+}
+
 // atEachFile shows a mistake in the project file as findings. gopls would drop an error without a word.
 func atEachFile(pass *analysis.Pass, mistake error) diagnostics {
 	var all []analysis.Diagnostic
