@@ -20,7 +20,6 @@ import (
 	"go/types"
 	"iter"
 	"math/big"
-	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
@@ -168,7 +167,7 @@ func (g *Graph) LocOf(e ast.Expr) *Loc {
 // it the one value of its From, and nothing else can set it. Otherwise it returns nil.
 func (g *Graph) OnlyValueOf(e ast.Expr) *Op {
 	loc := g.LocOf(e)
-	if loc == nil || !loc.IsLocal() || slices.ContainsFunc(loc.Ops[1:], func(op *Op) bool { return op.Kind != Read }) {
+	if loc == nil || !loc.IsLocal() || loc.HasOp(setsAgain) {
 		return nil
 	}
 	set := loc.Ops[0]
@@ -180,6 +179,8 @@ func (g *Graph) OnlyValueOf(e ast.Expr) *Op {
 	}
 	return set
 }
+
+var setsAgain = &OpTest{func(op *Op) bool { return op.Kind != Read && op != op.Loc.Ops[0] }}
 
 // VarLoc returns the location of a variable, or nil if the graph does not mention it.
 func (g *Graph) VarLoc(v *types.Var) *Loc { return g.vars[v] }

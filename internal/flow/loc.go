@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"iter"
+	"slices"
 
 	"github.com/gpucheck/gpucheck/internal/code/syntax"
 )
@@ -20,6 +21,28 @@ type Loc struct {
 	Children []*Loc
 	Home     *Func // which declares its variable; nil for a global
 	Ops      []*Op // on this very path, in all functions of the graph
+
+	answers map[*OpTest]bool // see HasOp
+}
+
+// An OpTest is a question about an op alone.
+type OpTest struct{ Holds func(*Op) bool }
+
+// HasOp reports whether a test holds for one of the location's ops. If those are many it
+// remembers the answer, since each of them may ask.
+func (l *Loc) HasOp(test *OpTest) bool {
+	const many = 32
+	answer, isKnown := l.answers[test]
+	if isKnown {
+		return answer
+	}
+	if answer = slices.ContainsFunc(l.Ops, test.Holds); len(l.Ops) >= many {
+		if l.answers == nil {
+			l.answers = map[*OpTest]bool{}
+		}
+		l.answers[test] = answer
+	}
+	return answer
 }
 
 // Root returns the variable that the path starts at.

@@ -98,9 +98,10 @@ func (f *Func) isAsGiven(e ast.Expr) bool {
 		return false
 	}
 	_, isParam := f.paramOf(placeOf(loc))
-	changes := func(op *flow.Op) bool { return op.Kind != flow.Read && !isCast(op) }
-	return isParam && !slices.ContainsFunc(loc.Ops, changes) && !slices.ContainsFunc(loc.Root().Ops, changes)
+	return isParam && !loc.HasOp(mayChange) && !loc.Root().HasOp(mayChange)
 }
+
+var mayChange = &flow.OpTest{Holds: func(op *flow.Op) bool { return op.Kind != flow.Read && !isCast(op) }}
 
 // isCast reports whether an op takes an address only to read it as another type.
 func isCast(op *flow.Op) bool {

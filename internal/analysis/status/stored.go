@@ -50,7 +50,7 @@ func (c *Call) IsOnlyBlanked() bool {
 		return false
 	}
 	loc, blanked, used := c.Store.Loc, false, false
-	if !slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return isBlanking(op.Stmt.Node) }) {
+	if !loc.HasOp(inBlanking) {
 		return false
 	}
 	flow.Walk(c.Store, func(op *flow.Op) bool {
@@ -67,6 +67,8 @@ func (c *Call) IsOnlyBlanked() bool {
 	inLiteral := slices.ContainsFunc(loc.Ops, func(op *flow.Op) bool { return op.Block.Func != c.Func.Flow })
 	return !inLiteral && !c.Func.graph.TooLarge()
 }
+
+var inBlanking = &flow.OpTest{Holds: func(op *flow.Op) bool { return isBlanking(op.Stmt.Node) }}
 
 // isBlanking reports whether a statement is "_ = name".
 func isBlanking(s ast.Stmt) bool {
