@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +76,7 @@ func TestHelperOnce(t *testing.T) {
 		t.Fatalf("got %d and %d helpers", len(whole.Helpers), len(once.Helpers))
 	}
 	for i, f := range once.Findings {
-		if edits := append(f.Fix.Edits, once.Helpers[*f.Fix.Helper].Edits...); !reflect.DeepEqual(edits, whole.Findings[i].Fix.Edits) {
+		if edits := slices.Concat(f.Fix.Edits, once.Helpers[*f.Fix.Helper].Edits); !reflect.DeepEqual(edits, whole.Findings[i].Fix.Edits) {
 			t.Errorf("fix %d with its helper is not the whole fix", i)
 		}
 	}

@@ -97,7 +97,7 @@ func (b Build) addGlue(ours, gopls string) error {
 		"WorkspaceFiles:          []string{}", `WorkspaceFiles: []string{"**/gpucheck.toml", "**/gpucheck*.json"}`)
 	if replaceIn(filepath.Join(internal, "cache", "analysis.go"), "an.runCached(ctx, key)", "an.runCached(ctx, an.withProjectFile(key))") != nil {
 		b.Progress("the cache of this gopls will not notice a change to gpucheck.toml; that of " + DefaultVersion + " does")
-		return nil
+		return nil //nolint:nilerr // that gopls works all the same
 	}
 	return os.WriteFile(filepath.Join(internal, "cache", "gpucheck.go"), []byte(cacheKey), 0o644)
 }
