@@ -263,3 +263,27 @@ func TestFixDoesNotReleaseWhatFailedToBeMade(t *testing.T) {
 	})
 	expect(t, Run(t, dir, "-only", "partial", "-diff"), 1, "} else if c != 0 {\n+\t\treturn 0, ")
 }
+
+func TestFixGivesBackOnlyWhatAPoolHasGiven(t *testing.T) {
+	const pool = "package m\n\ntype Code int\n\ntype Buf struct{}\n\nvar state Code\n\nvar last *Buf\n\nfunc run() Code { return state }\n\n" +
+		"func try() (*Buf, bool) { return last, last != nil }\n\nfunc put(b *Buf) { last = b }\n"
+	for body, puts := range map[string]int{
+		"b, ok := try()\nif !ok {\nreturn os.ErrClosed\n}\nrun()\nput(b)":                                 2,
+		"b, ok := try()\nrun()\nif ok {\nput(b)\n}":                                                       1,
+		"b, ok := try()\nif run() != 0 {\nreturn os.ErrClosed\n}\nif ok {\nput(b)\n}":                     1,
+		"b, _ := try()\nif b == nil || run() != 0 {\nreturn os.ErrClosed\n}\nput(b)":                      1,
+		"b, ok := try()\nif !ok && state != 0 {\nreturn os.ErrClosed\n}\nrun()\nif b != nil {\nput(b)\n}": 1,
+	} {
+		dir := Write(t, map[string]string{
+			"gpucheck.toml": "[[status]]\ntype = 'example.test/m.Code'\n[[pair]]\nopen = 'example.test/m.try'\nclose = 'example.test/m.put'\n",
+			"pool.go":       pool,
+			"a.go":          "package m\n\nimport \"os\"\n\nvar _ = os.Args\n\nfunc f() error {\n" + body + "\nreturn nil\n}\n",
+		})
+		expect(t, Run(t, dir, "-fix"), 0)
+		fixed := Get(t, dir, "a.go")
+		guarded := strings.Count(fixed, "if b != nil {") - strings.Count(body, "if b != nil {")
+		if strings.Count(fixed, "put(b)")-guarded != puts {
+			t.Errorf("want put(b) %d times without a new guard, got\n%s", puts, fixed)
+		}
+	}
+}

@@ -28,9 +28,12 @@ func (op *Op) Precedes(other *Op) bool {
 }
 
 // Precedes is like that of an op, for one of the edge's own function.
-func (e *Edge) Precedes(op *Op) bool {
-	return !e.IsBack() && e.To.following().Bit(op.Block.Index) == 1
-}
+func (e *Edge) Precedes(op *Op) bool { return e.precedes(op.Block) }
+
+// PrecedesEdge is Precedes for another edge.
+func (e *Edge) PrecedesEdge(other *Edge) bool { return e.precedes(other.From) }
+
+func (e *Edge) precedes(b *Block) bool { return !e.IsBack() && e.To.following().Bit(b.Index) == 1 }
 
 // following returns the set of the indices of a block and of those that it precedes.
 func (b *Block) following() *big.Int {

@@ -35,7 +35,7 @@ func (f *Func) branch(s states, e *flow.Edge) states {
 		}
 	}
 	if len(f.p.paired) > 0 {
-		s = f.afterRefusal(s, e)
+		s = f.afterProof(s, e)
 	}
 	return s
 }

@@ -75,6 +75,9 @@ func (f *Func) nextOpener(s step) *flow.Op {
 	if len(again) == 0 || f.closesInStatement(again[0], s.Resource) {
 		return nil
 	}
+	if isRetry := len(s.tests) > 0 && f.StateAt(again[0], s.Resource) != Open; isRetry { // after a refusal
+		return nil
+	}
 	return again[0]
 }
 

@@ -76,32 +76,3 @@ func usesAny(n ast.Node, locs []*flow.Loc) bool {
 	}
 	return false
 }
-
-// afterRefusal returns the states after an edge that may be taken because a pair's function had
-// nothing to give: it tests a truth value or number of that call, and leads to no close.
-//
-//	buf, ok := pool.Try(); if !ok { return errEmpty }
-func (f *Func) afterRefusal(s states, e *flow.Edge) states {
-	for _, r := range f.resources {
-		h := s.of(r)
-		if h.opener == nil || !f.p.isOfPair(r) || !f.testsVerdict(e.Owner(), h.opener) {
-			continue
-		}
-		if !slices.ContainsFunc(r.movesOf(closing), func(m *move) bool { return e.Precedes(m.op) }) {
-			h.State, h.doubt = h.State|Unopened, true
-			s = s.with(r, h)
-		}
-	}
-	return s
-}
-
-// testsVerdict reports whether a statement makes a call, or reads a result of it that has a basic type and is no status.
-func (f *Func) testsVerdict(test *flow.Stmt, call *flow.Op) bool {
-	return test == call.Stmt || slices.ContainsFunc(call.Stmt.Ops, func(store *flow.Op) bool {
-		if store.Kind != flow.Write || store.Loc == nil || !syntax.Is[*types.Basic](store.Loc.Type) || f.p.Taught(store.Loc.Type) != nil {
-			return false
-		}
-		isReplaced := func(op *flow.Op) bool { return op.Kind == flow.Write && op.Loc == store.Loc }
-		return slices.ContainsFunc(test.Ops, func(read *flow.Op) bool { return read.Loc == store.Loc && store.Reaches(read, isReplaced) })
-	})
-}

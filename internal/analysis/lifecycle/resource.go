@@ -55,6 +55,7 @@ type Resource struct {
 	isArgument bool // it is a state of a value that was there before: a retain, a lock
 	isPointee  bool // Loc only points to it
 	trace
+	refusal
 }
 
 // String names the resource for a message.
@@ -105,6 +106,7 @@ func (p *Package) follow(fn *status.Func) *Func {
 	for _, r := range f.resources {
 		f.addEscapesOfViews(r)
 		f.bindMoves(r)
+		f.findRefusal(r)
 	}
 	for op := range fn.Ops() {
 		if len(f.resources) > 0 && (op.Kind == flow.Call || op.Kind == flow.Defer) {

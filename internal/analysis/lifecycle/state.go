@@ -156,6 +156,9 @@ func (f *Func) opened(old holding, s step) holding {
 	case isShared:
 		h.State, h.many = Escaped, s.home.inList() && old.State&Escaped != 0
 	}
+	if len(s.tests) > 0 { // see refusal
+		h.State, h.doubt = h.State|Unopened, true
+	}
 	return h
 }
 

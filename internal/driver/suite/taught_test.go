@@ -132,6 +132,8 @@ func TestTaughtPair(t *testing.T) {
 			func (p *Of[T]) Put(t *T) { p.free = append(p.free, t) }`,
 		Source: `var kept *int
 			func read([]byte) {}
+			func need(ok bool) error { if !ok { return io.EOF }; return nil }
+			func work(id int) error { return need(id%2 == 0) }
 			func f(pool lib.Pool, d *lib.Device, ints *lib.Of[int]) error { ROW; return nil }`,
 	}, []row{
 		{"b := lib.Get(); " + fail + "lib.Put(b)", "leak"},
@@ -147,6 +149,10 @@ func TestTaughtPair(t *testing.T) {
 		{"id := lib.TakeID(); if id < 0 { return io.EOF }; " + fail + "lib.GiveID(id)", "leak"},
 		{"var s lib.Slice; _, c := s.Malloc(); if c != lib.OK { return io.EOF }; c = lib.Run(); if c != lib.OK { return io.EOF }; s.Free()", "leak"},
 		{"b, ok := lib.Try(); if !ok { return io.EOF }; ok = len(b.Data) > 0; if ok { return io.EOF }; lib.Put(b)", "leak"},
+		{"b, ok := lib.Try(); switch { case !ok: return io.EOF }; " + fail + "lib.Put(b)", "leak"},
+		{"b, ok := lib.Try(); if err := need(ok); err != nil { return err }; " + fail + "lib.Put(b)", "leak"},
+		{"id := lib.TakeID(); if err := work(id); err != nil { return err }; lib.GiveID(id)", "leak"},
+		{"b := lib.Get(); if b == nil { return io.EOF }; " + fail + "lib.Put(b)", "leak"},
 		{"n := ints.Get(); ints.Put(n); ints.Put(n)", "released"},
 		{"b := lib.Get(); data := b.Bytes(); read(data); " + fail + "lib.Put(b)", "leak"},
 
@@ -164,6 +170,12 @@ func TestTaughtPair(t *testing.T) {
 		{"if b, ok := lib.Try(); ok { lib.Put(b) } else { return io.EOF }", ""},
 		{"for range 3 { b, ok := lib.Try(); if !ok { continue }; lib.Put(b) }; " + fail, ""},
 		{"if !d.TryAcquire() { return io.EOF }; d.Release()", ""},
+		{"b, err := pool.Take(nil); if err != nil { " + fail + "return nil }; pool.Give(nil, b)", ""},
+		{"b, ok := lib.Try(); switch { case !ok: return io.EOF }; lib.Put(b)", ""},
+		{"b := lib.Get(); switch b != nil { case false: return io.EOF }; lib.Put(b)", ""},
+		{"id := lib.TakeID(); held := id >= 0; if !held { return io.EOF }; lib.GiveID(id)", ""},
+		{"b, ok := lib.Try(); if err := need(ok); err != nil { return err }; lib.Put(b)", ""},
+		{"b, ok := lib.Try(); for !ok { b, ok = lib.Try() }; lib.Put(b)", ""},
 		{"id := lib.TakeID(); if id == -1 { return io.EOF }; lib.GiveID(id)", ""},
 		{"n := ints.Get(); if lib.Run() != lib.OK { kept = n; return io.EOF }; ints.Put(n)", ""},
 		{"b := lib.Get(); data := b.Data; go func() { read(data) }(); " + fail + "lib.Put(b)", ""},
