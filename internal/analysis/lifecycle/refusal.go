@@ -26,7 +26,7 @@ func (f *Func) findRefusal(r *Resource) {
 		return
 	}
 	answers := f.answersFor(r)
-	for _, b := range f.Flow.Blocks {
+	for _, b := range f.Blocks {
 		for _, e := range b.Succs {
 			if slices.ContainsFunc(answers, func(op *flow.Op) bool { return isInCondition(op, e) }) {
 				r.tests = append(r.tests, e)
