@@ -287,3 +287,20 @@ func TestFixGivesBackOnlyWhatAPoolHasGiven(t *testing.T) {
 		}
 	}
 }
+
+// Only which C functions the wrapper calls has changed, and its importer is in the cache.
+func TestCacheSeesWrapperOutgrowExcludedShim(t *testing.T) {
+	wrapper := func(second string) string {
+		return "package gpu\n\n// #include <CL/cl.h>\n// static cl_int shim(void) { cl_int st = clFlush(0); if (st) return st; return clFinish(0); }\n" +
+			"import \"C\"\n\nfunc Wait() int {\n\tif st := C.shim(); st != 0 {\n\t\treturn int(st)\n\t}\n\treturn int(" + second + ")\n}\n"
+	}
+	dir, cache := Write(t, map[string]string{
+		"gpucheck.toml": "exclude-calls = ['C.shim']",
+		"gpu/gpu.go":    wrapper("C.shim()"),
+		"app/app.go":    "package app\n\nimport \"example.test/m/gpu\"\n\nfunc run() { gpu.Wait() }\n",
+	}), t.TempDir()
+	expect(t, RunCached(t, cache, dir), 0, "0 findings")
+	Put(t, dir, "gpu/gpu.go", wrapper("C.clFinish(nil)"))
+	expect(t, Run(t, dir), 1, "app/app.go:5")
+	expect(t, RunCached(t, cache, dir), 1, "app/app.go:5")
+}

@@ -221,7 +221,7 @@ func appendSource(texts []string, s status.Source) []string {
 	for _, step := range s.Steps {
 		texts = append(texts, step.Path, step.Func, step.Callee)
 	}
-	return append(texts, s.API, strconv.FormatBool(s.Several))
+	return append(texts, s.API, s.OnlyC, strconv.FormatBool(s.Several))
 }
 
 func (r *recorder) factOf(obj types.Object, clean bool) infer.Fact {
